@@ -1,0 +1,1 @@
+"""Drive a BugBot, real or simulated, and teach it."""

@@ -1,0 +1,21 @@
+"""The errors that a user can cause. Each message names the cause and the fix."""
+
+
+class BugBotError(Exception):
+    """A mistake that the user can mend. Commands print its message, without a traceback."""
+
+
+class RobotConnectError(BugBotError, RuntimeError):
+    """The robot cannot be reached, or the link to it was lost."""
+
+
+class RobotBusyError(BugBotError, RuntimeError):
+    """Another program or driver has the robot."""
+
+
+class DataError(BugBotError, ValueError):
+    """Samples or a recording cannot be read, written or learnt from."""
+
+
+class ModelError(BugBotError, ValueError):
+    """A model cannot be read, or does not fit what it was given."""

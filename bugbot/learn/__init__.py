@@ -1,0 +1,1 @@
+"""Small neural nets, and the classifier and steering model made from them."""

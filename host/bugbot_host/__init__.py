@@ -1,0 +1,1 @@
+"""Programs for the laptop: the `bugbot` command and its reports."""

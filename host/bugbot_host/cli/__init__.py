@@ -1,0 +1,52 @@
+"""The `bugbot` command. Each subcommand has a module here that parses, calls the library and prints.
+
+Those modules import the library inside their functions, so that `bugbot --help` is instant.
+"""
+
+import importlib
+import logging
+from typing import Any
+
+import click
+
+from bugbot.errors import BugBotError
+
+# In the order of a club evening. Each name is a module here that defines `command`.
+COMMANDS = ("demo", "run", "collect", "record", "train", "predict", "drive")
+
+
+class Commands(click.Group):
+    """Finds the subcommands, and turns a user's mistake into one message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (BugBotError, TimeoutError) as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}. Check the name, and that you may use that folder."
+            ) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="bugbot")
+def main() -> None:
+    """Teach a BugBot to see and steer, on the bench or in the simulator.
+
+    \b
+    Example:
+      bugbot demo
+    """
+    logging.basicConfig(format="%(message)s")

@@ -1,0 +1,1 @@
+"""The physical world below the firmware: walls, a body that moves, and what its sensors see."""

@@ -1,0 +1,47 @@
+"""Fixtures that every test may use."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# Small nets gain nothing from more threads, and parallel tests would fight over them.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def never_a_real_robot(monkeypatch):
+    monkeypatch.setenv("BUGBOT_ROBOT", "sim")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data beside the checkout, which is not ours to ship."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the real data in ../shared is not here")
+    return folder
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `bugbot ...` in tmp_path as a user would. With fails=True, expect one clear message."""
+
+    def run(*arguments, fails=False, **options):
+        command = [sys.executable, "-m", "bugbot_host", *map(str, arguments)]
+        result = subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=180, **options
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        assert (result.returncode != 0) == fails, result.stdout + result.stderr
+        return result
+
+    return run

@@ -1,0 +1,134 @@
+"""Models as JSON files: plain data, so that a model from a friend is safe to open."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot.errors import ModelError
+
+if TYPE_CHECKING:
+    from bugbot.learn.classifier import Classifier
+    from bugbot.learn.steering import Steering
+
+VERSION = 1
+KINDS = ("classifier", "steering")
+MAX_MEGABYTES = 32
+RETRAIN = "Make a model with `bugbot train`."
+
+PathLike = str | os.PathLike[str]
+
+
+def load(path: PathLike, kind: str | None = None) -> "Classifier | Steering":
+    """Read a saved Classifier or Steering. With `kind`, refuse the other."""
+    stored = _read(Path(path))
+    if stored["version"] > VERSION:
+        raise ModelError(
+            f"{path} is a version {stored['version']} model, from a newer bugbot; this one reads version "
+            f"{VERSION}. Update bugbot, or train the model again."
+        )
+    if stored["kind"] not in ((kind,) if kind else KINDS):
+        raise ModelError(
+            f"{path} is a model of the kind {stored['kind'][:40]!r}, but this needs a "
+            f"{kind or ' or '.join(KINDS)} model. {RETRAIN}"
+        )
+    try:
+        if stored["kind"] == "steering":
+            from bugbot.learn.steering import Steering
+
+            return Steering.from_dict(stored)
+        from bugbot.learn.classifier import Classifier
+
+        return Classifier.from_dict(stored)
+    except KeyError as error:
+        fault = f"it has no {error}"
+    except ModelError as error:
+        fault = str(error)
+    except (TypeError, ValueError, OverflowError):
+        fault = "one of its parts holds the wrong sort of value"
+    raise ModelError(f"{path} is damaged: {fault}. Copy it again, or train the model again.")
+
+
+def save(stored: dict[str, Any], path: PathLike) -> None:
+    """Write a model's `to_dict()`, which names its `kind`. The file is never left half written."""
+    check_output(path)
+    text = json.dumps({"version": VERSION, **stored}, allow_nan=False) + "\n"
+    if len(text) > MAX_MEGABYTES * 2**20:
+        raise ModelError(f"This model is over the limit of {MAX_MEGABYTES} MB. Use fewer hidden units.")
+    target = Path(path).resolve()
+    draft = target.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        with draft.open("x", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise ModelError(f"Cannot write {path}: {error.strerror}. Save it somewhere else.") from error
+
+
+def check_output(path: PathLike) -> None:
+    """Refuse a place where a model cannot go, or where it would replace anything but a model."""
+    path = Path(path)
+    if not path.parent.is_dir():
+        raise ModelError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        return
+    try:
+        is_model = _read(path)["kind"] in KINDS
+    except ModelError:
+        is_model = False
+    if not is_model:
+        raise ModelError(
+            f"{path} already exists and is not a model, so it was left alone. "
+            "Choose another name, such as net.json."
+        )
+
+
+def numbers(stored: dict[str, Any], name: str, shape: tuple[int | None, ...]) -> NDArray[np.float64]:
+    """stored[name] as an array of finite numbers. None in `shape` allows any length above 0."""
+    try:
+        array = np.array(stored[name])
+    except ValueError:
+        raise ModelError(f"{name!r} has the wrong shape: its rows differ in length") from None
+    if array.dtype.kind not in "iuf" or not (np.abs(array) < 1e30).all():
+        raise ModelError(f"{name!r} holds NaN, or something else that is not an ordinary number")
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    )
+    if not fits or array.size == 0:
+        needed = " x ".join("N" if length is None else str(length) for length in shape) or "one number"
+        found = " x ".join(map(str, array.shape)) or "one number"
+        raise ModelError(f"{name!r} has the wrong shape: {found}, where {needed} is needed")
+    return array.astype(np.float64)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """The JSON object in a model file of any version."""
+    if not path.is_file():
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise ModelError(f"The model {path} {problem}. Check the name. {RETRAIN}")
+    if path.stat().st_size > MAX_MEGABYTES * 2**20:
+        raise ModelError(f"{path} is too large to be a model: the limit is {MAX_MEGABYTES} MB. {RETRAIN}")
+    try:
+        content = path.read_bytes()
+        stored = json.loads(content)
+    except OSError as error:
+        raise ModelError(f"Cannot read {path}: {error.strerror}. Check that you may open it.") from error
+    except RecursionError:
+        raise ModelError(f"{path} is nested too deeply to be a model. {RETRAIN}") from None
+    except ValueError as error:
+        if isinstance(error, json.JSONDecodeError) and error.doc.lstrip().startswith("{"):
+            raise ModelError(
+                f"{path} is cut short or damaged, at line {error.lineno}, column {error.colno}. "
+                "Copy it again, or train the model again."
+            ) from None
+        raise ModelError(f"{path} is not a model, since it is not JSON. {RETRAIN}") from None
+    if not isinstance(stored, dict) or type(stored.get("version")) is not int or stored["version"] < 1:
+        raise ModelError(f"{path} is JSON, but not a model: it has no version number. {RETRAIN}")
+    stored["kind"] = str(stored.get("kind", "unknown"))
+    return stored

@@ -1,0 +1,112 @@
+"""Bringing readings into the range, about -2 to 2, where a net learns well.
+
+Each input's scaling depends on that one reading alone, so that a robot can keep it as a table.
+Call a scaling on one row, or on (rows, inputs). It gives float32, and takes NaN as a dropped reading.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bugbot.errors import ModelError
+from bugbot.learn.model_file import numbers
+from bugbot.learn.net import Array
+
+
+class Line:
+    """(reading - centre) / spread, for each input. A dropped reading counts as the centre."""
+
+    def __init__(self, centre: Array, spread: Array) -> None:
+        self.centre, self.spread = centre.astype(np.float64), spread.astype(np.float64)
+        self.inputs = len(centre)
+        self._gain = (1 / self.spread).astype(np.float32)
+
+    def __call__(self, readings: Array) -> Array:
+        scaled: Array = np.subtract(readings, self.centre, np.empty(readings.shape, np.float32))
+        scaled *= self._gain
+        if has_gaps(scaled):
+            np.nan_to_num(scaled, copy=False, posinf=1e6, neginf=-1e6)
+        return scaled
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": "line", "centre": self.centre.tolist(), "spread": self.spread.tolist()}
+
+
+class Curve:
+    """Straight pieces through points, flat beyond the ends. A dropped reading counts as the furthest.
+
+    `readings` and `values` are (inputs, points), and each row of `readings` never falls.
+    """
+
+    def __init__(self, readings: Array, values: Array) -> None:
+        self.readings, self.values = readings.astype(np.float64), values.astype(np.float64)
+        self.inputs = len(readings)
+        self._low, self._high = self.readings[:, 0].copy(), self.readings[:, -1].copy()
+        # Laid end to end, the curves make one long one, so one call looks up a whole row.
+        widths = self._high - self._low + 1
+        self._offset = np.cumsum(widths) - widths - self._low
+        self._joined = (self.readings + self._offset[:, None]).ravel(), self.values.ravel()
+
+    def __call__(self, readings: Array) -> Array:
+        places = np.fmin(readings, self._high)
+        np.maximum(places, self._low, out=places)
+        places += self._offset
+        # Transposed, each look-up is near the last one, which is quicker.
+        scaled: Array = np.interp(places.T, *self._joined).T.astype(np.float32, order="C")
+        return scaled
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": "curve", "readings": self.readings.tolist(), "values": self.values.tolist()}
+
+
+Scaling = Line | Curve
+
+
+def has_gaps(values: Array) -> bool:
+    """Whether any value is NaN. A dot product finds out fastest, since NaN spreads through a sum."""
+    flat = values.ravel("K")
+    total = np.vdot(flat, flat)
+    return bool(total != total)
+
+
+def fixed(inputs: int, centre: float, spread: float) -> Line:
+    """The same line for every input. The lesson's is fixed(16, 30, 20)."""
+    return Line(np.full(inputs, centre), np.full(inputs, spread))
+
+
+def standard(readings: Array) -> Line:
+    """Gives each input a mean of 0 and a standard deviation of 1."""
+    known = ~np.isnan(readings)
+    count = np.maximum(known.sum(axis=0), 1)
+    centre = np.where(known, readings, 0).sum(axis=0, dtype=np.float64) / count
+    spread = np.sqrt((np.where(known, readings - centre, 0) ** 2).sum(axis=0) / count)
+    return Line(centre, np.where(spread > 1e-12 * np.abs(centre) + 1e-20, spread, 1))
+
+
+def logarithmic(inputs: int, near: float, far: float) -> Curve:
+    """From -2 at `near` to 2 at `far`, in equal steps for equal ratios: a centimetre matters more close up."""
+    points = 17
+    return Curve(
+        np.tile(np.geomspace(near, far, points), (inputs, 1)),
+        np.tile(np.linspace(-2, 2, points), (inputs, 1)),
+    )
+
+
+def table(scaling: Scaling, top: int = 400) -> Array:
+    """The scaled value of every whole reading from 0 to `top`, as (top + 1, inputs)."""
+    return scaling(np.repeat(np.arange(top + 1.0)[:, None], scaling.inputs, axis=1))
+
+
+def from_dict(stored: dict[str, Any], inputs: int) -> Scaling:
+    """Read back what `to_dict` gave, for a net with this many inputs."""
+    if stored["kind"] == "line":
+        spread = numbers(stored, "spread", (inputs,))
+        if (spread < 1e-30).any():
+            raise ModelError("its scaling has a spread that is not above 0")
+        return Line(numbers(stored, "centre", (inputs,)), spread)
+    if stored["kind"] == "curve":
+        readings = numbers(stored, "readings", (inputs, None))
+        if (np.diff(readings) < 0).any():
+            raise ModelError("its scaling's readings are out of order")
+        return Curve(readings, numbers(stored, "values", readings.shape))
+    raise ModelError("its scaling is neither a line nor a curve")

@@ -19,3 +19,11 @@ class DataError(BugBotError, ValueError):
 
 class ModelError(BugBotError, ValueError):
     """A model cannot be read, or does not fit what it was given."""
+
+
+class RobotSilentError(RobotConnectError, TimeoutError):
+    """The robot, or its range sensor, has said nothing for two seconds."""
+
+
+class WorldFileError(RobotConnectError, ValueError):
+    """The simulator's world is missing or makes no sense."""

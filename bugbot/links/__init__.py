@@ -1,0 +1,43 @@
+"""Links move bytes to and from a robot, and own the clock. They know nothing of what the bytes mean."""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bugbot_sim.simulator import Simulator
+
+
+class Link(ABC):
+    """A link that breaks raises RobotConnectError."""
+
+    address: str
+    simulator: Simulator | None = None
+    poll_seconds = 0.0  # how long it takes to look at a sensor
+    greeting_seconds = 2.0  # how long the robot may take to answer at first
+
+    @abstractmethod
+    def send(self, data: bytes) -> None:
+        """Send bytes, or drop them sooner than block."""
+
+    @abstractmethod
+    def receive(self, timeout: float) -> bytes:
+        """All that has arrived, waiting up to `timeout` seconds if that is nothing."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def now(self) -> float:
+        """Seconds, from any starting point."""
+        return time.perf_counter()
+
+    def ignoring_pauses(self) -> AbstractContextManager[None]:
+        """Only a simulator can do that. Real time waits for nobody."""
+        return nullcontext()
+
+    def explain_silence(self) -> str:
+        """Why nothing answered our hello, and what to do about it."""
+        return f"The robot at {self.address} does not answer. Switch it off and on again."

@@ -1,0 +1,313 @@
+"""The robot, as a program sees it. It is the same class whatever the link."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
+from copy import copy
+from typing import TYPE_CHECKING, Self
+
+from bugbot_firmware import messages
+from bugbot_firmware.motion import fit_motors, spin_for
+
+from . import arguments, moves
+from .arguments import number, percent
+from .connection import SILENCE_SECONDS, Connection
+from .errors import RobotConnectError, RobotSilentError
+from .frame import Frame, printable
+from .motors import Motors
+from .origin import Origin
+
+if TYPE_CHECKING:
+    from bugbot_sim.simulator import Simulator
+
+log = logging.getLogger("bugbot")
+
+
+class Robot:
+    """Get one from `connect()`. Units are centimetres, seconds, degrees and percent.
+
+    The motors stop half a second after the last motion command. `wait` and the blocking moves keep
+    them going; reading a sensor does not.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self.name = printable(str(connection.greeting.get("name")).encode(errors="replace"))
+        self.address = connection.link.address
+        self.simulator: Simulator | None = connection.link.simulator
+        """The simulator's truth, if the robot is simulated in this process."""
+        self._open_connection: Connection | None = connection
+        self._link = connection.link
+        self._motors = Motors(connection)
+        self._changed_at = -math.inf  # when we last did something that the next frame must show
+        self._last_sequence = 0
+        self._warned_of_battery = False
+
+    def __repr__(self) -> str:
+        return f"<Robot {self.name} at {self.address}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the robot. If we were driving it, it stops."""
+        connection, self._open_connection = self._open_connection, None
+        if connection:
+            with suppress(RobotConnectError):  # then the deadman does the stopping
+                connection.send(messages.BYE)
+            self._link.close()
+
+    @property
+    def connection(self) -> Connection:
+        """The protocol underneath, for tools that need more than a lesson does."""
+        if not self._open_connection:
+            raise RobotConnectError("This robot has been closed. Call connect() again.")
+        return self._open_connection
+
+    @property
+    def source(self) -> str:
+        """Where samples come from, to keep with them: a robot's name, or the simulator and its world."""
+        return self.address if self.simulator else self.name
+
+    # Moving
+
+    def drive(self, fwd: float, lat: float, rot: float = 0, *, guarded: bool = False) -> None:
+        """Move forward, right and clockwise all at once, each from -100 to 100.
+
+        Pass guarded=True when a net chooses the move: the robot then refuses to go on into a wall,
+        over an edge or blind.
+        """
+        self._drive(percent("fwd", fwd), percent("lat", lat), percent("rot", rot), guarded)
+
+    def steer(self, steering: float, speed: float = 50) -> None:
+        """Drive along a curve, under the guard. Steering is -1 (hard left) to 1 (hard right)."""
+        speed = percent("speed", speed)
+        self._drive(speed, 0, spin_for(number("steering", steering, -1, 1), speed), guarded=True)
+
+    def forward(self, speed: float = 50, distance: float | None = None) -> None:
+        """Drive forward. With a distance, go that far and stop."""
+        self._travel(1, 0, speed, distance)
+
+    def backward(self, speed: float = 50, distance: float | None = None) -> None:
+        """Drive backward. With a distance, go that far and stop."""
+        self._travel(-1, 0, speed, distance)
+
+    def left(self, speed: float = 50, distance: float | None = None) -> None:
+        """Slide left without turning. With a distance, go that far and stop."""
+        self._travel(0, -1, speed, distance)
+
+    def right(self, speed: float = 50, distance: float | None = None) -> None:
+        """Slide right without turning. With a distance, go that far and stop."""
+        self._travel(0, 1, speed, distance)
+
+    def spin_left(self, speed: float = 50) -> None:
+        """Spin anticlockwise on the spot."""
+        self._drive(0, 0, -percent("speed", speed))
+
+    def spin_right(self, speed: float = 50) -> None:
+        """Spin clockwise on the spot."""
+        self._drive(0, 0, percent("speed", speed))
+
+    def turn(self, degrees: float, speed: float = 30) -> None:
+        """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
+        degrees, speed = number("degrees", degrees), abs(percent("speed", speed))
+        with self.ignoring_pauses():
+            try:
+                moves.turn(self._status, lambda rot: self._drive(0, 0, rot), self._motors, degrees, speed)
+            finally:
+                self._stop_after_move()
+
+    def stop(self) -> None:
+        """Stop the motors."""
+        self._motors.forget()
+        self._change(messages.STOP)
+
+    def emergency_stop(self) -> None:
+        """Stop the robot, whoever is driving it, and keep it still until `arm()`."""
+        self._motors.forget()
+        self._change(messages.EMERGENCY_STOP)
+
+    def arm(self) -> None:
+        """Allow motion again after an emergency stop. The robot stays still until it is told to move."""
+        self._change(messages.ARM, self._status().emergency_stops)
+        self.connection.rebooted = False
+        self._status()
+
+    def wait(self, seconds: float) -> None:
+        """Let time pass. A moving robot keeps moving."""
+        seconds = number("seconds", seconds, 0)
+        self.connection.link.now()  # a pause before this call still counts
+        with self.ignoring_pauses():
+            self._motors.keep_going(seconds)
+
+    def clock(self) -> float:
+        """Seconds of robot time since `connect()`."""
+        return self.connection.listen(self._link.poll_seconds) - self.connection.started_at
+
+    # Sensing
+
+    def sensors(self) -> Frame:
+        """The newest frame. Raises TimeoutError if the range sensor has been silent for 2 s."""
+        frame = self._status()
+        if frame.sequence and frame.ranges_delay < SILENCE_SECONDS:
+            return self._hand_over(frame)
+        return self.next_frame()
+
+    def next_frame(self) -> Frame:
+        """Wait for a frame that was measured after this call."""
+        self.connection.listen(0)
+        self.connection.refresh()
+        self._last_sequence = self.connection.frame.sequence
+        return self._unseen_frame()
+
+    def frames(self, seconds: float | None = None) -> Iterator[Frame]:
+        """Each new frame, for ever or for that many seconds. A slow loop skips frames, never lags."""
+        end = math.inf if seconds is None else self._link.now() + number("seconds", seconds) - 1e-6
+        frame = self.next_frame()
+        while True:
+            yield frame
+            if self._link.now() >= end:
+                return
+            frame = self._unseen_frame()
+
+    def readings(self) -> list[int]:
+        """The 16 readings: the two level rows of the grid, each from left to right."""
+        return self.sensors().readings
+
+    def tof_grid(self) -> list[int]:
+        """All 64 distances, row by row from the top. 400 means no valid return."""
+        return self.sensors().grid
+
+    def distance(self) -> int:
+        """How far it is to the nearest thing straight ahead."""
+        return self.sensors().distance
+
+    def heading(self) -> float:
+        """Degrees clockwise from where the robot first faced, 0 to 360."""
+        return self._status().heading
+
+    def position(self) -> tuple[float, float]:
+        """The robot's guess at how far right and forward it is of where it started."""
+        x, y = self._status().position
+        return round(x, 2) + 0.0, round(y, 2) + 0.0  # adding 0.0 turns -0.0 into 0.0
+
+    def velocity(self) -> tuple[float, float]:
+        """The robot's guess at its speed to its own right and ahead, in cm/s."""
+        right, ahead = self._status().velocity
+        return round(right, 2) + 0.0, round(ahead, 2) + 0.0
+
+    def imu(self) -> tuple[float, float, float]:
+        """Heading, pitch and roll."""
+        frame = self._status()
+        return frame.heading, *frame.tilt
+
+    def reset_heading(self) -> None:
+        """Call the way that the robot faces now 0."""
+        frame = self._status()
+        self._set_origin(Origin.matching(frame.raw_pose, frame.position, 0.0))
+
+    def reset_position(self) -> None:
+        """Call the place where the robot is now (0, 0)."""
+        frame = self._status()
+        self._set_origin(Origin.matching(frame.raw_pose, (0.0, 0.0), frame.heading))
+
+    def battery(self) -> int:
+        """Charge left, in percent."""
+        return self._status().battery
+
+    def bumped(self) -> bool:
+        """True for about 0.3 s after a knock."""
+        return self._status().bumped
+
+    # The rest
+
+    def led(self, colour: str | float, green: float | None = None, blue: float | None = None) -> None:
+        """Light the LED: led("red"), led("#FF8000") or led(255, 128, 0)."""
+        self.connection.request(messages.LED, *arguments.colour(colour, green, blue))
+
+    def servo(self, index: int, angle: float) -> None:
+        """Turn servo 0 or 1 to an angle from 0 to 180."""
+        if number("index", index) not in (0, 1):
+            raise ValueError(f"There is no servo {index!r}. The robot has servos 0 and 1.")
+        degrees = round(number("angle", angle, 0, 180))
+        self.connection.refresh()
+        self._motors.send_once(messages.SERVO, int(index), degrees)
+
+    def ignoring_pauses(self) -> AbstractContextManager[None]:
+        """Inside this block a simulator ignores the wall clock, so a seeded run repeats exactly."""
+        return self.connection.link.ignoring_pauses()
+
+    def _drive(self, fwd: float, lat: float, rot: float, guarded: bool = False) -> bool:
+        self.connection.link.now()
+        fwd, lat, rot = fit_motors(fwd, lat, rot)
+        return self._motors.send(
+            messages.DRIVE, round(fwd * 100), round(lat * 100), round(rot * 100), guarded
+        )
+
+    def _travel(self, ahead: int, right: int, speed: float, distance: float | None) -> None:
+        speed = percent("speed", speed)
+        if distance is None:
+            self._drive(ahead * speed, right * speed, 0)
+            return
+        distance = number("distance", distance)
+        speed *= math.copysign(1, distance)
+        with self.ignoring_pauses():
+            try:
+                start = self._status()
+                if abs(speed) >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
+                    moves.travel(self._status, self._motors, start, abs(distance))
+            finally:
+                self._stop_after_move()
+
+    def _stop_after_move(self) -> None:
+        # After Ctrl-C or a lost link there is no time to wait for an answer.
+        self._motors.forget()
+        with suppress(RobotConnectError):
+            self.connection.send(messages.STOP)
+        self._changed_at = self._link.now() + 0.001
+
+    def _change(self, kind: int, *values: int) -> None:
+        self.connection.request(kind, *values)
+        self._changed_at = self._link.now() + 0.001
+
+    def _set_origin(self, origin: Origin) -> None:
+        self.connection.origin = origin
+        self.connection.frame = frame = copy(self.connection.frame)  # the learner may have kept the old one
+        frame.measured_from(origin)
+
+    def _status(self) -> Frame:
+        """The newest report, which keeps coming even if the range sensor has failed."""
+        connection = self.connection
+        connection.listen(self._link.poll_seconds)
+        connection.refresh(self._changed_at)
+        return self._hand_over(connection.frame)
+
+    def _unseen_frame(self) -> Frame:
+        connection = self.connection
+        connection.listen(0)
+        # The sensor takes up to 10 s to start after the robot is switched on.
+        starting = not connection.frame.sequence and "range sensor" not in connection.frame.faults
+        give_up_at = self._link.now() + (
+            15.0 if starting else SILENCE_SECONDS - connection.frame.ranges_delay
+        )
+        while True:
+            connection.refresh()
+            if connection.frame.sequence > self._last_sequence:
+                self._last_sequence = connection.frame.sequence
+                return self._hand_over(connection.frame)
+            if connection.listen(0.1) > give_up_at and connection.frame.sequence <= self._last_sequence:
+                raise RobotSilentError(
+                    "The range sensor has stopped sending. Switch the robot off and on, then run `bugbot doctor`."
+                )
+
+    def _hand_over(self, frame: Frame) -> Frame:
+        frame.age = max(0.0, self._link.now() - self.connection.frame_made_at) + frame.ranges_delay
+        if frame.battery_low and not self._warned_of_battery:
+            self._warned_of_battery = True
+            log.warning("The robot's battery is low (%d%%). Charge it soon.", frame.battery)
+        return frame

@@ -1,0 +1,35 @@
+"""All that the firmware core needs from the hardware. A board or the simulator provides it."""
+
+from .dimensions import FULL_SPEED
+
+
+class Devices:
+    """No method may block for long or raise for a failed chip: that is what `faults` is for."""
+
+    name = "bugbot"
+    board = "unknown"
+    abilities: "tuple[str, ...]" = ()  # extras, such as a camera
+    full_speed = FULL_SPEED  # cm/s at 100 percent, as calibrated
+    faults: "tuple[str, ...]" = ()  # those of messages.FAULTS that are not working now
+
+    def set_motors(self, outputs: "tuple[float, float, float, float]") -> None:
+        """Front left, front right, back left, back right; -1 to 1, forward positive."""
+        raise NotImplementedError
+
+    def read_ranges(self, now: int) -> "bytes | None":
+        """A new frame, laid out as messages.RANGES, or None if there is none since the last call."""
+        raise NotImplementedError
+
+    def read_imu(self, now: int) -> "tuple[float, float, float, bool]":
+        """Heading (clockwise), pitch and roll in degrees, and whether the robot was just knocked."""
+        raise NotImplementedError
+
+    def read_battery(self, now: int) -> int:
+        """Percent. At 0 the robot refuses to drive."""
+        raise NotImplementedError
+
+    def set_led(self, red: int, green: int, blue: int) -> None:
+        raise NotImplementedError
+
+    def set_servo(self, index: int, degrees: int) -> None:
+        raise NotImplementedError

@@ -1,0 +1,102 @@
+"""What the laptop and the robot say to each other. docs/protocol.md tells it in words.
+
+Every message is a header and then a payload. The header holds:
+
+- the kind of message;
+- the session, a random number that the laptop chose for this connection;
+- a number, which must grow with each message from the laptop, and which an answer repeats;
+- the time on the *receiver's* clock, as far as the sender knows it. From this the robot can tell that
+  a command is late, and the laptop that a report is old, without their clocks ever being set.
+"""
+
+import struct
+
+from .framing import encode
+
+VERSION = 1
+HEADER = "<BIII"
+HEADER_SIZE = 13
+LONGEST_NAME = 32  # bytes
+
+# From the laptop, about the connection.
+HELLO = 0x01
+CREDIT = 0x02  # also the keep-alive, which keeps the lease but never the motors
+BYE = 0x04
+# Commands that anyone may give.
+PING = 0x10
+EMERGENCY_STOP = 0x11
+# Commands that are refused while someone else drives.
+FIRST_FOR_DRIVER = 0x20
+STOP = 0x20
+ARM = 0x21
+LED = 0x22
+# Commands that move something. They also take the lease, and they expire.
+FIRST_MOTION = 0x30
+DRIVE = 0x30
+SERVO = 0x31
+PLEASE_ANSWER = 0x80  # added to a command's kind
+
+# From the robot.
+GREETING = 0x41
+REPORT = 0x42
+ANSWER = 0x43
+STRANGER = 0x44  # "I do not know that session": say hello again
+
+# How each payload starts, for `struct`. Some go on with text or data.
+PAYLOADS = {
+    HELLO: "<B",  # version; then the caller's name
+    CREDIT: "<BI",  # how many more reports may be sent; the time on the laptop's clock
+    BYE: "",
+    PING: "",
+    EMERGENCY_STOP: "",
+    STOP: "",
+    ARM: "<B",  # the count of emergency stops that the caller has seen
+    LED: "<BBB",  # red, green, blue
+    DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; 1 if a net is driving
+    SERVO: "<BB",  # index, degrees
+}
+
+PAYLOAD_SIZES = {kind: struct.calcsize(layout) for kind, layout in PAYLOADS.items()}
+
+# The first byte of an answer.
+DONE = 0
+BUSY = 1  # then the driver's name
+LATE = 2
+REFUSED = 3  # then the reason
+UNKNOWN = 4
+
+# The first byte of a report. After the state and the ranges comes the driver's name, if it is another.
+NOBODY_DRIVES = 0
+YOU_DRIVE = 1
+ANOTHER_DRIVES = 2
+
+# time, range sequence, range age; heading, pitch, roll, x, y, vx, vy; the applied motion; four motor
+# outputs in percent; battery, flags, faults, stop reason, count of emergency stops
+STATE = "<IIH7f3h4b5B"
+STATE_SIZE = struct.calcsize(STATE)
+RANGES = "<64H"
+RANGES_SIZE = struct.calcsize(RANGES)
+
+BUMPED = 1
+LATCHED = 2
+BATTERY_LOW = 4
+BATTERY_FLAT = 8
+
+# A stop reason is sent as its place in this list, and a fault as that bit.
+STOP_REASONS = (
+    None,
+    "deadman",
+    "emergency stop",
+    "low battery",
+    "wall",
+    "sensor stalled",
+    "no mat",
+    "driver left",
+    "motor fault",
+)
+FAULTS = ("range sensor", "gyro", "motors")
+
+
+def pack(kind: int, session: int, number: int, time: int, payload: bytes = b"") -> bytes:
+    """A whole message, framed and ready to send."""
+    return encode(struct.pack(HEADER, kind, session, number, time) + payload)

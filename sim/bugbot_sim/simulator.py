@@ -1,0 +1,87 @@
+"""One robot's body in a world, on a clock that runs as fast as it is told to."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from bugbot_firmware.dimensions import FRAME_RATE
+
+from .fleet import Fleet
+from .trace import Trace
+from .world import World
+
+Motors = tuple[float, float, float, float]
+_OFF = (0.0, 0.0, 0.0, 0.0)
+_ROUNDING = 1e-9
+
+
+class Simulator:
+    """The truth that a real robot never has: `pose`, `touching` and `world`."""
+
+    def __init__(self, world: World, seed: int | None = None) -> None:
+        self.world = world
+        self.fleet = Fleet([world], seed)
+        self.now = 0.0
+        self.frames = 0
+        self.motors: Motors = _OFF
+        self.led = (0, 0, 0)
+        self.servos = [90, 90]
+        self._mean_motors: Motors = _OFF  # over this frame, if they are not set again
+        self._trace: Trace | None = None
+
+    @property
+    def pose(self) -> tuple[float, float, float]:
+        """The true x, y and heading."""
+        return self.fleet.x, self.fleet.y, self.fleet.heading
+
+    @property
+    def touching(self) -> bool:
+        """Whether the robot touched a wall during the last frame."""
+        return bool(self.fleet.touching)
+
+    @property
+    def next_frame_at(self) -> float:
+        return (self.frames + 1) / FRAME_RATE
+
+    def place(self, x: float, y: float, heading: float) -> None:
+        """Pick the robot up and put it down. Its next frame shows the new view."""
+        self.fleet.place(x, y, heading)
+
+    def set_motors(self, motors: Motors) -> None:
+        # The body moves a whole frame at a time, so a change part-way counts for the part that is left.
+        share_left = self.frames + 1 - self.now * FRAME_RATE
+        if share_left > 1 - _ROUNDING:
+            self._mean_motors = motors
+        else:
+            a, b, c, d = (
+                mean + (new - old) * share_left
+                for mean, new, old in zip(self._mean_motors, motors, self.motors, strict=True)
+            )
+            self._mean_motors = (a, b, c, d)
+        self.motors = motors
+
+    def run_until(self, time: float, on_frame: Callable[[], None]) -> None:
+        """Move the clock on, calling `on_frame` each time that the body has moved."""
+        while self.next_frame_at <= time + _ROUNDING:
+            self.now = self.next_frame_at
+            self.frames += 1
+            self.fleet.step(self._mean_motors)
+            self._mean_motors = self.motors
+            on_frame()
+            if self._trace:
+                self._write_trace(self._trace)
+        self.now = max(self.now, time)
+
+    @contextmanager
+    def tracing(self, path: str | Path) -> Iterator[None]:
+        """Write the truth to a CSV file for as long as the block lasts."""
+        with closing(Trace(path)) as trace:
+            self._write_trace(trace)
+            self._trace = trace
+            try:
+                yield
+            finally:
+                self._trace = None
+
+    def _write_trace(self, trace: Trace) -> None:
+        trace.add(self.now, self.pose, max(map(abs, self.motors)), self.touching)

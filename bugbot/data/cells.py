@@ -1,0 +1,70 @@
+"""What one cell of a table means: a number, a label, or text that a spreadsheet must not run."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+_NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_EMPTY = {"", "nan", "na", "n/a", "#n/a", "null", "none"}  # as numpy, R, Excel and others write it
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def is_text(cell: str) -> bool:
+    """True for a cell that is neither a number nor empty."""
+    return to_number(cell) is None
+
+
+def to_number(cell: str) -> float | None:
+    """The cell's value, with a decimal point or comma. NaN if it is empty, None if it is text."""
+    if is_number(cell):
+        return float(cell.strip().replace(",", ".").replace("\u2212", "-"))
+    return math.nan if cell.strip().lower() in _EMPTY else None
+
+
+def protect(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    return "'" + text if _looks_like_formula(text) else text
+
+
+def unprotect(cell: str) -> str:
+    """Undo `protect`."""
+    return cell[1:] if cell.startswith("'") and _looks_like_formula(cell) else cell
+
+
+def _looks_like_formula(text: str) -> bool:
+    # Looking past apostrophes lets a label that really starts with one read back the same too.
+    bare = text.lstrip("'")
+    return bare.startswith(_FORMULA_STARTS) and not is_number(bare)
+
+
+def tidy_label(text: str) -> str:
+    """Without outer spaces, and with each accent stored one way (macOS has another)."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def label_key(label: str) -> str:
+    """The same for every spelling of one label. Single letters are key presses, so they keep their case."""
+    label = tidy_label(label)
+    if re.fullmatch(r"-?\d+[.,]0+", label):
+        return re.split("[.,]", label)[0]
+    return label if len(label) == 1 else label.lower()
+
+
+def unify_labels(labels: Sequence[str]) -> list[str]:
+    """Give each label its most common spelling."""
+    spellings = [spelling for spelling, _ in Counter(labels).most_common()]
+    usual = {label_key(spelling): spelling for spelling in reversed(spellings)}
+    unified = {spelling: usual[label_key(spelling)] for spelling in spellings}
+    return [unified[label] for label in labels]
+
+
+def quote(cell: str) -> str:
+    """A cell as a message shows it."""
+    cell = cell.strip()
+    return repr(cell if len(cell) <= 40 else cell[:40] + "...")

@@ -1,0 +1,285 @@
+"""Recordings of a drive: MCAP files with JSON messages, holding only what a real robot knows."""
+
+import json
+import logging
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot.errors import DataError
+from bugbot_firmware.dimensions import FIRST_READING, FRAME_RATE, READINGS, ZONES
+from bugbot_firmware.motion import spin_for
+
+VERSION = 1
+MAX_SECONDS = 4 * 3600
+MAX_FRAMES = 250_000  # those four hours, with room for a fast clock
+MAX_BYTES = 500_000_000  # on disk, and again when unpacked
+
+_MAGIC = b"\x89MCAP0\r\n"
+_FRAMES, _DROPPED = "/frames", "/dropped"
+
+
+def _number(meaning: str, kind: str = "number") -> dict[str, Any]:
+    return {"type": kind, "description": meaning}
+
+
+def _numbers(count: int, meaning: str, kind: str = "number") -> dict[str, Any]:
+    return {**_number(meaning, "array"), "items": {"type": kind}, "minItems": count, "maxItems": count}
+
+
+_FIELDS = {
+    _FRAMES: {
+        "time": _number("Seconds on the robot's clock"),
+        "sequence": _number("The robot's count of frames; a jump means that some were lost", "integer"),
+        "grid": _numbers(ZONES, "8x8 ranges in cm, row by row from the top; 400 is no return", "integer"),
+        "heading": _number("The robot's own estimate, in degrees clockwise"),
+        "position": _numbers(2, "The robot's own estimate of x and y, in cm"),
+        "command": _numbers(3, "Forward, right and clockwise, in percent, as applied"),
+    },
+    _DROPPED: {
+        "start": _number("Frames from this time..."),
+        "end": _number("...up to and including this time are not to be learnt from"),
+    },
+}
+
+
+class RecordedFrame(Protocol):
+    """The part of a robot's frame that is recorded."""
+
+    @property
+    def time(self) -> float: ...
+    @property
+    def sequence(self) -> int: ...
+    @property
+    def grid(self) -> Sequence[int]: ...
+    @property
+    def heading(self) -> float: ...
+    @property
+    def position(self) -> Sequence[float]: ...
+    @property
+    def command(self) -> Sequence[float]: ...
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A drive, with one row of each array for each frame."""
+
+    source: str  # which robot, or the simulator
+    time: NDArray[np.float64]
+    sequence: NDArray[np.int64]
+    grid: NDArray[np.float64]  # (frames, 64)
+    heading: NDArray[np.float64]
+    position: NDArray[np.float64]  # (frames, 2)
+    command: NDArray[np.float64]  # (frames, 3): forward, right, clockwise
+    kept: NDArray[np.bool_]  # False where the driver dropped a stretch
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def readings(self) -> NDArray[np.float64]:
+        return self.grid[:, FIRST_READING : FIRST_READING + READINGS]
+
+    @property
+    def steering(self) -> NDArray[np.float64]:
+        """From -1 to 1. NaN while the robot stands, spins, reverses or strafes."""
+        fwd, lat, rot = self.command.T
+        speed = np.where((fwd > 0) & (np.abs(lat) <= fwd / 10), fwd, np.nan)
+        steering: NDArray[np.float64] = np.clip(rot / spin_for(1, speed), -1, 1)
+        return steering
+
+
+def refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise DataError(f"{path} already exists, and a recording never replaces a file. Choose another name.")
+
+
+class RecordingWriter:
+    """Writes a new recording. Use it in a `with` block; a kill loses at most the last second."""
+
+    def __init__(self, path: str | os.PathLike[str], source: str) -> None:
+        from mcap.writer import Writer
+
+        self.path = Path(path)
+        self.frames = 0
+        self._latest = self._flushed = 0.0
+        refuse_existing(self.path)
+        self._file = self.path.open("xb")
+        self._writer = Writer(self._file)
+        self._writer.start()
+        self._writer.add_metadata("bugbot", {"version": str(VERSION), "source": source})
+        self._channels = {}
+        for topic, fields in _FIELDS.items():
+            schema = json.dumps({"type": "object", "properties": fields, "required": list(fields)})
+            schema_id = self._writer.register_schema(f"bugbot.{topic[1:]}", "jsonschema", schema.encode())
+            self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
+
+    def add(self, frame: RecordedFrame) -> None:
+        if self.frames >= MAX_FRAMES:
+            raise DataError(f"{self.path} is full at {MAX_FRAMES:,} frames. Carry on in a new recording.")
+        self._latest = round(frame.time, 4)
+        message = {
+            "time": self._latest,
+            "sequence": int(frame.sequence),
+            "grid": list(map(int, frame.grid)),
+            "heading": round(frame.heading, 2),
+            "position": [round(value, 2) for value in frame.position],
+            "command": [round(value, 2) for value in frame.command],
+        }
+        self._write(_FRAMES, message)
+        self.frames += 1
+        if self.frames == 1 or abs(self._latest - self._flushed) >= 1 - 1.5 / FRAME_RATE:
+            self._flush()
+
+    def drop_last(self, seconds: float) -> None:
+        """Mark the last few seconds as a mistake. They stay in the file, with `kept` false."""
+        self._write(_DROPPED, {"start": self._latest - seconds, "end": self._latest})
+        self._flush()
+
+    def close(self) -> None:
+        """Finish the file. One without frames is removed, so that its name can be used again."""
+        if self._file.closed:
+            return
+        with self._file:
+            self._writer.finish()  # type: ignore[no-untyped-call]
+        if not self.frames:
+            self.path.unlink()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _write(self, topic: str, message: dict[str, Any]) -> None:
+        stamp = max(0, round(self._latest * 1e9))
+        data = json.dumps(message, separators=(",", ":")).encode()
+        self._writer.add_message(self._channels[topic], stamp, data, stamp, self.frames)
+
+    def _flush(self) -> None:
+        self._writer.flush()  # type: ignore[no-untyped-call]
+        self._flushed = self._latest
+
+
+def is_recording(path: str | os.PathLike[str]) -> bool:
+    """True for a file that is named as MCAP or starts like it."""
+    path = Path(path)
+    if path.suffix.lower() == ".mcap":
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+def read_recording(path: str | os.PathLike[str]) -> Recording:
+    """Load a recording. One that is cut short or damaged gives the frames before that point, and a warning."""
+    path = Path(path)
+    if not path.is_file():
+        raise DataError(f"{path} does not exist, or is a folder. Check the name.")
+    _check_size(path, path.stat().st_size, 0)
+    with path.open("rb") as file:
+        if not _MAGIC.startswith(file.read(len(_MAGIC))):
+            raise DataError(f"{path} is not an MCAP recording. Make one with: bugbot record")
+        file.seek(0)
+        about, messages, whole = _read_messages(path, file)
+
+    if not whole and not messages[_FRAMES]:
+        raise DataError(f"{path} is cut short or damaged before its first frame. Record the drive again.")
+    version = about.get("version", "")
+    if version.isdecimal() and version != str(VERSION):
+        raise DataError(
+            f"{path} is a recording of version {version}, and this bugbot reads version {VERSION}. "
+            "Update bugbot."
+        )
+    if version != str(VERSION) or not messages[_FRAMES]:
+        raise DataError(f"{path} is an MCAP file, but holds no BugBot drive. Make one with: bugbot record")
+
+    frames = _decode(path, _FRAMES, messages[_FRAMES])
+    dropped = _decode(path, _DROPPED, messages[_DROPPED])
+    # A frame is dropped when more stretches have started than have ended.
+    started = np.searchsorted(np.sort(dropped["start"]), frames["time"], side="right")
+    ended = np.searchsorted(np.sort(dropped["end"]), frames["time"], side="left")
+    frames["sequence"] = frames["sequence"].astype(np.int64)
+    recording = Recording(source=about.get("source", ""), kept=started <= ended, **frames)
+    if not whole:
+        logging.getLogger("bugbot").warning(
+            "%s is cut short or damaged. Using the %d frames before that point.", path, len(recording)
+        )
+    return recording
+
+
+def _check_size(path: Path, size: int, messages: int) -> None:
+    if size > MAX_BYTES or messages > MAX_FRAMES:
+        raise DataError(
+            f"{path} holds over {MAX_BYTES // 10**6} MB or {MAX_FRAMES:,} frames. Use shorter recordings."
+        )
+
+
+def _read_messages(path: Path, file: IO[bytes]) -> tuple[dict[str, str], dict[str, list[bytes]], bool]:
+    """Our metadata, the messages of each of our topics, and whether the file was whole."""
+    from mcap.exceptions import McapError
+    from mcap.records import Channel, Message, Metadata
+    from zstandard import ZstdError
+
+    about: dict[str, str] = {}
+    messages: dict[str, list[bytes]] = {topic: [] for topic in _FIELDS}
+    by_channel: dict[int, list[bytes]] = {}
+    try:
+        for record in _records(path, file):
+            if isinstance(record, Message):
+                if record.channel_id in by_channel:
+                    by_channel[record.channel_id].append(record.data)
+                    _check_size(path, 0, len(by_channel[record.channel_id]))
+            elif isinstance(record, Channel) and record.topic in messages:
+                by_channel[record.id] = messages[record.topic]
+            elif isinstance(record, Metadata) and record.name == "bugbot":
+                about = record.metadata
+    except DataError:
+        raise
+    except (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError):
+        return about, messages, False
+    return about, messages, True
+
+
+def _records(path: Path, file: IO[bytes]) -> Iterator[object]:
+    # mcap's usual reader starts from the index at the file's end, which a cut file has lost.
+    from mcap.records import Chunk
+    from mcap.stream_reader import StreamReader, breakup_chunk
+
+    unpacked = 0
+    for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_BYTES).records:
+        if isinstance(record, Chunk):
+            unpacked += record.uncompressed_size
+            _check_size(path, unpacked, 0)
+            yield from breakup_chunk(record, validate_crc=True)
+        else:
+            yield record
+
+
+def _decode(path: Path, topic: str, messages: list[bytes]) -> dict[str, Any]:
+    """One array for each field of a topic's messages."""
+    shapes = {
+        name: (field["minItems"],) if "items" in field else () for name, field in _FIELDS[topic].items()
+    }
+    arrays = {name: np.empty((len(messages), *shape)) for name, shape in shapes.items()}
+    name = "JSON"
+    try:
+        for start in range(0, len(messages), 1000):  # parsing many at once is faster; all at once is greedy
+            batch = json.loads(b"[" + b",".join(messages[start : start + 1000]) + b"]")
+            for name, array in arrays.items():
+                values = np.array([message[name] for message in batch], dtype=float)
+                if values.shape[1:] != shapes[name] or not np.all(np.abs(values) < 1e15):
+                    raise ValueError(name)
+                array[start : start + 1000] = values
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        raise DataError(
+            f"{path}: a message on {topic} has a missing or malformed '{name}'. Record the drive again."
+        ) from error
+    return arrays

@@ -1,0 +1,60 @@
+"""ALVINN's way to say a direction: a bump of activity on a row of outputs, and how far to trust it.
+
+A single output would answer "straight on" when torn between left and right. A row of outputs shows
+two bumps instead, and the poor match with any one bump gives the doubt away.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+
+OUTPUTS = 30
+SPREAD = 10.0  # a bump is exp(-d^2 / SPREAD), d outputs from its centre
+CENTRES = np.linspace(0, OUTPUTS - 1, 291)  # the directions that we try, a tenth of an output apart
+_AT_ONCE = 4096  # rows; keeps the table of errors small
+
+
+def bumps(centres: ArrayLike, spread: float = SPREAD) -> Floats:
+    """A row of 30 activities from 0 to 1 for each centre, which counts outputs from 0 to 29."""
+    distance = np.arange(OUTPUTS) - np.asarray(centres, float)[..., None]
+    return np.asarray(np.exp(-(distance**2) / spread))
+
+
+def best_match(outputs: Floats, templates: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """For each row of outputs, the index of the closest template and the squared error against it.
+
+    That error is Pomerleau's OARE, the output appearance reliability estimate.
+    """
+    sizes = np.sum(templates**2, axis=1)
+    best = np.empty(len(outputs), np.intp)
+    for start in range(0, len(outputs), _AT_ONCE):
+        rows = slice(start, start + _AT_ONCE)
+        best[rows] = np.argmin(sizes - 2 * outputs[rows] @ templates.T, axis=1)
+    return best, np.sum((outputs - templates[best]) ** 2, axis=1)
+
+
+def rebuilding_error(inputs: Floats, rebuilt: Floats) -> Floats:
+    """Pomerleau's IRRE: a net can only rebuild, from its hidden units, the kind of input that it knows."""
+    return np.asarray(np.mean(np.abs(inputs - rebuilt), axis=1))
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The two errors at which confidence falls to 0.5."""
+
+    oare: float
+    irre: float
+
+    @classmethod
+    def from_familiar(cls, oare: Floats, irre: Floats, margin: float = 1.25) -> "Trust":
+        """Draw each line a little above nearly all the errors on inputs that the net should know."""
+        oare_limit, irre_limit = (max(margin * np.quantile(errors, 0.99), 0.05) for errors in (oare, irre))
+        return cls(float(oare_limit), float(irre_limit))
+
+    def confidence(self, oare: Floats, irre: Floats) -> Floats:
+        """From 0 to 1, by the worse of the two errors."""
+        return np.asarray(1 / (1 + np.maximum(oare / self.oare, irre / self.irre) ** 4))

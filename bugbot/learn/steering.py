@@ -1,0 +1,205 @@
+"""A net that answers with a direction, and says how far to trust it."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bugbot.data.columns import READING_NAMES
+from bugbot.errors import DataError, ModelError
+from bugbot.learn import bump, model_file, scaling
+from bugbot.learn.net import Array, Net, squared_loss
+from bugbot.learn.training import Adam, OnEpoch, train
+from bugbot_firmware.dimensions import READINGS
+
+ROBOT_INPUTS = list(READING_NAMES)
+MAX_HIDDEN = 1024
+_HIDDEN, _RATE = 32, 0.01
+_STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 4000, 10, 1000
+_NEAR, _FAR = 6.0, 60.0  # cm; further off, the upper row looks over the wall and reads as dropped
+_REBUILDING = 0.1  # scales the rebuilt inputs down, so that most of the net's effort goes to steering
+_CALIBRATION_ROWS = 20_000
+
+
+class Steering:
+    """Learns a number, such as the steering, from any number of inputs.
+
+        model = Steering().fit(readings, steering)
+        model.predict(robot.readings()), model.confidence(robot.readings())
+
+    The first 30 outputs make a bump at the answer, and the rest rebuild the inputs (see `bump`).
+    Options that are left out are chosen from the data. NaN is a dropped reading.
+    """
+
+    kind = "steering"
+
+    def __init__(
+        self, hidden: int | None = None, epochs: int | None = None, batch: int | None = None, seed: int = 0
+    ) -> None:
+        for name, value in (("hidden", hidden), ("epochs", epochs), ("batch", batch)):
+            if value is not None:
+                _check_whole(name, value, 1)
+        _check_whole("seed", seed, 0)
+        if hidden is not None and hidden > MAX_HIDDEN:
+            raise ModelError(f"hidden={hidden} is over the limit of {MAX_HIDDEN}. Try {_HIDDEN}.")
+        self.hidden, self.epochs, self.batch, self.seed = hidden, epochs, batch, seed
+        self.inputs = 0  # until it is trained
+        self.input_names: list[str] | None = None
+        self.losses: list[float] = []
+
+    def fit(
+        self,
+        X: ArrayLike,
+        steering: ArrayLike,
+        on_epoch: OnEpoch | None = None,
+        input_names: Sequence[str] | None = None,
+    ) -> "Steering":
+        """Learn from rows of inputs, with an answer for each. Inputs named r0 to r15 are taken as ranges."""
+        rows, targets = check_examples(X, steering)
+        names = None if input_names is None else list(input_names)
+        if names is not None and len(names) != rows.shape[1]:
+            raise DataError(f"There are {len(names)} input names for {rows.shape[1]} inputs. Name each once.")
+        scale = (
+            scaling.logarithmic(READINGS, _NEAR, _FAR) if names == ROBOT_INPUTS else scaling.standard(rows)
+        )
+        x, low, high = scale(rows), float(targets.min()), float(targets.max())
+        wanted = np.empty((len(x), bump.OUTPUTS + x.shape[1]), np.float32)
+        nearest = np.rint((targets - low) / (high - low) * (len(bump.CENTRES) - 1)).astype(int)
+        wanted[:, : bump.OUTPUTS] = bump.bumps(bump.CENTRES).astype(np.float32)[nearest]
+        wanted[:, bump.OUTPUTS :] = x * _rebuilding_gain(x.shape[1])
+
+        batch = self.batch or int(np.clip(len(x) // 16, 16, 256))
+        epochs = self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS))
+        rng = np.random.default_rng(self.seed)
+        net = Net.random(x.shape[1], self.hidden or _HIDDEN, wanted.shape[1], rng)
+        net.w2 *= 0.1  # a bump is mostly zeros, so start quietly
+        self.losses = train(
+            Adam(net, _RATE), squared_loss, x, wanted, epochs=epochs, batch=batch, rng=rng, on_epoch=on_epoch
+        )
+        self._adopt(net, scale, low, high, names)
+        _, oare, irre = self._look(rows[rng.permutation(len(rows))[:_CALIBRATION_ROWS]])
+        self.trust = bump.Trust.from_familiar(oare, irre)
+        return self
+
+    def predict(self, X: ArrayLike) -> Any:
+        """The answer, in the units that it was taught: a float for one row, an array for many."""
+        return self.answer(X)[0]
+
+    def confidence(self, X: ArrayLike) -> Any:
+        """From 0 to 1. Under 0.5 the input is unlike those it learnt from, or the net is of two minds."""
+        return self.answer(X)[1]
+
+    def answer(self, X: ArrayLike) -> tuple[Any, Any]:
+        """`predict` and `confidence`, from one pass through the net."""
+        self._check_trained()
+        rows = _as_numbers(X, "The inputs")
+        if rows.ndim not in (1, 2) or rows.shape[-1] != self.inputs:
+            raise ModelError(
+                f"This model takes rows of {self.inputs} inputs, but was given the shape {rows.shape}. "
+                "Give it the same readings that it was trained on."
+            )
+        steering, oare, irre = self._look(np.atleast_2d(rows))
+        confidence = self.trust.confidence(oare, irre)
+        return (steering.item(), confidence.item()) if rows.ndim == 1 else (steering, confidence)
+
+    def save(self, path: model_file.PathLike) -> None:
+        model_file.save(self.to_dict(), path)
+
+    def to_dict(self) -> dict[str, Any]:
+        self._check_trained()
+        return {
+            "kind": self.kind,
+            "input_names": self.input_names,
+            "scaling": self.scaling.to_dict(),
+            "range": [self.low, self.high],
+            "trust": [self.trust.oare, self.trust.irre],
+            "net": self.net.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Steering":
+        net, names = Net.from_dict(stored["net"]), stored["input_names"]
+        low, high = model_file.numbers(stored, "range", (2,)).tolist()
+        limits = model_file.numbers(stored, "trust", (2,)).tolist()
+        if net.outputs != bump.OUTPUTS + net.inputs:
+            raise ModelError(f"it has {net.outputs} outputs, where {bump.OUTPUTS + net.inputs} are needed")
+        if low >= high or min(limits) < 1e-6:
+            raise ModelError("its 'range' or its 'trust' is impossible")
+        if names is not None and (
+            not isinstance(names, list) or list(map(type, names)) != [str] * net.inputs
+        ):
+            raise ModelError(f"'input_names' is not a list of {net.inputs} names")
+        model = cls()
+        model._adopt(net, scaling.from_dict(stored["scaling"], net.inputs), low, high, names)
+        model.trust = bump.Trust(*limits)
+        return model
+
+    def _adopt(
+        self, net: Net, scale: scaling.Scaling, low: float, high: float, names: list[str] | None
+    ) -> None:
+        self.net, self.scaling, self.low, self.high = net, scale, low, high
+        self.inputs, self.input_names = net.inputs, names
+        self._templates = bump.bumps(bump.CENTRES).astype(np.float32)
+        self._answers = np.linspace(low, high, len(bump.CENTRES))
+
+    def _look(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Each row's answer, OARE and IRRE."""
+        x = self.scaling(rows)
+        _, outputs = self.net.forward(x)
+        best, oare = bump.best_match(outputs[:, : bump.OUTPUTS], self._templates)
+        irre = bump.rebuilding_error(x, outputs[:, bump.OUTPUTS :] / _rebuilding_gain(self.inputs))
+        return self._answers[best], oare, irre
+
+    def _check_trained(self) -> None:
+        if not self.inputs:
+            raise ModelError("This model has not been trained yet. Call fit(X, steering) first.")
+
+
+def check_examples(X: ArrayLike, steering: ArrayLike) -> tuple[Array, Array]:
+    """The inputs (rows, inputs) and the steering (rows) as arrays, if a net can learn from them."""
+    rows, targets = _as_numbers(X, "The inputs"), _as_numbers(steering, "The steering")
+    if rows.ndim != 2 or rows.size == 0:
+        raise DataError(f"The inputs have the shape {rows.shape}. Give a row of readings for each example.")
+    if targets.shape not in ((len(rows),), (len(rows), 1)):
+        raise DataError(
+            f"There are {len(rows)} rows of inputs, but the steering has the shape {targets.shape}. "
+            "Give one number for each row."
+        )
+    targets = targets.ravel()
+    if np.isnan(targets).any():
+        raise DataError(
+            f"The steering is missing in row {np.isnan(targets).argmax() + 1}. Fill it in, or remove the row."
+        )
+    if targets.min() == targets.max():
+        raise DataError(
+            f"The steering is {targets[0]:g} in every row, so there is nothing to learn. "
+            "Add examples that steer left and right."
+        )
+    return rows, targets
+
+
+def _rebuilding_gain(inputs: int) -> float:
+    """However many inputs there are, rebuilding them takes the same share of the loss."""
+    return float(_REBUILDING * np.sqrt(READINGS / inputs))
+
+
+def _as_numbers(values: ArrayLike, what: str) -> Array:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise DataError(f"{what}: the rows differ in length. Give each the same number of values.") from None
+    if array.dtype.kind in "US":
+        raise TypeError(f"{what} must be numbers, not text. For labels, use Classifier.")
+    array = array.astype(np.float64, copy=False)
+    if (np.abs(array) > 1e15).any():
+        raise DataError(f"{what}: a value is infinite, or over 1e15. Use NaN for a dropped reading.")
+    return array
+
+
+def _check_whole(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    if int(value) < least:
+        raise ModelError(f"{name} must be {least} or more, not {value}.")

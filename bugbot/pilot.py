@@ -1,0 +1,203 @@
+"""Letting a net drive, from the laptop. The firmware's guard watches over every move."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bugbot.arguments import number
+from bugbot.errors import BugBotError, ModelError, RobotConnectError
+from bugbot.learn.steering import Steering
+from bugbot_firmware.dimensions import GRID_SIDE, READINGS
+
+if TYPE_CHECKING:
+    from bugbot.frame import Frame
+    from bugbot.learn.classifier import Classifier
+    from bugbot.robot import Robot
+
+DEAD_END_CM = 12  # when no direction is more open than this, no turn is tight enough
+TOO_CLOSE_CM = 7  # the firmware's guard is the last resort; we stop before it has to
+SLOWEST = 0.4  # the share of the speed that is left with no confidence at all
+
+# Forward, right and clockwise, as shares of the speed.
+MOVES = {
+    "forward": (1.0, 0.0, 0.0),
+    "backward": (-1.0, 0.0, 0.0),
+    "left": (0.0, -1.0, 0.0),
+    "right": (0.0, 1.0, 0.0),
+    "spin-left": (0.0, 0.0, -0.5),
+    "spin-right": (0.0, 0.0, 0.5),
+    "stop": (0.0, 0.0, 0.0),
+}
+LESSON_MOVES = {"open": "forward", "gap-left": "left", "gap-right": "right", "wall-ahead": "spin-right"}
+
+_SETTLING = 0.3  # seconds for a command to take effect and show in the frames
+_WHY = {
+    "time": "the time was up",
+    "dead end": "it met a dead end, with a wall in every direction that it can see",
+    "wall": "a wall was too close ahead",
+    "no mat": "it lost sight of the mat, as at the edge of a desk",
+    "sensor stalled": "its range sensor stalled",
+    "emergency stop": "of an emergency stop",
+    "low battery": "its battery is flat",
+    "motor fault": "of a motor fault",
+}
+
+
+class Decision(NamedTuple):
+    """Each part is one value for one robot, or an array for many."""
+
+    steering: Any
+    speed: Any
+    confidence: Any
+    dead_end: Any
+    wall: Any
+
+
+@dataclass(frozen=True)
+class DriveResult:
+    seconds: float
+    reason: str  # "time", "dead end", or the robot's own `stop_reason`
+    confidence: float  # the mean
+    doubtful: float  # the share of frames with a confidence under 0.5
+
+    @property
+    def why(self) -> str:
+        """The reason, in words that follow "because"."""
+        return _WHY[self.reason]
+
+
+def decide(model: Steering, readings: ArrayLike, speed: float) -> Decision:
+    """What to do about one frame of 16 readings, or about a frame from each of many robots."""
+    readings = np.asarray(readings)
+    steering, confidence = model.answer(readings)
+    # Of the two zones in each direction, the nearer counts: the other may have been dropped.
+    room = np.fmin(readings[..., :GRID_SIDE], readings[..., GRID_SIDE:])
+    dead_end, wall = room.max(axis=-1) <= DEAD_END_CM, room.min(axis=-1) <= TOO_CLOSE_CM
+    return Decision(steering, speed * pace(confidence) * ~(dead_end | wall), confidence, dead_end, wall)
+
+
+def pace(confidence: Any) -> Any:
+    """The share of the speed to use: all of it at a confidence of 0.75 and up, and less below."""
+    return SLOWEST + (1 - SLOWEST) * np.minimum(confidence / 0.75, 1)
+
+
+def check_model(model: Steering | Classifier, moves: Mapping[str, str] | None = None) -> None:
+    """Raise ModelError unless this model can drive a robot."""
+    if model.inputs != READINGS:
+        raise ModelError(
+            f"This model takes {model.inputs} inputs, but the robot gives {READINGS} readings, so it cannot "
+            "drive. Train one on data from `bugbot record` or `bugbot collect`."
+        )
+    if not isinstance(model, Steering):
+        _moves_by_label(model, moves or {})
+    elif moves:
+        raise ModelError(
+            "Moves are for a classifier's labels, and this is a steering model. Leave out --move."
+        )
+    elif model.low < -1 or model.high > 1:
+        raise ModelError(
+            f"This model answers from {model.low:g} to {model.high:g}, but the robot steers from -1 to 1. "
+            "Scale the steering column to that range, and train again."
+        )
+
+
+def drive(
+    robot: Robot,
+    model: Steering | Classifier,
+    seconds: float = 30,
+    speed: float = 50,
+    *,
+    moves: Mapping[str, str] | None = None,
+    trace: str | Path | None = None,
+    on_frame: Callable[[Frame, float], None] | None = None,
+) -> DriveResult:
+    """Let `model` drive until the time is up or it has to stop. The motors are off afterwards.
+
+    `moves` gives a classifier's labels their MOVES. `trace` names a CSV for the simulator's truth.
+    `on_frame` is told each frame and the net's confidence; it may raise, to end the drive.
+    """
+    check_model(model, moves)
+    seconds, speed = number("seconds", seconds, 0), number("speed", speed, 0, 100)
+    with ExitStack() as stack:
+        stack.enter_context(robot.ignoring_pauses())
+        if trace is not None:
+            if robot.simulator is None:
+                raise BugBotError(
+                    f"Only the simulator knows where the robot really is, so {robot.address} cannot give a "
+                    "trace. Leave out --trace, or use --robot sim:track."
+                )
+            stack.enter_context(robot.simulator.tracing(trace))
+        try:
+            result = _follow(robot, model, seconds, speed, moves or {}, on_frame)
+        finally:
+            with suppress(RobotConnectError):  # with the link gone, the deadman does the stopping
+                robot.stop()
+        robot.wait(_SETTLING)  # so that a trace shows where it came to rest
+        return result
+
+
+def _follow(
+    robot: Robot,
+    model: Steering | Classifier,
+    seconds: float,
+    speed: float,
+    moves: Mapping[str, str],
+    on_frame: Callable[[Frame, float], None] | None,
+) -> DriveResult:
+    by_label = {} if isinstance(model, Steering) else _moves_by_label(model, moves)
+    # A classifier may still turn or sidestep away from a wall, so that does not end its drive.
+    final = _WHY.keys() - ({"wall"} if by_label else set())
+    started, reason, confidences = None, "time", []
+    for frame in robot.frames(seconds):
+        started = frame.time if started is None else started
+        # The first frames may still tell of a stop from before this drive.
+        if frame.latched or (frame.stop_reason in final and frame.time - started > _SETTLING):
+            reason = frame.stop_reason or "emergency stop"
+        if isinstance(model, Steering):
+            decision = decide(model, frame.readings, speed)
+            confidences.append(decision.confidence)
+            if reason == "time" and (decision.dead_end or decision.wall):
+                reason = "dead end" if decision.dead_end else "wall"
+            if reason == "time":
+                robot.steer(decision.steering, float(decision.speed))
+        else:
+            confidences.append(model.confidence(frame.readings))
+            if reason == "time":
+                move = by_label[model.predict(frame.readings)]
+                robot.drive(*(share * speed * float(pace(confidences[-1])) for share in move), guarded=True)
+        if reason != "time":
+            break
+        if on_frame:
+            on_frame(frame, confidences[-1])
+    return DriveResult(
+        frame.time - (started or 0.0),
+        reason,
+        float(np.mean(confidences)),
+        float(np.mean(np.less(confidences, 0.5))),
+    )
+
+
+def _moves_by_label(model: Classifier, moves: Mapping[str, str]) -> dict[Any, tuple[float, float, float]]:
+    """A label's move is the one given, else the lesson's, else the move of the same name."""
+    labels = {str(label).casefold(): label for label in model.labels}
+    chosen = {name: name for name in MOVES} | LESSON_MOVES
+    for label, move in moves.items():
+        if label.casefold() not in labels:
+            raise ModelError(f"This model has no label {label!r}. Its labels are: {', '.join(labels)}.")
+        if move.casefold() not in MOVES:
+            raise ModelError(f"There is no move {move!r}. The moves are: {', '.join(MOVES)}.")
+        chosen[label.casefold()] = move.casefold()
+    unknown = [label for label in labels if label not in chosen]
+    if unknown:
+        raise ModelError(
+            f"There is no move for the label {', '.join(map(repr, unknown))}. Give each label one, such as "
+            f"--move {unknown[0]}=forward. The moves are: {', '.join(MOVES)}."
+        )
+    return {label: MOVES[chosen[str(label).casefold()]] for label in model.labels}

@@ -1,0 +1,52 @@
+"""`bugbot train steering`"""
+
+import json
+from pathlib import Path
+
+import click
+
+from bugbot_host.cli.options import FILE, SEED, json_option
+
+
+@click.command("steering")
+@click.argument("data", type=FILE, nargs=-1, required=True)
+@click.option("-o", "--out", type=FILE, required=True, metavar="M.json", help="Where to save the model.")
+@click.option("--hidden", type=click.IntRange(1), metavar="N", help="Hidden units.")
+@click.option("--epochs", type=click.IntRange(1), metavar="N", help="Passes over the data.")
+@click.option("--seed", type=SEED, default=0, metavar="N", help="Another seed gives another net.")
+@click.option("--label-column", metavar="NAME", help="A table's steering column, if it has another name.")
+@json_option
+def command(
+    data: tuple[Path, ...],
+    out: Path,
+    hidden: int | None,
+    epochs: int | None,
+    seed: int,
+    label_column: str | None,
+    as_json: bool,
+) -> None:
+    """Teach a net to steer, from recordings or from tables with a steering column.
+
+    \b
+    Example:
+      bugbot train steering drive.mcap -o steering.json
+    """
+    from bugbot.learn.model_file import check_output
+    from bugbot.learn.steering_trainer import train_steering
+
+    check_output(out)
+    result = train_steering(data, hidden=hidden, epochs=epochs, seed=seed, label_column=label_column)
+    result.model.save(out)
+    for warning in result.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if as_json:
+        click.echo(json.dumps({**result.summary(), "model": str(out)}))
+        return
+    click.echo(f"Read {result.rows} examples, and made {result.views} recovery views.")
+    if result.left_out:
+        click.echo(f"Left out {result.left_out} frames of stops, spins, reversing and dropped stretches.")
+    click.echo(
+        f"Mean error on {result.held_out} held-out examples: {result.error:.3f} "
+        f"(always straight: {result.straight_error:.3f})"
+    )
+    click.echo(f"Saved {out}")

@@ -13,9 +13,10 @@ from .motors import Motors
 log = logging.getLogger("bugbot")
 
 _STEP_SECONDS = 1 / FRAME_RATE
-_TURN_GAIN = 2.2  # percent of spin for each degree still to go
+_TURN_GAIN = 3.0  # percent of spin for each degree still to go
 _COAST_SECONDS = 0.13  # the robot turns on for about this long after it is told to stop
 _CLOSE_ENOUGH = 0.8  # degrees
+_WORTH_A_WARNING = 3.0
 _SETTLED = 6.0  # degrees a second
 _SHORTEST_PATIENCE = 1.5  # seconds; even a tiny turn needs time to start and to settle
 
@@ -44,7 +45,8 @@ def turn(
     left, rate = degrees, 0.0
     while abs(left) > _CLOSE_ENOUGH or abs(rate) > _SETTLED:
         if _made_at(before) - _made_at(start) > patience - 2 * _STEP_SECONDS:
-            log.warning("turn() gave up with %.0f degrees to go. Is the robot stuck?", abs(left))
+            if abs(left) > _WORTH_A_WARNING:
+                log.warning("turn() gave up with %.0f degrees to go. Is the robot stuck?", abs(left))
             return
         if not spin(clamp((left - rate * _COAST_SECONDS) * _TURN_GAIN, speed)):
             return

@@ -26,8 +26,8 @@ class Origin(NamedTuple):
         return cls(position[0] - x, position[1] - y, turn)
 
     def heading(self, raw_heading: float) -> float:
-        # Rounding first keeps a hair under zero from reading as 360.
-        return round(raw_heading - self.turn, 2) % 360
+        # A hair under zero rounds up to 360, which the second % makes 0.
+        return round((raw_heading - self.turn) % 360, 2) % 360
 
     def position(self, raw_x: float, raw_y: float) -> tuple[float, float]:
         sine, cosine = math.sin(math.radians(self.turn)), math.cos(math.radians(self.turn))

@@ -302,7 +302,8 @@ class Robot:
                 return self._hand_over(connection.frame)
             if connection.listen(0.1) > give_up_at and connection.frame.sequence <= self._last_sequence:
                 raise RobotSilentError(
-                    "The range sensor has stopped sending. Switch the robot off and on, then run `bugbot doctor`."
+                    "The range sensor has stopped sending. "
+                    "Switch the robot off and on, then run `bugbot doctor`."
                 )
 
     def _hand_over(self, frame: Frame) -> Frame:

@@ -45,3 +45,17 @@ def cli(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    """The real interpreter, which `scripts/dev.py test` fetches on Linux."""
+    program = ROOT / ".tools/micropython/bin/micropython"
+    if not program.exists():
+        missing("MicroPython")
+    return program
+
+
+def missing(tool):
+    """Skip, except in CI, where a missing tool would hide what it should have tested."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed here")

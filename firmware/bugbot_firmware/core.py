@@ -167,7 +167,8 @@ class Firmware(Switchboard):
             now, self._ranges_sequence, min(abs(ticks.since(now, self._ranges_at)), 0xFFFF),
             odometry.heading, pitch, roll, odometry.x, odometry.y, odometry.speed_right, odometry.speed_ahead,
             round(fwd * 100), round(lat * 100), round(rot * 100),
-            round(front_left * 100), round(front_right * 100), round(back_left * 100), round(back_right * 100),
+            round(front_left * 100), round(front_right * 100),
+            round(back_left * 100), round(back_right * 100),
             battery, flags, faults, messages.STOP_REASONS.index(self.stop_reason), safety.emergency_stops,
         )  # fmt: skip
 

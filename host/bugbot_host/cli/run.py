@@ -46,4 +46,5 @@ def _explain(error: Exception, script: Path) -> str:
     ]
     if not theirs:
         return f"{script}: {error}"
-    return f"{theirs[-1].filename} line {theirs[-1].lineno}: {type(error).__name__}: {error}\n    {theirs[-1].line}"
+    last = theirs[-1]
+    return f"{last.filename} line {last.lineno}: {type(error).__name__}: {error}\n    {last.line}"

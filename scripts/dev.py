@@ -1,0 +1,74 @@
+"""Sets up a checkout and runs it. It needs only Python.
+
+python3 scripts/dev.py demo    the whole job on the simulator
+python3 scripts/dev.py test    lint, type checks and tests; more arguments go to pytest
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TOOLS = ROOT / ".tools"
+MICROPYTHON_STUBS = "micropython-esp32-stubs==1.29.0.post1"
+
+
+def python(*arguments: "str | Path", folder: Path = ROOT) -> None:
+    """Run the project's own Python, and stop here if that fails."""
+    status = subprocess.run([PYTHON, *arguments], cwd=folder).returncode
+    if status:
+        sys.exit(status)
+
+
+def install(extras: str) -> None:
+    """Install the project, unless that is done already: the Wi-Fi may be poor or absent."""
+    recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:16]
+    done = VENV / f"installed-{recipe}{extras}"
+    if done.exists() and PYTHON.exists():
+        return
+    print(f"Installing into {VENV}. This needs the internet, once.", file=sys.stderr)
+    if not (PYTHON.exists() and any(PYTHON.parent.glob("pip*"))):
+        try:
+            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        except (subprocess.CalledProcessError, SystemExit):
+            sys.exit(
+                "This Python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv"
+            )
+    python("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}")
+    done.touch()
+
+
+def demo(arguments: list[str]) -> None:
+    install("")
+    python("-m", "bugbot_host", "demo", *arguments, folder=Path.cwd())
+
+
+def test(arguments: list[str]) -> None:
+    install("[dev]")
+    if not (TOOLS / "typings").exists():
+        python("-m", "pip", "install", "--quiet", "--target", TOOLS / "typings", MICROPYTHON_STUBS)
+    if sys.platform == "linux":
+        python("scripts/fetch_tools.py", TOOLS)
+    python("-m", "ruff", "check")
+    python("-m", "ruff", "format", "--check")
+    python("-m", "mypy")
+    python("-m", "mypy", "--config-file", "firmware/mypy.ini")
+    python("-c", "from importlinter.cli import lint_imports_command; lint_imports_command()")
+    python("-m", "pytest", "--numprocesses", "3", *arguments)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - an older Python must get this far
+        sys.exit("bugbot needs Python 3.11 or newer. Get it from python.org.")
+    commands = {"demo": demo, "test": test}
+    if len(sys.argv) < 2 or sys.argv[1] not in commands:
+        sys.exit(__doc__)
+    try:
+        commands[sys.argv[1]](sys.argv[2:])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,212 @@
+"""What the firmware must do. test_core.py runs each of these in CPython and in real MicroPython."""
+
+import json
+import struct
+
+from bench import Bench, Client
+from bugbot_firmware import messages, ticks
+
+DONE = bytes([messages.DONE])
+
+
+def starting_and_connecting_leave_the_motors_off():
+    bench = Bench()
+    assert bench.devices.motors == (0, 0, 0, 0)
+    client = Client(bench)
+    greeting = json.loads(client.heard[0][messages.HEADER_SIZE + 1 :])
+    assert greeting == {"name": "bugbot", "board": "unknown", "can": [], "boot": 1, "window": 2}
+    client.credit()
+    bench.run(1000)
+    assert not bench.moving()
+
+
+def the_deadman_fires_at_500_ms_even_across_the_wrap_of_the_clock():
+    for start in (5000, ticks.WRAP - 250, ticks.WRAP - 500, ticks.WRAP - 10):
+        bench = Bench(start)
+        Client(bench).drive()
+        bench.run(490)
+        assert bench.moving()
+        bench.run(10)
+        assert not bench.moving()
+        assert bench.firmware.stop_reason == "deadman"
+        assert abs(bench.firmware.odometry.y - 5) < 0.01
+
+
+def only_a_motion_command_feeds_the_deadman():
+    bench = Bench()
+    client = Client(bench)
+    client.drive()
+    for _ in range(5):
+        client.credit()
+        client.ask(messages.PING)
+        client.ask(messages.LED, 1, 2, 3)
+        client.ask(messages.SERVO, 1, 200)
+        bench.run(100)
+    assert not bench.moving()
+    assert (bench.devices.led, bench.devices.servo) == ((1, 2, 3), (1, 180))
+
+
+def a_late_command_is_ignored_and_a_slow_one_does_not_last_longer():
+    bench = Bench()
+    client = Client(bench)
+    for age in (401, 3000, -1):
+        assert client.drive(age=age) == bytes([messages.LATE])
+        assert not bench.moving()
+    assert client.drive(age=400) == DONE
+    bench.run(170)
+    assert bench.moving()
+    bench.run(10)
+    assert not bench.moving()
+
+
+def a_repeated_or_overtaken_or_foreign_command_is_ignored():
+    bench = Bench()
+    client = Client(bench)
+    drive = client.frame(messages.DRIVE, 5000, 0, 0, 0)
+    client.ask(messages.STOP)
+    client.deliver(drive)
+    assert not bench.moving()
+    client.session = 99
+    client.drive()
+    assert not bench.moving()
+    assert client.heard[-1][0] == messages.STRANGER
+
+
+def an_emergency_stop_from_anyone_latches_until_armed():
+    bench = Bench()
+    driver, watcher = Client(bench), Client(bench, 2)
+    driver.drive()
+    watcher.session = 12345  # not even connected
+    watcher.ask(messages.EMERGENCY_STOP)
+    assert not bench.moving()
+    assert driver.drive() == bytes([messages.REFUSED]) + b"emergency stop"
+    assert driver.ask(messages.ARM, 0)[0] == messages.REFUSED  # was queued before the stop
+    driver.keep_driving(1000)
+    assert not bench.moving()
+    assert driver.ask(messages.ARM, 1) == DONE
+    bench.run(100)
+    assert not bench.moving()
+    driver.drive()
+    assert bench.moving()
+
+
+def one_caller_drives_until_they_leave_or_fall_silent():
+    bench = Bench()
+    first, second = Client(bench, 1, b"first"), Client(bench, 2, b"second")
+    first.drive()
+    assert second.drive(-50) == second.ask(messages.STOP) == bytes([messages.BUSY]) + b"first"
+    assert bench.devices.motors == (0.5, 0.5, 0.5, 0.5)
+    first.deliver(first.frame(messages.BYE))
+    assert not bench.moving()
+    assert second.drive() == DONE
+    third = Client(bench, 3)
+    bench.run(1900)
+    assert third.drive()[0] == messages.BUSY
+    bench.run(200)
+    assert third.drive() == DONE
+
+
+def a_new_session_on_the_same_port_stops_the_old_ones_motion():
+    bench = Bench()
+    client = Client(bench)
+    client.drive()
+    client.session = 2
+    client.deliver(client.frame(messages.HELLO, messages.VERSION))
+    assert not bench.moving()
+    assert len(bench.firmware.callers) == 1
+
+
+def reports_come_only_against_credit():
+    bench = Bench()
+    client = Client(bench, window=2)
+    bench.run(1000)
+    assert client.reports() == []
+    client.credit(200)
+    bench.run(1000)
+    assert len(client.reports()) == 2
+
+
+def a_report_shows_a_watcher_what_the_driver_is_doing():
+    bench = Bench()
+    driver, watcher = Client(bench, 1, b"first"), Client(bench, 2)
+    driver.keep_driving(200, 100, 0, 100)
+    watcher.credit()
+    report = watcher.reports()[-1]
+    assert report[0] == messages.ANOTHER_DRIVES
+    assert struct.unpack_from(messages.STATE, report, 1)[10:17] == (5000, 0, 5000, 100, 0, 100, 0)
+    assert report[1 + messages.STATE_SIZE :] == struct.pack("<64H", *bench.devices.grid) + b"first"
+
+
+def a_net_cannot_drive_into_a_wall_but_can_back_away():
+    bench = Bench()
+    client = Client(bench)
+    bench.devices.grid[31] = 6
+    client.keep_driving(200, 50, guarded=True)
+    assert bench.moving()
+    bench.devices.grid[31] = 5
+    client.keep_driving(100, 50, guarded=True)
+    assert not bench.moving()
+    assert bench.firmware.stop_reason == "wall"
+    client.drive(-50, guarded=True)
+    assert bench.devices.motors == (-0.5, -0.5, -0.5, -0.5)
+    client.drive(50)  # a person may
+    assert bench.moving()
+
+
+def a_net_stops_when_the_sensor_stalls():
+    bench = Bench()
+    client = Client(bench)
+    bench.devices.sensor_works = False
+    client.keep_driving(250, 50, 0, 20, guarded=True)
+    assert bench.moving()
+    client.keep_driving(50, 50, 0, 20, guarded=True)
+    assert not bench.moving()
+    assert bench.firmware.stop_reason == "sensor stalled"
+
+
+def a_net_stops_when_the_mat_that_it_saw_is_gone():
+    bench = Bench()
+    client = Client(bench)
+    bench.devices.grid[56:59] = [400] * 3
+    client.keep_driving(700, 50, guarded=True)
+    assert bench.moving()
+    bench.devices.grid[56:] = [400] * 8
+    client.keep_driving(250, 50, guarded=True)
+    assert bench.moving()
+    client.keep_driving(150, 50, guarded=True)
+    assert not bench.moving()
+    assert bench.firmware.stop_reason == "no mat"
+    client.ask(messages.ARM, 0)
+    client.keep_driving(700, 50, guarded=True)
+    assert bench.moving()
+
+
+def a_flat_battery_stops_the_robot_until_it_is_charged():
+    bench = Bench()
+    client = Client(bench)
+    for percent, moves in ((20, True), (1, True), (0, False), (10, False), (11, True)):
+        bench.devices.battery = percent
+        client.keep_driving(100)
+        assert bench.moving() == moves
+        assert bench.firmware.safety.battery_low
+
+
+def driving_straight_steers_back_to_the_course():
+    bench = Bench()
+    client = Client(bench)
+    client.drive()
+    bench.devices.heading = 355.0
+    bench.run(10)
+    front_left, front_right, _, _ = bench.devices.motors
+    assert front_left > 0.5 > front_right
+
+
+def rubbish_with_a_good_checksum_never_moves_or_crashes_it():
+    bench = Bench()
+    client = Client(bench)
+    for kind in range(256):
+        for payload in (b"", b"\xff", b"\xff" * 6):
+            client.number += 1
+            client.deliver(messages.pack(kind, 1, client.number, bench.now, payload))
+            bench.run(10)
+            assert not bench.moving()

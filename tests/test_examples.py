@@ -1,0 +1,17 @@
+import re
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+EXPECTED = {
+    "follow_the_track.py": "stopped by: the clock",
+    "near_or_far.py": "it looks near",
+    "square.py": r"ended -?[0-3] cm right and -?[0-3] cm ahead of the start",
+    "stop_at_the_wall.py": r"stopped (1[5-9]|2[0-2]) cm from the wall",
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py")))
+def test_example(cli, name):
+    assert re.fullmatch(EXPECTED[name], cli("run", EXAMPLES / name, "--seed", 1).stdout.strip())

@@ -4,6 +4,7 @@ Each input's scaling depends on that one reading alone, so that a robot can keep
 Call a scaling on one row, or on (rows, inputs). It gives float32, and takes NaN as a dropped reading.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,16 @@ class Line:
     def __init__(self, centre: Array, spread: Array) -> None:
         self.centre, self.spread = centre.astype(np.float64), spread.astype(np.float64)
         self.inputs = len(centre)
+        self._narrow_centre = centre.astype(np.float32)
         self._gain = (1 / self.spread).astype(np.float32)
 
     def __call__(self, readings: Array) -> Array:
-        scaled: Array = np.subtract(readings, self.centre, np.empty(readings.shape, np.float32))
+        # Narrow readings lose nothing in float32, which is quicker; wide ones may sit on a large offset.
+        centre = self._narrow_centre if readings.itemsize <= 4 else self.centre
+        scaled: Array = np.subtract(readings, centre, np.empty(readings.shape, np.float32))
         scaled *= self._gain
-        if has_gaps(scaled):
-            np.nan_to_num(scaled, copy=False, posinf=1e6, neginf=-1e6)
+        if not np.vdot(scaled, scaled) < 1e12:  # NaN spreads through a sum, so one quick pass finds it
+            np.clip(np.nan_to_num(scaled, copy=False), -1e6, 1e6, out=scaled)
         return scaled
 
     def to_dict(self) -> dict[str, Any]:
@@ -62,13 +66,6 @@ class Curve:
 Scaling = Line | Curve
 
 
-def has_gaps(values: Array) -> bool:
-    """Whether any value is NaN. A dot product finds out fastest, since NaN spreads through a sum."""
-    flat = values.ravel("K")
-    total = np.vdot(flat, flat)
-    return bool(total != total)
-
-
 def fixed(inputs: int, centre: float, spread: float) -> Line:
     """The same line for every input. The lesson's is fixed(16, 30, 20)."""
     return Line(np.full(inputs, centre), np.full(inputs, spread))
@@ -76,15 +73,31 @@ def fixed(inputs: int, centre: float, spread: float) -> Line:
 
 def standard(readings: Array) -> Line:
     """Gives each input a mean of 0 and a standard deviation of 1."""
-    known = ~np.isnan(readings)
-    count = np.maximum(known.sum(axis=0), 1)
-    centre = np.where(known, readings, 0).sum(axis=0, dtype=np.float64) / count
-    spread = np.sqrt((np.where(known, readings - centre, 0) ** 2).sum(axis=0) / count)
+    known = _without_gaps(readings, np.nanmean)
+    centre, spread = known.mean(axis=0, dtype=float), known.std(axis=0, dtype=float)
     return Line(centre, np.where(spread > 1e-12 * np.abs(centre) + 1e-20, spread, 1))
 
 
+def quantile(readings: Array) -> Curve:
+    """Spreads each input evenly by rank, so that a few huge readings cannot squash the rest."""
+    ranked = np.sort(_without_gaps(readings, np.nanmax), axis=0).T
+    points = ranked[:, np.linspace(0, len(readings) - 1, 13).astype(int)]
+    ranks = [
+        column.searchsorted(marks, "left") + column.searchsorted(marks, "right")
+        for column, marks in zip(ranked, points, strict=True)
+    ]
+    return Curve(points, (np.array(ranks) / len(readings) - 1) * 3**0.5)
+
+
+def _without_gaps(readings: Array, stand_in: Callable[..., Array]) -> Array:
+    gaps = np.isnan(readings)
+    if not gaps.any():
+        return readings
+    return np.where(gaps, stand_in(np.where(gaps.all(axis=0), 0, readings), axis=0), readings)
+
+
 def logarithmic(inputs: int, near: float, far: float) -> Curve:
-    """From -2 at `near` to 2 at `far`, in equal steps for equal ratios: a centimetre matters more close up."""
+    """From -2 at `near` to 2 at `far`, by equal ratios: a centimetre matters more close up."""
     points = 17
     return Curve(
         np.tile(np.geomspace(near, far, points), (inputs, 1)),

@@ -1,0 +1,193 @@
+"""The whole job of `bugbot train classifier`: score fairly, find what is wrong with the data, then train."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bugbot.learn import holdout, samples, scaling
+from bugbot.learn.classifier import Classifier
+from bugbot.learn.net import Array
+
+if TYPE_CHECKING:
+    from bugbot.data.table import Table
+
+FOLDS = 3
+ENOUGH_ROWS = 20
+GOOD_RECALL = 0.8
+MOST_SUSPECTS = 10
+NEIGHBOURS = 5
+MOST_COMPARED = 2000  # rows a fold that nearest neighbour is scored on
+
+# Told (stage, epoch, epochs, loss). It may raise, to cancel.
+OnProgress = Callable[[str, int, int, float], None]
+
+
+@dataclass(frozen=True)
+class Score:
+    """How answers compare with the true labels."""
+
+    labels: list[str]
+    confusion: list[list[int]]  # [true label][the net's answer]
+    rows: int
+    accuracy: float
+    always_guess: float  # the accuracy of always giving the commonest label
+    recall: dict[str, float | None]  # the share of each label's rows that it got right
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A row whose label both the net and the most similar rows disagree with."""
+
+    row: int
+    place: str
+    label: str
+    looks_like: str
+
+
+@dataclass(frozen=True)
+class ClassifierResult:
+    model: Classifier  # trained on every row
+    counts: dict[str, int]
+    training_accuracy: float
+    held_out: Score | None  # None for the lesson's recipe, or with too few distinct rows to hold any out
+    held_out_by: str  # "takes" or "blocks"
+    nearest_neighbour: float | None
+    losses: list[float]  # by epoch, of the same net as held_out_losses where there are any
+    held_out_losses: list[float]
+    suspects: list[Suspect]
+    advice: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. `accuracy` is the held-out one, except for the lesson's recipe."""
+        plain = {name: value for name, value in vars(self).items() if name not in ("model", "held_out")}
+        own_rows = self.model.recipe == "lesson"
+        return {
+            "kind": self.model.kind,
+            "recipe": self.model.recipe,
+            "labels": self.model.labels,
+            "rows": sum(self.counts.values()),
+            "accuracy": self.training_accuracy if own_rows else self.held_out and self.held_out.accuracy,
+            "scored_on": "training rows" if own_rows else f"held-out {self.held_out_by}",
+            "held_out": self.held_out and asdict(self.held_out),
+            "settings": self.model.plan and asdict(self.model.plan),
+            **plain,
+            "suspects": [asdict(suspect) for suspect in self.suspects],
+        }
+
+
+def score(truth: Any, answers: Any) -> Score:
+    """Compare two equally long lists of labels."""
+    labels, numbers = np.unique(np.concatenate([truth, answers]).astype(str), return_inverse=True)
+    confusion = np.zeros((len(labels), len(labels)), int)
+    np.add.at(confusion, (numbers[: len(truth)], numbers[len(truth) :]), 1)
+    totals, right = confusion.sum(axis=1).tolist(), confusion.diagonal().tolist()
+    recall = {k: hits / n if n else None for k, hits, n in zip(labels.tolist(), right, totals, strict=True)}
+    rows = len(truth)
+    return Score(labels.tolist(), confusion.tolist(), rows, sum(right) / rows, max(totals) / rows, recall)
+
+
+def train_classifier(
+    table: "Table", on_progress: OnProgress | None = None, **settings: Any
+) -> ClassifierResult:
+    """Train a Classifier(**settings) on the whole table, and find how it does on rows that it has not seen.
+
+    For that, each third of the table is answered by a net that was set up and trained without it.
+    """
+    model = Classifier(**settings)
+    x = samples.training_rows(table.inputs)
+    labels, right = samples.number_labels(table.targets, len(x))
+    names = np.array(labels, object)
+
+    def stage(name: str) -> Callable[[int, int, float], None] | None:
+        return partial(on_progress, name) if on_progress else None
+
+    answers, doubt = np.full(len(x), -1), np.zeros(len(x))
+    neighbour_hits: list[bool] = []
+    first: Classifier | None = None
+    folds = [] if model.recipe == "lesson" else list(holdout.splits(x, right, table.takes, FOLDS))
+    for number, (learnt, tested) in enumerate(folds, 1):
+        watched = samples.evenly(tested, 256)
+        trial = Classifier(**settings).fit(
+            x[learnt],
+            right[learnt],
+            stage(f"Testing, {number} of {len(folds)}"),
+            held_out=None if first else (x[watched], right[watched]),
+        )
+        first = first or trial
+        answers[tested] = trial.predict(x[tested])
+        compared = samples.evenly(tested, MOST_COMPARED)
+        neighbour_hits += (
+            right[learnt[_nearest(x[learnt], x[compared], 1)[:, 0]]] == right[compared]
+        ).tolist()
+        wrong = tested[(answers[tested] != right[tested]) & np.isin(right[tested], trial.labels)]
+        if len(wrong):
+            doubt[wrong] = trial.confidence(x[wrong])
+
+    model.fit(x, table.targets, stage("Training on every row"), input_names=table.input_names)
+    scored = answers >= 0
+    held_out = score(names[right[scored]], names[answers[scored]]) if folds else None
+    counts = dict(zip(map(str, labels), np.bincount(right).tolist(), strict=True))
+    takes = holdout.takes_per_label(right, table.takes)
+    return ClassifierResult(
+        model=model,
+        counts=counts,
+        training_accuracy=float(np.mean(model.predict(x) == names[right])),
+        held_out=held_out,
+        held_out_by="takes" if takes.min() > 1 else "blocks",
+        nearest_neighbour=float(np.mean(neighbour_hits)) if folds else None,
+        losses=(first or model).losses,
+        held_out_losses=(first or model).held_out_losses,
+        suspects=[
+            Suspect(row, table.place(row), names[right[row]], names[answers[row]])
+            for row in _suspects(x, right, answers, doubt)
+        ],
+        advice=[] if model.recipe == "lesson" else _advice(counts, takes, held_out),
+    )
+
+
+def _nearest(known: Array, asked: Array, count: int) -> Array:
+    """For each asked row, the numbers of the `count` closest known rows, in no order."""
+    line = scaling.standard(samples.evenly(known, 2000))
+    known, asked = line(known), line(asked)
+    half_sizes = np.vecdot(known, known) / 2
+    found = []
+    for chunk in np.array_split(asked, min(len(asked), 1 + len(asked) * len(known) // 500_000)):
+        apart = half_sizes - chunk @ known.T
+        closest = apart.argmin(axis=1)[:, None] if count == 1 else apart.argpartition(count - 1)
+        found.append(closest[:, :count].copy())
+    return np.concatenate(found)
+
+
+def _suspects(x: Array, right: Array, answers: Array, doubt: Array) -> list[int]:
+    """Rows that a net was sure had another label, and whose nearest rows agree with that net."""
+    rows = np.argsort(-doubt, kind="stable")[: min(int(np.sum(doubt > 0.7)), 200)]
+    if len(rows) == 0 or len(x) <= NEIGHBOURS:
+        return []
+    near = _nearest(x, x[rows], NEIGHBOURS + 1)  # one of them is the row itself
+    agreed = (right[near] == answers[rows, None]).sum(axis=1) >= NEIGHBOURS - 1
+    return sorted(rows[agreed][:MOST_SUSPECTS].tolist())
+
+
+def _advice(counts: dict[str, int], takes: Array, held_out: Score | None) -> list[str]:
+    advice = []
+    most = max(counts.values())
+    for label, count in counts.items():
+        recall = held_out.recall.get(label) if held_out else None
+        if count < ENOUGH_ROWS:
+            advice.append(f"{label} needs more samples: it has {count}. Aim for {ENOUGH_ROWS} or more.")
+        elif count * 10 < most:
+            advice.append(f"{label} needs more samples: it has {count}, where another label has {most}.")
+        elif recall is not None and recall < GOOD_RECALL:
+            advice.append(
+                f"{label} needs more samples, and more varied: {recall:.0%} of them were recognised."
+            )
+    if held_out and held_out.accuracy <= held_out.always_guess:
+        advice.append("The net does no better than always guessing. Can the sensor tell these labels apart?")
+    if held_out and takes.min() == 1:
+        alone = [label for label, count in zip(counts, takes, strict=True) if count == 1]
+        which = "Each label has" if len(alone) == len(counts) else f"{', '.join(alone)}: each has"
+        advice.append(f"{which} only one take, so the score may flatter. Collect another, from a new place.")
+    return advice

@@ -1,0 +1,53 @@
+"""Splits samples for a fair test. Frames taken moments apart are near copies, so shuffling would flatter."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bugbot.learn.net import Array
+from bugbot_firmware.dimensions import FRAME_RATE
+
+
+def splits(x: Array, right: Array, takes: Array, count: int) -> Iterator[tuple[Array, Array]]:
+    """Up to `count` pairs of (rows to learn from, rows to test on). No row is tested twice.
+
+    A take is held out whole, unless it is some label's only take: then it is cut into blocks, and the
+    rows beside a tested block are not learnt from. Nor is any copy of a tested row.
+    """
+    takes = np.unique(takes, return_inverse=True)[1]
+    fold = _deal(right, takes, count)
+    whole_rows = np.ascontiguousarray(x + 0.0).view(f"V{x.shape[1] * x.itemsize}").ravel()
+    copy = np.unique(whole_rows, return_inverse=True)[1]
+    gap = np.clip(np.bincount(takes)[takes] // 50, 1, FRAME_RATE)
+    for number in reversed(range(count)):
+        tested = fold == number
+        barred = np.isin(copy, copy[tested])
+        for step in range(1, gap.max() + 1):
+            beside = (takes[step:] == takes[:-step]) & (gap[step:] >= step)
+            barred[step:] |= beside & tested[:-step]
+            barred[:-step] |= beside & tested[step:]
+        learnt = np.flatnonzero(~barred)
+        if tested.any() and len(np.unique(right[learnt])) > 1:
+            yield learnt, np.flatnonzero(tested)
+
+
+def takes_per_label(right: Array, takes: Array) -> Array:
+    return np.array([len(np.unique(takes[right == label])) for label in range(right.max() + 1)])
+
+
+def _deal(right: Array, takes: Array, count: int) -> Array:
+    """Give each row a fold, so that every label is spread over the folds."""
+    fold = np.zeros(len(right), int)
+    has_one_take = takes_per_label(right, takes) == 1
+    dealt = np.zeros((count, len(has_one_take)))  # rows so far, by fold and label
+    by_take = np.split(np.argsort(takes, kind="stable"), np.cumsum(np.bincount(takes))[:-1])
+    for rows in sorted(by_take, key=len, reverse=True):
+        counts = np.bincount(right[rows], minlength=len(has_one_take))
+        if counts @ has_one_take:
+            for label in np.flatnonzero(counts):
+                fold[rows[right[rows] == label]] = np.arange(counts[label]) * count // counts[label]
+                dealt[:, label] += counts[label] / count
+        else:
+            fold[rows] = emptiest = (dealt @ counts).argmin()
+            dealt[emptiest] += counts
+    return fold

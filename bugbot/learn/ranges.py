@@ -1,0 +1,40 @@
+"""What we know about a range sensor's rows, and use to make more of them than were collected."""
+
+import numpy as np
+
+from bugbot.learn.net import Array
+from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN, READINGS, ZONES
+
+# A row of each kind is equally likely: the share of its zones that drop out.
+DROP_RATES = (0.0, 0.01, 0.06, 0.1)
+
+
+def are_ranges(x: Array) -> bool:
+    """Whether these rows look like our sensor's: its 16 level readings, or its whole 8x8 grid."""
+    if x.shape[1] not in (READINGS, ZONES):
+        return False
+    x = np.where(np.isnan(x), NO_RETURN, x)
+    if x.min() < 0 or x.max() > NO_RETURN * 1.2 or np.mean(x > 3) < 0.5:
+        return False
+    # Zones one above the other mostly see the same thing, which unrelated columns do not.
+    upper, lower = x[:, :-GRID_SIDE], x[:, GRID_SIDE:]
+    alike = np.mean(np.abs(upper - lower) <= 0.1 * upper + 1)
+    return bool(alike > 0.6 or (x.max() == NO_RETURN and np.mean(x == NO_RETURN) > 0.005))
+
+
+def roughen(x: Array, rng: np.random.Generator) -> Array:
+    """The same scenes as the sensor might read them another time: with noise, and some zones dropped."""
+    x = np.fmin(x, NO_RETURN, dtype=np.float32)
+    strength = 1.2 * rng.random((len(x), 1), np.float32)
+    noise = rng.standard_normal(x.shape, np.float32) * strength * np.sqrt(0.7**2 + (0.03 * x) ** 2)
+    dropped = rng.random(x.shape, np.float32) < rng.choice(DROP_RATES, (len(x), 1))
+    return np.where(dropped | (x == NO_RETURN), NO_RETURN, np.clip(x + noise, 0, NO_RETURN))
+
+
+def turn_grids(x: Array, rng: np.random.Generator) -> Array:
+    """Each 8x8 grid mirrored or turned at random, and half of them moved by up to one zone."""
+    grid = np.arange(ZONES).reshape(GRID_SIDE, GRID_SIDE)
+    padded = np.pad(grid, 1, "edge")
+    moved = [padded[i : i + GRID_SIDE, j : j + GRID_SIDE] for i in range(3) for j in range(3)]
+    views = [np.rot90(side, k).ravel() for g in moved + [grid] * 7 for side in (g, g.T) for k in range(4)]
+    return np.take_along_axis(x, rng.choice(np.array(views), len(x)), axis=1)

@@ -1,0 +1,154 @@
+"""How a classifier is trained: the lesson's way, or the way that suits the data."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from bugbot.errors import ModelError
+from bugbot.learn import scaling
+from bugbot.learn.holdout import splits
+from bugbot.learn.net import Array, Net, softmax_loss
+from bugbot.learn.ranges import roughen, turn_grids
+from bugbot.learn.samples import evenly
+from bugbot.learn.thresholds import stepped
+from bugbot.learn.training import Adam, Descent, OnEpoch, train
+from bugbot_firmware.dimensions import READINGS, ZONES
+
+# Each makes a scaling from some rows and their labels' numbers.
+SCALINGS: dict[str, Callable[[Array, Array], scaling.Scaling]] = {
+    "standard": lambda x, _: scaling.standard(x),
+    "quantile": lambda x, _: scaling.quantile(x),
+    "steps": stepped,
+    "log": lambda x, _: scaling.logarithmic(x.shape[1], 4, 120),
+    "lesson": lambda x, _: scaling.fixed(x.shape[1], 30, 20),
+    "hundredth": lambda x, _: scaling.fixed(x.shape[1], 0, 100),
+    "none": lambda x, _: scaling.fixed(x.shape[1], 0, 1),
+}
+MOST_WEIGHTS = 1_000_000
+SAMPLE_NUMBERS = 150_000  # scalings and trials look at no more of the data than this
+ROUGH_NUMBERS = 4_000_000  # memory for roughened copies of the data, which epochs take in turn
+TRIAL_STEPS = 400
+FEWEST_FOR_TRIALS = 60
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that decides how one net is trained."""
+
+    hidden: int
+    epochs: int
+    batch: int
+    rate: float
+    scaling: str
+    seed: int = 0
+    lesson: bool = False  # the lesson's starting weights and plain descent, instead of Adam
+    decay: float = 0.0
+    sparsity: float = 0.0
+    rough_copies: int = 0  # with noise and dropped zones
+    turned: bool = False  # those copies are mirrored and turned too
+
+    def start(self, x: Array, right: Array) -> tuple[scaling.Scaling, Net]:
+        """The scaling for these rows, and an untrained net."""
+        inputs, outputs = x.shape[1], int(right.max()) + 1
+        if (inputs + outputs) * self.hidden > MOST_WEIGHTS:
+            raise ModelError(f"That net would have over {MOST_WEIGHTS:,} weights. Use fewer hidden units.")
+        sample = _sample(x)
+        scale = SCALINGS[self.scaling](x[sample], right[sample])
+        if not self.lesson:
+            return scale, Net.random(inputs, self.hidden, outputs, np.random.default_rng(self.seed))
+        net = Net(inputs, self.hidden, outputs, np.float64)
+        random = np.random.RandomState((self.seed + 1) % 2**32)  # the lesson's seed is 1, and our first is 0
+        net.w1[:] = random.randn(*net.w1.shape) * 0.5
+        net.w2[:] = random.randn(*net.w2.shape) * 0.5
+        return scale, net
+
+    def train(
+        self, scale: scaling.Scaling, net: Net, x: Array, right: Array, on_epoch: OnEpoch | None = None
+    ) -> list[float]:
+        rng = np.random.default_rng([self.seed, 1])
+        together = max(1, min(self.rough_copies, 2048 // len(x)))  # small copies are quicker made in bulk
+
+        @cache
+        def copies(_number: int) -> Array:
+            rows = np.tile(x, (together, 1))
+            return scale(roughen(turn_grids(rows, rng) if self.turned else rows, rng)).reshape(-1, *x.shape)
+
+        def rough(epoch: int) -> Array:
+            number, place = divmod(epoch % self.rough_copies, together)
+            copy: Array = copies(number)[place]
+            return copy
+
+        return train(
+            Descent(net, self.rate) if self.lesson else Adam(net, self.rate, self.decay, self.sparsity),
+            softmax_loss,
+            rough if self.rough_copies else scale(x),
+            right,
+            epochs=self.epochs,
+            batch=self.batch,
+            rng=rng,
+            settle=not self.lesson,
+            on_epoch=on_epoch,
+        )
+
+
+def lesson_plan(rows: int, given: dict[str, object]) -> Plan:
+    """BugBotLab's lesson 8.4, but for the settings given."""
+    plan = Plan(hidden=8, epochs=300, batch=rows, rate=0.5, scaling="lesson", lesson=True)
+    return replace(plan, **given)  # type: ignore[arg-type]
+
+
+def default_plan(x: Array, right: Array, ranges: bool, given: dict[str, object]) -> Plan:
+    """The settings given, and the rest chosen from the data. With `epochs` given, nothing is tried out."""
+    rows, inputs = x.shape
+    plan = Plan(
+        hidden=64 if inputs == ZONES and ranges else 32,
+        epochs=0,
+        batch=128 if rows < 20_000 else 256,
+        rate=min(0.02, 0.1 / math.sqrt(inputs)),
+        scaling="log" if ranges and inputs == READINGS else "standard",
+        decay=min(0.1 / rows, 1e-3),
+    )
+    plan = replace(plan, **given)  # type: ignore[arg-type]
+    may_search = not plan.epochs
+    if may_search:
+        steps = min(max(rows // 4, 3000 if ranges else 1000), 12_000)
+        plan = _lasting(plan, rows, steps)
+    if ranges:
+        wanted = plan.epochs if may_search else plan.epochs // 10
+        plan = replace(plan, rough_copies=max(1, min(wanted, ROUGH_NUMBERS // x.size)))
+    if not may_search or rows < FEWEST_FOR_TRIALS:
+        return plan
+    if ranges:
+        return _best([plan, replace(plan, turned=True)], x, right, 1500) if inputs == ZONES else plan
+    rivals = [replace(plan, scaling="quantile", sparsity=0.003), replace(plan, scaling="steps", decay=0.0)]
+    if "scaling" in given:
+        rivals = [replace(plan, sparsity=0.003)]
+    return _best([plan, *rivals], x, right, TRIAL_STEPS)
+
+
+def _best(plans: list[Plan], x: Array, right: Array, steps: int) -> Plan:
+    """Train each plan briefly, and keep the one that does best on blocks of rows that it has not seen."""
+    sample = _sample(x)
+    x, right = x[sample], right[sample]
+    misses, rows_tested = np.zeros(len(plans)), 0
+    for learnt, tested in splits(x, right, np.zeros(len(x), int), 3):
+        for number, plan in enumerate(plans):
+            trial = _lasting(plan, len(learnt), steps)
+            scale, net = trial.start(x[learnt], right[learnt])
+            trial.train(scale, net, x[learnt], right[learnt])
+            misses[number] += np.sum(net.forward(scale(x[tested]))[1].argmax(axis=1) != right[tested])
+        rows_tested += len(tested)
+        if rows_tested >= 1000:
+            break
+    return plans[misses.argmin()]
+
+
+def _lasting(plan: Plan, rows: int, steps: int) -> Plan:
+    return replace(plan, epochs=math.ceil(steps / math.ceil(rows / plan.batch)))
+
+
+def _sample(x: Array) -> Array:
+    return evenly(np.arange(len(x)), min(max(SAMPLE_NUMBERS // x.shape[1], 256), 6000))

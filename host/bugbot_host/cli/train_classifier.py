@@ -1,0 +1,99 @@
+"""`bugbot train classifier`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bugbot_host.cli.options import FILE, SEED, Between, json_option
+
+if TYPE_CHECKING:
+    from bugbot.learn.classifier_training import ClassifierResult, Score
+
+
+@click.command("classifier")
+@click.argument("data", nargs=-1, required=True, type=FILE)
+@click.option("-o", "--output", required=True, type=FILE, metavar="M.json", help="Where to save the model.")
+@click.option("--recipe", type=click.Choice(["default", "lesson"]), help="lesson repeats lesson 8.4 exactly.")
+@click.option("--hidden", type=int, metavar="N", help="How many hidden units.")
+@click.option("--rate", type=Between(0, min_open=True), help="The learning rate: how big each step is.")
+@click.option("--epochs", type=int, metavar="N", help="How many passes over the samples.")
+@click.option("--scaling", metavar="NAME", help="standard, quantile, steps, log, lesson, hundredth or none.")
+@click.option("--seed", type=SEED, default=0, metavar="N", help="Picks the starting weights.")
+@click.option("--label-column", metavar="NAME", help="The name or number of the column of labels.")
+@click.option("--labels-from-names", is_flag=True, help="Label rows by file: rock2.csv is take 2 of rock.")
+@json_option
+def command(
+    data: tuple[Path, ...],
+    output: Path,
+    label_column: str | None,
+    labels_from_names: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Teach a net to name what it sees, and score it on samples that it has not seen.
+
+    Settings that you leave out are chosen from the data.
+
+    \b
+    Example:
+      bugbot train classifier samples.csv -o net.json
+    """
+    from bugbot.data.table import read_table
+    from bugbot.learn.classifier_training import train_classifier
+    from bugbot.learn.model_file import check_output
+
+    check_output(output)
+    table = read_table(list(data), target="label", column=label_column, labels_from_names=labels_from_names)
+    result = train_classifier(table, _announce, **settings)
+    result.model.save(output)
+    if as_json:
+        click.echo(json.dumps({**result.to_dict(), "model": str(output)}))
+    elif result.model.recipe == "lesson":
+        _print_lesson(result)
+    else:
+        _print_result(result)
+    click.echo(f"Saved {output}, trained on all {len(table.targets)} rows.", err=True)
+
+
+def _announce(stage: str, epoch: int, epochs: int, loss: float) -> None:
+    if epoch == 1:
+        click.echo(f"{stage}...", err=True)
+
+
+def _print_lesson(result: "ClassifierResult") -> None:
+    for epoch, loss in enumerate(result.losses, 1):
+        if epoch % 50 == 0 or epoch == len(result.losses):
+            click.echo(f"epoch {epoch}: loss {loss:.3f}")
+    click.echo(f"accuracy: {result.training_accuracy:.0%}")
+    click.echo("That is on its own training rows. Leave out --recipe for a score on rows it has not seen.")
+
+
+def _print_result(result: "ClassifierResult") -> None:
+    if result.held_out:
+        held_out = result.held_out
+        click.echo(f"Held-out accuracy: {held_out.accuracy:.1%}")
+        click.echo(f"  always guessing the commonest label: {held_out.always_guess:.1%}")
+        click.echo(f"  nearest neighbour: {result.nearest_neighbour:.1%}")
+        click.echo(f"Scored on {held_out.rows} rows, with whole {result.held_out_by} held out in turn.\n")
+        click.echo(confusion_table(held_out))
+    else:
+        click.echo("No held-out score: there are too few different rows to hold any out.")
+    if result.suspects:
+        click.echo("\nThese rows may be mislabelled:")
+    for suspect in result.suspects:
+        click.echo(f"  {suspect.place}: labelled {suspect.label}, but looks like {suspect.looks_like}")
+    if result.advice:
+        click.echo("\n" + "\n".join(result.advice))
+
+
+def confusion_table(score: "Score") -> str:
+    """The confusion matrix as text, with each label's count and recall."""
+    lines = [["It really was", *score.labels, "rows", "recall"]]
+    for label, counts in zip(score.labels, score.confusion, strict=True):
+        recall = score.recall[label]
+        lines.append([label, *map(str, counts), str(sum(counts)), "-" if recall is None else f"{recall:.0%}"])
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    text = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines]
+    return "\n".join([" " * (first + 2) + "The net said", *text])

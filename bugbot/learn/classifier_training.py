@@ -123,8 +123,7 @@ def train_classifier(
             right[learnt[_nearest(x[learnt], x[compared], 1)[:, 0]]] == right[compared]
         ).tolist()
         wrong = tested[(answers[tested] != right[tested]) & np.isin(right[tested], trial.labels)]
-        if len(wrong):
-            doubt[wrong] = trial.confidence(x[wrong])
+        doubt[wrong] = _doubt(trial, x[wrong], x[learnt], right[learnt])
 
     model.fit(x, table.targets, stage("Training on every row"), input_names=table.input_names)
     scored = answers >= 0
@@ -142,7 +141,7 @@ def train_classifier(
         held_out_losses=(first or model).held_out_losses,
         suspects=[
             Suspect(row, table.place(row), names[right[row]], names[answers[row]])
-            for row in _suspects(x, right, answers, doubt)
+            for row in _suspects(right, answers, doubt)
         ],
         advice=[] if model.recipe == "lesson" else _advice(counts, takes, held_out),
     )
@@ -161,14 +160,23 @@ def _nearest(known: Array, asked: Array, count: int) -> Array:
     return np.concatenate(found)
 
 
-def _suspects(x: Array, right: Array, answers: Array, doubt: Array) -> list[int]:
-    """Rows that a net was sure had another label, and whose nearest rows agree with that net."""
-    rows = np.argsort(-doubt, kind="stable")[: min(int(np.sum(doubt > 0.7)), 200)]
-    if len(rows) == 0 or len(x) <= NEIGHBOURS:
-        return []
-    near = _nearest(x, x[rows], NEIGHBOURS + 1)  # one of them is the row itself
-    agreed = (right[near] == answers[rows, None]).sum(axis=1) >= NEIGHBOURS - 1
-    return sorted(rows[agreed][:MOST_SUSPECTS].tolist())
+def _doubt(trial: Classifier, missed: Array, known: Array, known_labels: Array) -> Array:
+    """For rows that a net missed: its confidence, where the most similar known rows agree with it; else 0."""
+    doubt = np.zeros(len(missed))
+    if len(missed) and len(known) > NEIGHBOURS:
+        confidence = trial.confidence(missed)
+        surest = np.argsort(-confidence, kind="stable")[:200]
+        votes = known_labels[_nearest(known, missed[surest], NEIGHBOURS)]
+        agreed = surest[(votes == trial.predict(missed[surest])[:, None]).sum(axis=1) >= NEIGHBOURS - 1]
+        doubt[agreed] = confidence[agreed]
+    return doubt
+
+
+def _suspects(right: Array, answers: Array, doubt: Array) -> list[int]:
+    """The most doubtful rows. An answer that is often wrong elsewhere is no evidence against a label."""
+    trusted = [label for label in np.unique(answers) if np.mean(right[answers == label] == label) >= 0.75]
+    rows = np.flatnonzero((doubt > 0.7) & np.isin(answers, trusted))
+    return sorted(rows[np.argsort(-doubt[rows], kind="stable")][:MOST_SUSPECTS].tolist())
 
 
 def _advice(counts: dict[str, int], takes: Array, held_out: Score | None) -> list[str]:

@@ -1,5 +1,6 @@
 """How like its training data a row is. A softmax cannot say: it is often surest where it has seen least."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,25 @@ from bugbot.learn import scaling
 from bugbot.learn.model_file import numbers
 from bugbot.learn.net import Array
 from bugbot.learn.samples import evenly
-from bugbot_firmware.dimensions import NO_RETURN
+from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 MOST_EXAMPLES = 512
 MOST_NUMBERS = 32_768  # wide rows get fewer examples, to keep the model file small
 CHUNK = 512
-RANGE_REACH = 0.4  # ranges within about 12% of an example's are always familiar
+RANGE_REACH = 0.4  # in scaled units: ranges within a factor of 1.6 of an example are near it
+LEAST_JAGGED = 0.09  # a little over what the sensor's own noise gives close to a wall
 
 
+@dataclass
 class Familiar:
-    """Some of the training rows, and how far from the nearest of them a row may be."""
+    """Two checks that a row must pass: it is near a training row, and it is no more jagged than they are."""
 
-    def __init__(self, scale: scaling.Scaling, examples: Array, reach: float, ranges: bool) -> None:
-        self.scale, self.examples, self.reach, self.ranges = scale, examples, reach, ranges
+    scale: scaling.Scaling
+    ranges: bool
+    examples: Array  # some training rows, scaled
+    partners: Array  # (inputs, 2): the two inputs that each one usually agrees with best
+    reach: float = 1.0  # the distance from the nearest example at which trust is halved
+    jagged: float = 1.0  # and the same for the disagreement between partners
 
     @classmethod
     def fit(cls, x: Array, right: Array, ranges: bool) -> "Familiar":
@@ -35,20 +42,24 @@ class Familiar:
             if ranges
             else scaling.standard(np.concatenate([kept, probes]))
         )
-        familiar = cls(scale, scale(kept), 1.0, ranges)
-        usual = np.sort(familiar._distances(probes, skip_copies=True))[int(0.95 * len(probes))]
-        familiar.reach = max(1.5 * float(usual), RANGE_REACH if ranges else 0.1)
+        examples = scale(kept)
+        familiar = cls(scale, ranges, examples, _partners(examples))
+        unusual = int(0.95 * len(probes))
+        distance, jaggedness = np.sort(familiar._measure(probes, skip_copies=True))[:, unusual].tolist()
+        familiar.reach = max(1.5 * distance, RANGE_REACH if ranges else 0.1)
+        familiar.jagged = max((1.5 if inputs >= READINGS else 3) * jaggedness, LEAST_JAGGED)
         return familiar
 
     def __call__(self, x: Array) -> Array:
-        """For each row: 1 near an example, 0.5 at the reach, and soon 0 beyond."""
-        distances = np.concatenate([self._distances(x[i : i + CHUNK]) for i in range(0, len(x), CHUNK)])
-        likeness: Array = 1 / (1 + np.minimum(distances / self.reach, 100) ** 8)
+        """For each row: 1 well within both limits, 0.5 at either, and soon 0 beyond."""
+        distance, jaggedness = np.hstack([self._measure(x[i : i + CHUNK]) for i in range(0, len(x), CHUNK)])
+        strangeness = np.maximum(distance / self.reach, jaggedness / self.jagged)
+        likeness: Array = 1 / (1 + np.minimum(strangeness, 100) ** 8)
         # A row that is mostly gaps tells us little, wherever their stand-ins happen to land.
         return likeness if self.ranges else likeness * np.minimum(1.25 - np.isnan(x).mean(axis=1) * 1.25, 1)
 
-    def _distances(self, x: Array, skip_copies: bool = False) -> Array:
-        """The root mean square difference between each row and its nearest example."""
+    def _measure(self, x: Array, skip_copies: bool = False) -> Array:
+        """(2, rows): each row's root mean square distance from its nearest example, and its jaggedness."""
         scaled, examples = self.scale(x), self.examples
         # A dropped zone has little say in which example is nearest.
         say = np.where(x < NO_RETURN, 1, 0.02) if self.ranges else np.ones(x.shape)
@@ -60,16 +71,34 @@ class Familiar:
         errors = (scaled - examples[apart.argmin(axis=1)]) ** 2
         if self.ranges:  # forgive the worst eighth: dropped zones, or an edge that has moved
             errors = np.sort(errors, axis=1)[:, : x.shape[1] * 7 // 8]
-        distances: Array = np.sqrt(errors.mean(axis=1, dtype=float))
-        return distances
+        disagreement = np.minimum(*(np.abs(scaled - scaled[:, partner]) for partner in self.partners.T))
+        calmest = np.sort(disagreement, axis=1)[:, : x.shape[1] * 3 // 4 + 1]  # real scenes have a few edges
+        return np.array([np.sqrt(errors.mean(axis=1)), calmest.mean(axis=1)], float)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"scaling": self.scale.to_dict(), "examples": self.examples.tolist(), "reach": self.reach}
+        return {
+            "scaling": self.scale.to_dict(),
+            "examples": self.examples.tolist(),
+            "partners": self.partners.tolist(),
+            "limits": [self.reach, self.jagged],
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any], inputs: int, ranges: bool) -> "Familiar":
-        reach = float(numbers(stored, "reach", ()))
-        if reach <= 0:
-            raise ModelError("'reach' is not above 0")
+        limits, partners = numbers(stored, "limits", (2,)), numbers(stored, "partners", (inputs, 2))
         examples = numbers(stored, "examples", (None, inputs)).astype(np.float32)
-        return cls(scaling.from_dict(stored["scaling"], inputs), examples, reach, ranges)
+        if limits.min() <= 0 or partners.min() < 0 or partners.max() >= inputs:
+            raise ModelError("its limits of confidence are out of range")
+        scale = scaling.from_dict(stored["scaling"], inputs)
+        return cls(scale, ranges, examples, partners.astype(int), *limits.tolist())
+
+
+def _partners(examples: Array) -> Array:
+    """With very few inputs or very many, each is its own partner, so that no row is jagged."""
+    inputs = examples.shape[1]
+    if not 6 <= inputs <= 256:
+        return np.arange(inputs)[:, None].repeat(2, axis=1)
+    products = examples.T @ examples
+    apart = products.diagonal() - 2 * products
+    np.fill_diagonal(apart, np.inf)
+    return np.argsort(apart, axis=1)[:, :2]

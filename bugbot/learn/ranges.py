@@ -4,6 +4,7 @@ import numpy as np
 
 from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN, READINGS, ZONES
+from bugbot_sim.noise import RANGE_ERROR, RANGE_ERROR_SHARE
 
 # A row of each kind is equally likely: the share of its zones that drop out.
 DROP_RATES = (0.0, 0.01, 0.06, 0.1)
@@ -26,7 +27,8 @@ def roughen(x: Array, rng: np.random.Generator) -> Array:
     """The same scenes as the sensor might read them another time: with noise, and some zones dropped."""
     x = np.fmin(x, NO_RETURN, dtype=np.float32)
     strength = 1.2 * rng.random((len(x), 1), np.float32)
-    noise = rng.standard_normal(x.shape, np.float32) * strength * np.sqrt(0.7**2 + (0.03 * x) ** 2)
+    spread = np.sqrt(RANGE_ERROR**2 + (RANGE_ERROR_SHARE * x) ** 2)
+    noise = rng.standard_normal(x.shape, np.float32) * strength * spread
     dropped = rng.random(x.shape, np.float32) < rng.choice(DROP_RATES, (len(x), 1))
     return np.where(dropped | (x == NO_RETURN), NO_RETURN, np.clip(x + noise, 0, NO_RETURN))
 

@@ -58,7 +58,10 @@ class Plan:
         sample = _sample(x)
         scale = SCALINGS[self.scaling](x[sample], right[sample])
         if not self.lesson:
-            return scale, Net.random(inputs, self.hidden, outputs, np.random.default_rng(self.seed))
+            rng = np.random.default_rng(self.seed)
+            net = Net.random(inputs, self.hidden, outputs, rng)
+            net.b1[:] = rng.uniform(-1, 1, self.hidden)  # so that the units bend in different places
+            return scale, net
         net = Net(inputs, self.hidden, outputs, np.float64)
         random = np.random.RandomState((self.seed + 1) % 2**32)  # the lesson's seed is 1, and our first is 0
         net.w1[:] = random.randn(*net.w1.shape) * 0.5
@@ -109,12 +112,12 @@ def default_plan(x: Array, right: Array, ranges: bool, given: dict[str, object])
         batch=128 if rows < 20_000 else 256,
         rate=min(0.02, 0.1 / math.sqrt(inputs)),
         scaling="log" if ranges and inputs == READINGS else "standard",
-        decay=min(0.1 / rows, 1e-3),
+        decay=min(0.1 / rows, 1e-4 if ranges else 1e-3),  # noise already keeps a net on ranges smooth
     )
     plan = replace(plan, **given)  # type: ignore[arg-type]
     may_search = not plan.epochs
     if may_search:
-        steps = min(max(rows // 4, 3000 if ranges else 1000), 12_000)
+        steps = min(max(rows // 2, 3000 if ranges else 1000), 12_000)
         plan = _lasting(plan, rows, steps)
     if ranges:
         wanted = plan.epochs if may_search else plan.epochs // 10

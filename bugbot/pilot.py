@@ -154,34 +154,39 @@ def _follow(
     by_label = {} if isinstance(model, Steering) else _moves_by_label(model, moves)
     # A classifier may still turn or sidestep away from a wall, so that does not end its drive.
     final = _WHY.keys() - ({"wall"} if by_label else set())
-    started, reason, confidences = None, "time", []
+    seen: list[tuple[float, float]] = []  # each frame's time and confidence
+    reason = None
     for frame in robot.frames(seconds):
-        started = frame.time if started is None else started
         # The first frames may still tell of a stop from before this drive.
-        if frame.latched or (frame.stop_reason in final and frame.time - started > _SETTLING):
-            reason = frame.stop_reason or "emergency stop"
+        settled = bool(seen) and frame.time - seen[0][0] > _SETTLING
+        if frame.latched or (settled and frame.stop_reason in final):
+            reason = "emergency stop" if frame.latched else frame.stop_reason
+            seen.append((frame.time, model.confidence(frame.readings)))
+            break
         if isinstance(model, Steering):
-            decision = decide(model, frame.readings, speed)
-            confidences.append(decision.confidence)
-            if reason == "time" and (decision.dead_end or decision.wall):
-                reason = "dead end" if decision.dead_end else "wall"
-            if reason == "time":
-                robot.steer(decision.steering, float(decision.speed))
+            confidence, reason = _steer(robot, decide(model, frame.readings, speed))
         else:
-            confidences.append(model.confidence(frame.readings))
-            if reason == "time":
-                move = by_label[model.predict(frame.readings)]
-                robot.drive(*(share * speed * float(pace(confidences[-1])) for share in move), guarded=True)
-        if reason != "time":
+            confidence = model.confidence(frame.readings)
+            move = by_label[model.predict(frame.readings)]
+            robot.drive(*(share * speed * float(pace(confidence)) for share in move), guarded=True)
+        seen.append((frame.time, confidence))
+        if reason:
             break
         if on_frame:
-            on_frame(frame, confidences[-1])
+            on_frame(frame, confidence)
+    times, confidences = np.transpose(seen)
     return DriveResult(
-        frame.time - (started or 0.0),
-        reason,
-        float(np.mean(confidences)),
-        float(np.mean(np.less(confidences, 0.5))),
+        float(times[-1] - times[0]),
+        reason or "time",
+        float(confidences.mean()),
+        float(np.mean(confidences < 0.5)),
     )
+
+
+def _steer(robot: Robot, decision: Decision) -> tuple[float, str | None]:
+    """Act on a decision. Gives its confidence, and the reason to stop if there is one."""
+    robot.steer(decision.steering, float(decision.speed))
+    return decision.confidence, "dead end" if decision.dead_end else "wall" if decision.wall else None
 
 
 def _moves_by_label(model: Classifier, moves: Mapping[str, str]) -> dict[Any, tuple[float, float, float]]:

@@ -24,6 +24,11 @@ def bumps(centres: ArrayLike, spread: float = SPREAD) -> Floats:
     return np.asarray(np.exp(-(distance**2) / spread))
 
 
+def shrug() -> Floats:
+    """The outputs for "I cannot tell": they match no bump well, and the middle one least badly."""
+    return 0.5 + 0.1 * bumps((OUTPUTS - 1) / 2)
+
+
 def best_match(outputs: Floats, templates: Floats) -> tuple[NDArray[np.intp], Floats]:
     """For each row of outputs, the index of the closest template and the squared error against it.
 
@@ -52,8 +57,7 @@ class Trust:
     @classmethod
     def from_familiar(cls, oare: Floats, irre: Floats, margin: float = 1.25) -> "Trust":
         """Draw each line a little above nearly all the errors on inputs that the net should know."""
-        oare_limit, irre_limit = (max(margin * np.quantile(errors, 0.99), 0.05) for errors in (oare, irre))
-        return cls(float(oare_limit), float(irre_limit))
+        return cls(*(max(margin * float(np.quantile(errors, 0.99)), 0.05) for errors in (oare, irre)))
 
     def confidence(self, oare: Floats, irre: Floats) -> Floats:
         """From 0 to 1, by the worse of the two errors."""

@@ -5,8 +5,6 @@ its first mistake. As in Pomerleau's ALVINN, we invent the missing examples: tak
 that was driven, stretch it, put the robot down somewhere wrong, and steer back to the driver's path.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,63 +17,65 @@ from bugbot_firmware.dimensions import (
     SENSOR_AHEAD,
     TIGHTEST_TURN,
 )
+from bugbot_sim.noise import DROPOUT_CHANCE, RANGE_ERROR, RANGE_ERROR_SHARE
 
 PIECE = 32  # stations of lane in one view: enough to reach past what the net can see
 _AT_ONCE = 2000  # views; keeps the working arrays small
 
-
-@dataclass(frozen=True)
-class Variety:
-    """How far the invented views differ from the drive. A pair is the least and the most."""
-
-    size: tuple[float, float] = (0.6, 1.25)  # of the whole piece
-    width: tuple[float, float] = (0.85, 1.15)  # on top of the size
-    bend: tuple[float, float] = (0.5, 1.4)
-    new_bends: float = 0.3  # the share of pieces that get a bend that was never driven
-    shift: float = 2.5  # typical cm to one side
-    turn: float = 10.0  # typical degrees off course
-    look_ahead: float = 14.0  # cm to the point that the robot aims at
+# How the views differ from the drive. A pair is the least and the most.
+_SIZE = (0.88, 1.22)
+_BEND = (0.5, 1.4)
+# In a bend only the outer wall is in view, so the net must guess the width. More cramped views keep it
+# clear of the inner wall on narrow tracks, and cost a little centring on wide ones.
+_CRAMPED_SHARE, _CRAMPED_SIZE, _CRAMPED_BEND = 0.3, (0.62, 0.85), 1.5
+_NEW_BEND_SHARE, _NEW_BEND_RADIUS = 0.6, 20.0  # bends that were never driven, and the tightest in cm
+_SHIFT, _TURN, _MOST_TURN = 3.0, 10.0, 50.0  # typical cm to one side, and degrees off course
+_LOOK_AHEAD = 12.0  # cm to the point that the robot aims at
 
 
-def recovery_views(
-    lane: Lane, count: int, rng: np.random.Generator, variety: Variety | None = None
-) -> tuple[Floats, Floats]:
-    """Invent `count` views of `lane`: readings (count, 16), and the steering that each calls for."""
+def recovery_views(lane: Lane, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Invent `count` views of `lane`: readings (count, 16), and the steering that each calls for.
+
+    A lane with no unbroken piece long enough gives none.
+    """
     starts = lane.starts(PIECE)
     if len(starts) == 0 or count == 0:
         return np.empty((0, 2 * GRID_SIDE)), np.empty(0)
     chosen = np.array_split(rng.choice(starts, count), -(-count // _AT_ONCE))
-    readings, steering = zip(*(_views(lane, some, rng, variety or Variety()) for some in chosen), strict=True)
+    readings, steering = zip(*(_views(lane, some, rng) for some in chosen), strict=True)
     return np.concatenate(readings), np.concatenate(steering)
 
 
-def _views(
-    lane: Lane, starts: NDArray[np.intp], rng: np.random.Generator, variety: Variety
-) -> tuple[Floats, Floats]:
-    each = (len(starts), 1)
-    stations = starts[:, None] + np.arange(PIECE)
-    size = rng.uniform(*variety.size, each)
-    width = size * rng.uniform(*variety.width, each)
-    left, right = lane.left[stations] * width, lane.right[stations] * width
-    step = STEP * size
+def _stretch(lane: Lane, starts: NDArray[np.intp], rng: np.random.Generator) -> tuple[Floats, ...]:
+    """Pieces of lane, resized and bent anew: step (pieces, 1); turning, left, right (pieces, PIECE)."""
+    each, along = (len(starts), 1), np.arange(PIECE)
+    stations = starts[:, None] + along
+    cramped = rng.random(each) < _CRAMPED_SHARE
+    size = np.where(cramped, rng.uniform(*_CRAMPED_SIZE, each), rng.uniform(*_SIZE, each))
+    step, left, right = STEP * size, lane.left[stations] * size, lane.right[stations] * size
 
-    turning = lane.turning[stations] * rng.uniform(*variety.bend, each)
+    turning = lane.turning[stations] * rng.uniform(*_BEND, each) * np.where(cramped, _CRAMPED_BEND, 1)
     begins = rng.uniform(-PIECE / 3, PIECE / 3, each)
-    in_bend = (begins <= np.arange(PIECE)) & (np.arange(PIECE) < begins + rng.uniform(3, PIECE / 2, each))
-    turning += in_bend * (rng.random(each) < variety.new_bends) * rng.uniform(-1, 1, each) * STEP / 20
+    new_bend = (begins <= along) & (along < begins + rng.uniform(3, PIECE / 2, each))
+    new_bend &= rng.random(each) < _NEW_BEND_SHARE
+    turning += new_bend * rng.uniform(-1, 1, each) * STEP / _NEW_BEND_RADIUS
 
     # No bend may be tighter than the robot can drive, or fold its inner wall over.
-    inner_wall = np.where(turning > 0, right, left)
-    limit = step / np.fmax(TIGHTEST_TURN + 2, inner_wall + 1)
-    turning = np.clip(turning, -limit, limit)
+    limit = step / np.fmax(TIGHTEST_TURN + 2, np.where(turning > 0, right, left) + 1)
+    return step, np.clip(turning, -limit, limit), left, right
+
+
+def _views(lane: Lane, starts: NDArray[np.intp], rng: np.random.Generator) -> tuple[Floats, Floats]:
+    step, turning, left, right = _stretch(lane, starts, rng)
+    each = step.shape
 
     # Most views are a little wrong and a few are badly wrong, as in real driving.
     shift = np.clip(
-        rng.laplace(0, variety.shift / np.sqrt(2), each),
+        rng.laplace(0, _SHIFT / np.sqrt(2), each),
         np.fmin(0, RADIUS - np.nan_to_num(left[:, :1], nan=np.inf)),
         np.fmax(0, np.nan_to_num(right[:, :1], nan=np.inf) - RADIUS),
     )
-    turn = np.radians(np.clip(rng.laplace(0, variety.turn / np.sqrt(2), each), -50, 50))
+    turn = np.radians(np.clip(rng.laplace(0, _TURN / np.sqrt(2), each), -_MOST_TURN, _MOST_TURN))
 
     # Lay the piece out as the robot sees it: itself at the origin, looking along +y.
     heading = np.cumsum(turning, axis=1) - (turning + turning[:, :1]) / 2 - turn
@@ -83,9 +83,9 @@ def _views(
     x = step * (np.cumsum(np.sin(leg), axis=1) - np.sin(leg)) - shift * np.cos(turn)
     y = step * (np.cumsum(np.cos(leg), axis=1) - np.cos(leg)) - shift * np.sin(turn)
     sideways = np.stack([-left, right], axis=1)
-    heading = heading.astype(np.float32)[:, None]
-    ranges = _cast(x[:, None] + sideways * np.cos(heading), y[:, None] - sideways * np.sin(heading))
-    return _as_sensed(ranges, lane.reach, rng), _pursue(x, y, variety.look_ahead / step[:, 0])
+    facing = heading.astype(np.float32)[:, None]
+    ranges = _cast(x[:, None] + sideways * np.cos(facing), y[:, None] - sideways * np.sin(facing))
+    return _as_sensed(ranges, lane.reach, rng), _pursue(x, y, _LOOK_AHEAD / step[:, 0])
 
 
 def _pursue(x: Floats, y: Floats, station: Floats) -> Floats:
@@ -113,6 +113,6 @@ def _cast(x: Floats, y: Floats) -> Floats:
 def _as_sensed(ranges: Floats, reach: Floats, rng: np.random.Generator) -> Floats:
     """Both rows of readings, with the sensor's noise and its dropped zones."""
     ranges = np.minimum(np.tile(ranges, 2), NO_RETURN)
-    readings = np.round(ranges + rng.normal(0, np.hypot(0.7, 0.03 * ranges)))
-    lost = (ranges > reach) | (rng.random(ranges.shape) < 0.01)
+    readings = np.round(ranges + rng.normal(0, np.hypot(RANGE_ERROR, RANGE_ERROR_SHARE * ranges)))
+    lost = (ranges > reach) | (rng.random(ranges.shape) < DROPOUT_CHANCE)
     return np.where(lost, NO_RETURN, np.clip(readings, 0, NO_RETURN))

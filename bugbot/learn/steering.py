@@ -10,16 +10,19 @@ from numpy.typing import ArrayLike
 from bugbot.data.columns import READING_NAMES
 from bugbot.errors import DataError, ModelError
 from bugbot.learn import bump, model_file, scaling
+from bugbot.learn.classifier import LIMITS
 from bugbot.learn.net import Array, Net, squared_loss
+from bugbot.learn.ranges import are_ranges
+from bugbot.learn.samples import LARGEST_READING, as_numbers, evenly, training_rows
 from bugbot.learn.training import Adam, OnEpoch, train
-from bugbot_firmware.dimensions import READINGS
+from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 ROBOT_INPUTS = list(READING_NAMES)
-MAX_HIDDEN = 1024
 _HIDDEN, _RATE = 32, 0.01
-_STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 4000, 10, 1000
-_NEAR, _FAR = 6.0, 60.0  # cm; further off, the upper row looks over the wall and reads as dropped
+_STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 10_000, 10, 500
+_NEAR, _FAR = 6.0, 70.0  # cm; anything further reads like a dropped zone, and matters little for steering
 _REBUILDING = 0.1  # scales the rebuilt inputs down, so that most of the net's effort goes to steering
+_NONSENSE = 0.04  # extra rows, as a share, on which the net learns to shrug
 _CALIBRATION_ROWS = 20_000
 
 
@@ -38,12 +41,10 @@ class Steering:
     def __init__(
         self, hidden: int | None = None, epochs: int | None = None, batch: int | None = None, seed: int = 0
     ) -> None:
-        for name, value in (("hidden", hidden), ("epochs", epochs), ("batch", batch)):
-            if value is not None:
-                _check_whole(name, value, 1)
-        _check_whole("seed", seed, 0)
-        if hidden is not None and hidden > MAX_HIDDEN:
-            raise ModelError(f"hidden={hidden} is over the limit of {MAX_HIDDEN}. Try {_HIDDEN}.")
+        for name, value in {"hidden": hidden, "epochs": epochs, "batch": batch, "seed": seed}.items():
+            low, high = LIMITS[name]
+            if value is not None and not (isinstance(value, Integral) and low <= int(value) <= high):
+                raise ModelError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
         self.hidden, self.epochs, self.batch, self.seed = hidden, epochs, batch, seed
         self.inputs = 0  # until it is trained
         self.input_names: list[str] | None = None
@@ -61,25 +62,26 @@ class Steering:
         names = None if input_names is None else list(input_names)
         if names is not None and len(names) != rows.shape[1]:
             raise DataError(f"There are {len(names)} input names for {rows.shape[1]} inputs. Name each once.")
-        scale = (
-            scaling.logarithmic(READINGS, _NEAR, _FAR) if names == ROBOT_INPUTS else scaling.standard(rows)
-        )
-        x, low, high = scale(rows), float(targets.min()), float(targets.max())
-        wanted = np.empty((len(x), bump.OUTPUTS + x.shape[1]), np.float32)
+        low, high = float(targets.min()), float(targets.max())
         nearest = np.rint((targets - low) / (high - low) * (len(bump.CENTRES) - 1)).astype(int)
-        wanted[:, : bump.OUTPUTS] = bump.bumps(bump.CENTRES).astype(np.float32)[nearest]
-        wanted[:, bump.OUTPUTS :] = x * _rebuilding_gain(x.shape[1])
+        rng = np.random.default_rng(self.seed)
+        scale = _choose_scaling(rows, names)
+        x, answers = scale(rows), _templates()[nearest]
+        if are_robot_readings(rows, names):
+            nonsense = scale(_nonsense(round(_NONSENSE * len(x)), rng))
+            x = np.concatenate([x, nonsense])
+            answers = np.concatenate([answers, np.tile(bump.shrug(), (len(nonsense), 1))], dtype=np.float32)
+        wanted = np.hstack([answers, x * _rebuilding_gain(x.shape[1])])
 
         batch = self.batch or int(np.clip(len(x) // 16, 16, 256))
         epochs = self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS))
-        rng = np.random.default_rng(self.seed)
         net = Net.random(x.shape[1], self.hidden or _HIDDEN, wanted.shape[1], rng)
         net.w2 *= 0.1  # a bump is mostly zeros, so start quietly
         self.losses = train(
             Adam(net, _RATE), squared_loss, x, wanted, epochs=epochs, batch=batch, rng=rng, on_epoch=on_epoch
         )
         self._adopt(net, scale, low, high, names)
-        _, oare, irre = self._look(rows[rng.permutation(len(rows))[:_CALIBRATION_ROWS]])
+        _, oare, irre = self._look(evenly(rows, _CALIBRATION_ROWS))
         self.trust = bump.Trust.from_familiar(oare, irre)
         return self
 
@@ -94,10 +96,10 @@ class Steering:
     def answer(self, X: ArrayLike) -> tuple[Any, Any]:
         """`predict` and `confidence`, from one pass through the net."""
         self._check_trained()
-        rows = _as_numbers(X, "The inputs")
-        if rows.ndim not in (1, 2) or rows.shape[-1] != self.inputs:
+        rows = as_numbers(X)
+        if rows.shape[-1] != self.inputs:
             raise ModelError(
-                f"This model takes rows of {self.inputs} inputs, but was given the shape {rows.shape}. "
+                f"This model takes rows of {self.inputs} inputs, but was given {rows.shape[-1]}. "
                 "Give it the same readings that it was trained on."
             )
         steering, oare, irre = self._look(np.atleast_2d(rows))
@@ -141,7 +143,7 @@ class Steering:
     ) -> None:
         self.net, self.scaling, self.low, self.high = net, scale, low, high
         self.inputs, self.input_names = net.inputs, names
-        self._templates = bump.bumps(bump.CENTRES).astype(np.float32)
+        self._templates = _templates()
         self._answers = np.linspace(low, high, len(bump.CENTRES))
 
     def _look(self, rows: Array) -> tuple[Array, Array, Array]:
@@ -159,18 +161,17 @@ class Steering:
 
 def check_examples(X: ArrayLike, steering: ArrayLike) -> tuple[Array, Array]:
     """The inputs (rows, inputs) and the steering (rows) as arrays, if a net can learn from them."""
-    rows, targets = _as_numbers(X, "The inputs"), _as_numbers(steering, "The steering")
-    if rows.ndim != 2 or rows.size == 0:
-        raise DataError(f"The inputs have the shape {rows.shape}. Give a row of readings for each example.")
+    rows, targets = training_rows(X), _as_steering(steering)
     if targets.shape not in ((len(rows),), (len(rows), 1)):
         raise DataError(
             f"There are {len(rows)} rows of inputs, but the steering has the shape {targets.shape}. "
             "Give one number for each row."
         )
     targets = targets.ravel()
-    if np.isnan(targets).any():
+    missing = ~(np.abs(targets) < LARGEST_READING)
+    if missing.any():
         raise DataError(
-            f"The steering is missing in row {np.isnan(targets).argmax() + 1}. Fill it in, or remove the row."
+            f"The steering is missing or infinite in row {missing.argmax() + 1}. Mend or remove that row."
         )
     if targets.min() == targets.max():
         raise DataError(
@@ -180,26 +181,35 @@ def check_examples(X: ArrayLike, steering: ArrayLike) -> tuple[Array, Array]:
     return rows, targets
 
 
+def are_robot_readings(rows: Array, names: list[str] | None) -> bool:
+    """Whether these are known to be the robot's 16 readings: by their names, and by their look."""
+    return names == ROBOT_INPUTS and are_ranges(rows)
+
+
+def _choose_scaling(rows: Array, names: list[str] | None) -> scaling.Scaling:
+    if not are_ranges(rows):
+        return scaling.standard(rows)
+    far = _FAR if are_robot_readings(rows, names) else NO_RETURN
+    return scaling.logarithmic(rows.shape[1], _NEAR, far)
+
+
+def _nonsense(count: int, rng: np.random.Generator) -> Array:
+    """Readings that no track gives: noise, or no wall anywhere."""
+    furthest = np.exp(rng.uniform(np.log(_NEAR), np.log(NO_RETURN), (count, 1)))
+    return np.where(rng.random((count, 1)) < 0.2, NO_RETURN, rng.uniform(0, furthest, (count, READINGS)))
+
+
+def _templates() -> Array:
+    return bump.bumps(bump.CENTRES).astype(np.float32)
+
+
 def _rebuilding_gain(inputs: int) -> float:
     """However many inputs there are, rebuilding them takes the same share of the loss."""
     return float(_REBUILDING * np.sqrt(READINGS / inputs))
 
 
-def _as_numbers(values: ArrayLike, what: str) -> Array:
+def _as_steering(values: ArrayLike) -> Array:
     try:
-        array = np.asarray(values)
-    except ValueError:
-        raise DataError(f"{what}: the rows differ in length. Give each the same number of values.") from None
-    if array.dtype.kind in "US":
-        raise TypeError(f"{what} must be numbers, not text. For labels, use Classifier.")
-    array = array.astype(np.float64, copy=False)
-    if (np.abs(array) > 1e15).any():
-        raise DataError(f"{what}: a value is infinite, or over 1e15. Use NaN for a dropped reading.")
-    return array
-
-
-def _check_whole(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
-    if int(value) < least:
-        raise ModelError(f"{name} must be {least} or more, not {value}.")
+        return as_numbers(values).astype(np.float64)
+    except DataError:
+        raise DataError("The steering must be one number for each row. For words, use Classifier.") from None

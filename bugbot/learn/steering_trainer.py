@@ -14,7 +14,7 @@ from bugbot.learn.lane import trace_lane
 from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
 from bugbot.learn.recovery import recovery_views
-from bugbot.learn.steering import ROBOT_INPUTS, Steering, check_examples
+from bugbot.learn.steering import ROBOT_INPUTS, Steering, are_robot_readings, check_examples
 from bugbot.learn.training import OnEpoch
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE
 
@@ -74,7 +74,7 @@ def train_steering(
     steering = np.concatenate([source.steering for source in sources])
     held_out = np.concatenate([source.held_out for source in sources])
     _check(inputs, steering, ", ".join(map(str, paths)))
-    from_robot = names == ROBOT_INPUTS and np.abs(steering).max() <= 1
+    from_robot = are_robot_readings(inputs, names) and np.abs(steering).max() <= 1
     warnings = _one_sided(steering) if from_robot else []
 
     def fit(x: Array, y: Array) -> None:

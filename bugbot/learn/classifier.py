@@ -145,7 +145,7 @@ class Classifier:
             "kind": self.kind,
             "recipe": self.recipe,
             "labels": self.labels,
-            "input_names": self.input_names,
+            "input_names": self.input_names and list(self.input_names),
             "ranges": trained.familiar.ranges,
             "scaling": trained.scale.to_dict(),
             "net": trained.net.to_dict(),
@@ -175,7 +175,7 @@ def _outputs(trained: Trained, x: Array) -> Array:
             "Give it the same inputs that it was trained on."
         )
     if trained.familiar.ranges and isinstance(trained.scale, scaling.Line):
-        x = np.fmin(x, NO_RETURN)  # a dropped range is no return; a curve sees to that itself
+        x = np.fmin(x, float(NO_RETURN))  # a dropped range is no return; a curve sees to that itself
     return trained.net.forward(trained.scale(x))[1]
 
 
@@ -185,11 +185,10 @@ def _measuring(
     """An on_epoch that adds the loss on these rows to `losses`."""
     known = np.isin(labels, trained.labels)
     x, right = samples.as_numbers(x)[known], np.searchsorted(trained.labels, np.asarray(labels)[known])
-    scaled = trained.scale(np.fmin(x, NO_RETURN) if trained.familiar.ranges else x)
 
     def measure(epoch: int, epochs: int, loss: float) -> None:
         if len(right):
-            losses.append(softmax_loss(trained.net.forward(scaled)[1], right)[0])
+            losses.append(softmax_loss(_outputs(trained, x), right)[0])
         if then:
             then(epoch, epochs, loss)
 
@@ -197,7 +196,7 @@ def _measuring(
 
 
 def _never_settled(losses: list[float], labels: int) -> bool:
-    """Whether the loss ended far above that of a blind guess, and not merely because it had no time to fall."""
+    """Whether the loss ended far above a blind guess's, and not just for want of epochs."""
     end = float(np.mean(losses[-max(len(losses) // 10, 1) :]))
     return end > 2 * math.log(labels) and (end > losses[0] or end > 5 * math.log(labels))
 

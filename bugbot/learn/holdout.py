@@ -18,14 +18,15 @@ def splits(x: Array, right: Array, takes: Array, count: int) -> Iterator[tuple[A
     fold = _deal(right, takes, count)
     whole_rows = np.ascontiguousarray(x + 0.0).view(f"V{x.shape[1] * x.itemsize}").ravel()
     copy = np.unique(whole_rows, return_inverse=True)[1]
-    gap = np.clip(np.bincount(takes)[takes] // 50, 1, FRAME_RATE)
+    # Up to a second's frames, but fewer where a label or a take has few to spare.
+    gap = np.clip(np.minimum(np.bincount(takes)[takes], np.bincount(right)[right]) // 25, 1, FRAME_RATE)
     for number in reversed(range(count)):
         tested = fold == number
         barred = np.isin(copy, copy[tested])
         for step in range(1, gap.max() + 1):
-            beside = (takes[step:] == takes[:-step]) & (gap[step:] >= step)
-            barred[step:] |= beside & tested[:-step]
-            barred[:-step] |= beside & tested[step:]
+            same_take = takes[step:] == takes[:-step]
+            barred[step:] |= same_take & tested[:-step] & (gap[step:] >= step)
+            barred[:-step] |= same_take & tested[step:] & (gap[:-step] >= step)
         learnt = np.flatnonzero(~barred)
         if tested.any() and len(np.unique(right[learnt])) > 1:
             yield learnt, np.flatnonzero(tested)

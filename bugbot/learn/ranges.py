@@ -6,8 +6,8 @@ from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN, READINGS, ZONES
 from bugbot_sim.noise import RANGE_ERROR, RANGE_ERROR_SHARE
 
-# A row of each kind is equally likely: the share of its zones that drop out.
-DROP_RATES = (0.0, 0.01, 0.06, 0.1)
+# How many of a row's zones drop out, on average. Each row takes one of these at random.
+DROPPED_ZONES = (0.0, 0.2, 1.0, 1.6)
 
 
 def are_ranges(x: Array) -> bool:
@@ -29,7 +29,7 @@ def roughen(x: Array, rng: np.random.Generator) -> Array:
     strength = 1.2 * rng.random((len(x), 1), np.float32)
     spread = np.sqrt(RANGE_ERROR**2 + (RANGE_ERROR_SHARE * x) ** 2)
     noise = rng.standard_normal(x.shape, np.float32) * strength * spread
-    dropped = rng.random(x.shape, np.float32) < rng.choice(DROP_RATES, (len(x), 1))
+    dropped = rng.random(x.shape, np.float32) < rng.choice(DROPPED_ZONES, (len(x), 1)) / x.shape[1]
     return np.where(dropped | (x == NO_RETURN), NO_RETURN, np.clip(x + noise, 0, NO_RETURN))
 
 

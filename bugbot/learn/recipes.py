@@ -13,12 +13,13 @@ from bugbot.learn.holdout import splits
 from bugbot.learn.net import Array, Net, softmax_loss
 from bugbot.learn.ranges import roughen, turn_grids
 from bugbot.learn.samples import evenly
+from bugbot.learn.scaling import Scaling
 from bugbot.learn.thresholds import stepped
 from bugbot.learn.training import Adam, Descent, OnEpoch, train
 from bugbot_firmware.dimensions import READINGS, ZONES
 
 # Each makes a scaling from some rows and their labels' numbers.
-SCALINGS: dict[str, Callable[[Array, Array], scaling.Scaling]] = {
+SCALINGS: dict[str, Callable[[Array, Array], Scaling]] = {
     "standard": lambda x, _: scaling.standard(x),
     "quantile": lambda x, _: scaling.quantile(x),
     "steps": stepped,
@@ -29,8 +30,8 @@ SCALINGS: dict[str, Callable[[Array, Array], scaling.Scaling]] = {
 }
 MOST_WEIGHTS = 1_000_000
 SAMPLE_NUMBERS = 150_000  # scalings and trials look at no more of the data than this
-ROUGH_NUMBERS = 4_000_000  # memory for roughened copies of the data, which epochs take in turn
-TRIAL_STEPS = 400
+ROUGH_NUMBERS = 12_000_000  # memory for roughened copies of the data, which epochs take in turn
+MOST_STEPS = 12_000
 FEWEST_FOR_TRIALS = 60
 
 
@@ -50,7 +51,7 @@ class Plan:
     rough_copies: int = 0  # with noise and dropped zones
     turned: bool = False  # those copies are mirrored and turned too
 
-    def start(self, x: Array, right: Array) -> tuple[scaling.Scaling, Net]:
+    def start(self, x: Array, right: Array) -> tuple[Scaling, Net]:
         """The scaling for these rows, and an untrained net."""
         inputs, outputs = x.shape[1], int(right.max()) + 1
         if (inputs + outputs) * self.hidden > MOST_WEIGHTS:
@@ -69,10 +70,11 @@ class Plan:
         return scale, net
 
     def train(
-        self, scale: scaling.Scaling, net: Net, x: Array, right: Array, on_epoch: OnEpoch | None = None
+        self, scale: Scaling, net: Net, x: Array, right: Array, on_epoch: OnEpoch | None = None
     ) -> list[float]:
         rng = np.random.default_rng([self.seed, 1])
-        together = max(1, min(self.rough_copies, 2048 // len(x)))  # small copies are quicker made in bulk
+        # Small copies are quicker made in bulk.
+        together = max(1, min(self.rough_copies, 2048 // len(x)))
 
         @cache
         def copies(_number: int) -> Array:
@@ -117,19 +119,22 @@ def default_plan(x: Array, right: Array, ranges: bool, given: dict[str, object])
     plan = replace(plan, **given)  # type: ignore[arg-type]
     may_search = not plan.epochs
     if may_search:
-        steps = min(max(rows // 2, 3000 if ranges else 1000), 12_000)
+        steps = min(max(rows // 2, 3000 if ranges else 1000), MOST_STEPS)
         plan = _lasting(plan, rows, steps)
     if ranges:
-        wanted = plan.epochs if may_search else plan.epochs // 10
-        plan = replace(plan, rough_copies=max(1, min(wanted, ROUGH_NUMBERS // x.size)))
+        most = max(1, ROUGH_NUMBERS // x.size)
+        plan = replace(plan, rough_copies=most if may_search else min(most, 1 + plan.epochs // 11))
     if not may_search or rows < FEWEST_FOR_TRIALS:
         return plan
+    if ranges and inputs == READINGS:
+        return plan
     if ranges:
-        return _best([plan, replace(plan, turned=True)], x, right, 1500) if inputs == ZONES else plan
+        # Turning helps only if the labels survive it, and leaves far more to learn.
+        return _best([plan, _lasting(replace(plan, turned=True), rows, MOST_STEPS)], x, right, steps=1500)
     rivals = [replace(plan, scaling="quantile", sparsity=0.003), replace(plan, scaling="steps", decay=0.0)]
     if "scaling" in given:
         rivals = [replace(plan, sparsity=0.003)]
-    return _best([plan, *rivals], x, right, TRIAL_STEPS)
+    return _best([plan, *rivals], x, right, steps=400)
 
 
 def _best(plans: list[Plan], x: Array, right: Array, steps: int) -> Plan:
@@ -139,7 +144,7 @@ def _best(plans: list[Plan], x: Array, right: Array, steps: int) -> Plan:
     misses, rows_tested = np.zeros(len(plans)), 0
     for learnt, tested in splits(x, right, np.zeros(len(x), int), 3):
         for number, plan in enumerate(plans):
-            trial = _lasting(plan, len(learnt), steps)
+            trial = _lasting(replace(plan, rough_copies=min(plan.rough_copies, 60)), len(learnt), steps)
             scale, net = trial.start(x[learnt], right[learnt])
             trial.train(scale, net, x[learnt], right[learnt])
             misses[number] += np.sum(net.forward(scale(x[tested]))[1].argmax(axis=1) != right[tested])

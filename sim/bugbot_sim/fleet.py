@@ -1,0 +1,121 @@
+"""Any number of robots, each alone in its world, stepped together."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, READINGS
+
+from .body import FRAME, Body
+from .contact import move_among_walls
+from .geometry import Floats, Ints, Number
+from .noise import Noise
+from .range_sensor import RangeSensor
+from .wall_index import WallIndex
+from .world import World
+
+_LEVEL_ROWS = slice(FIRST_READING // GRID_SIDE, (FIRST_READING + READINGS) // GRID_SIDE)
+
+
+class Fleet:
+    """One robot for each world. State is an array over the robots, or a plain number for a lone one.
+
+    x, y, heading: where the robot truly is.
+    gyro: how far it believes it has turned since the start, in degrees clockwise.
+    touching: whether a wall got in its way during the last step.
+
+    A robot's noise depends only on the seed and its index. To rerun robot 7 of a fleet alone, use
+    `Fleet([worlds[7]], seed, first_index=7)`.
+    """
+
+    def __init__(self, worlds: Sequence[World], seed: int | None = None, first_index: int = 0) -> None:
+        if not worlds:
+            raise ValueError("A fleet needs at least one world.")
+        self.worlds = tuple(worlds)
+        self.frame = 0
+        self._alone = len(worlds) == 1
+        noisy = [world.noise for world in worlds]
+        self._noise = Noise(noisy, seed, first_index)
+        self._quirks = self._noise.draw_quirks()
+        self._body = Body(self._state(noisy), self._quirks)
+        self._walls = WallIndex(worlds)
+        self._all_rows = RangeSensor(self._walls, len(worlds), slice(None))
+        self._level_rows = RangeSensor(self._walls, len(worlds), _LEVEL_ROWS)
+        self.gyro: Number = self._state(0.0)
+        self._put(*np.transpose([world.start for world in worlds]).astype(float))
+
+    @property
+    def x(self) -> Number:
+        return self._place.real
+
+    @property
+    def y(self) -> Number:
+        return self._place.imag
+
+    def step(self, motors: Sequence[Number]) -> None:
+        """Advance one frame, with the four outputs of `motion.mix` on the motors."""
+        move, turn = self._body.step(motors)
+        if self._alone:
+            move, turn = _plain(move), _plain(turn)
+        self._move(move * self._facing)
+        self._face(self.heading + turn)
+        quirks = self._quirks
+        self.gyro = self.gyro + turn * (1 + quirks.gyro_scale_error) + quirks.gyro_drift * FRAME
+        self.frame += 1
+
+    def place(self, x: Number, y: Number, heading: Number) -> None:
+        """Lift the robots to a new pose, unnoticed by their gyros. Raises WorldError if one does not fit."""
+        poses = [np.broadcast_to(value, len(self.worlds)).astype(float) for value in (x, y, heading)]
+        for world, pose in zip(self.worlds, np.transpose(poses).tolist(), strict=True):
+            world.check_pose(*pose)
+        self._put(*poses)
+
+    def ray_lengths(self) -> Floats:
+        """This frame's (robots, 64) ranges, with noise but not yet rounded."""
+        return self._sense(self._all_rows)
+
+    def grid(self) -> Ints:
+        """This frame's (robots, 64) ranges in whole cm."""
+        return _whole(self.ray_lengths())
+
+    def readings(self) -> Ints:
+        """The (robots, 16) level rows of `grid()`, for less work."""
+        return _whole(self._sense(self._level_rows))
+
+    def _sense(self, sensor: RangeSensor) -> Floats:
+        return self._noise.blur(sensor.ray_lengths(self._place, self._facing), self.frame)
+
+    def _move(self, move: Number) -> None:
+        self._room = self._room - abs(move)
+        near_wall = self._room < 0
+        if not (near_wall and move != 0 if self._alone else near_wall.any()):
+            self._place, self.touching = self._place + move, near_wall & False
+            return
+        place, touching, room = move_among_walls(self._walls, *np.atleast_1d(self._place, move, near_wall))
+        self._place, self.touching = self._state(place), self._state(touching)
+        self._room = self._state(np.where(near_wall, room, self._room))
+
+    def _put(self, x: Floats, y: Floats, heading: Floats) -> None:
+        self._place: Number = self._state(x + 1j * y)
+        self._room: Number = self._state(0.0)  # cm that each robot can surely travel before a wall
+        self.touching: Number = self._state(False)
+        self._face(self._state(heading))
+
+    def _face(self, heading: Number) -> None:
+        self.heading: Number = heading % 360 % 360  # once would turn -1e-20 into 360
+        self._facing: Number = 1j * math.e ** (self.heading * (-1j * math.pi / 180))
+
+    def _state(self, values: Number) -> Number:
+        """numpy is slow on arrays of one, so a lone robot keeps plain numbers."""
+        if self._alone:
+            return np.asarray(values).item()
+        return np.broadcast_to(values, len(self.worlds)).copy()
+
+
+def _plain(value: Number) -> Number:
+    return value.item() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _whole(lengths: Floats) -> Ints:
+    return (lengths + 0.5).astype(np.intp)

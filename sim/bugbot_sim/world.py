@@ -1,0 +1,132 @@
+"""A world: an arena with walls, boxes and perhaps a track, and a place for the robot to start."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from bugbot_firmware.dimensions import RADIUS
+
+from .errors import WorldError
+from .geometry import Floats, Number, as_points, nearest_segments
+from .track import Track
+
+WALL_HEIGHT = 8.03  # as in the lesson's arena
+
+
+@dataclass(frozen=True)
+class Box:
+    """A solid block from x[0] to x[1] and y[0] to y[1]. With no height, it is as tall as the walls."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+    height: float | None = None
+
+
+@dataclass(frozen=True)
+class Wall:
+    """A thin wall through some points. With no height, it is as tall as the other walls."""
+
+    points: tuple[tuple[float, float], ...]
+    height: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """Everything that stands still. The origin is the near left corner, with walls all round."""
+
+    name: str
+    size: tuple[float, float]
+    start: tuple[float, float, float]  # x, y, heading
+    noise: bool = True
+    wall_height: float = WALL_HEIGHT
+    boxes: tuple[Box, ...] = field(default=(), repr=False)
+    thin_walls: tuple[Wall, ...] = field(default=(), repr=False)
+    track: Track | None = None
+
+    def __post_init__(self) -> None:
+        self.check_pose(*self.start, what="the start")
+
+    @property
+    def walls(self) -> Floats:
+        """Every wall as a row of x1, y1, x2, y2: four for each box first, and the outer four last."""
+        return self._walls_and_heights[:, :4]
+
+    @property
+    def wall_heights(self) -> Floats:
+        """The height of each row of `walls`."""
+        return self._walls_and_heights[:, 4]
+
+    @cached_property
+    def box_bounds(self) -> Floats:
+        """Each box as a row of left, right, near, far."""
+        return np.array([(*box.x, *box.y) for box in self.boxes], dtype=float).reshape(-1, 4)
+
+    def clearance(self, x: Number, y: Number) -> Number:
+        """The distance to the nearest wall; negative inside a box or outside the arena."""
+        places = np.asarray(x) + 1j * np.asarray(y)
+        starts, ends = as_points(self.walls).T
+        _, offsets = nearest_segments(places.ravel(), starts, ends - starts)
+        x, y = places.real, places.imag
+        solid = (x < 0) | (x > self.size[0]) | (y < 0) | (y > self.size[1])
+        for box in self.boxes:
+            solid = solid | ((box.x[0] < x) & (x < box.x[1]) & (box.y[0] < y) & (y < box.y[1]))
+        distances = abs(offsets).reshape(places.shape) * np.where(solid, -1, 1)
+        return distances if places.ndim else float(distances)
+
+    def check_pose(self, x: float, y: float, heading: float, what: str = "the place") -> None:
+        """Raise WorldError unless the robot fits there."""
+        if not all(map(math.isfinite, (x, y, heading))):
+            raise WorldError(f"{what} must be three ordinary numbers, not ({x}, {y}, {heading}).")
+        clearance = self.clearance(x, y)
+        if clearance >= RADIUS - 1e-9:
+            return
+        if not (0 <= x <= self.size[0] and 0 <= y <= self.size[1]):
+            problem = f"is outside the arena, which is {self.size[0]:g} by {self.size[1]:g} cm"
+        elif clearance < 0:
+            problem = "is inside a box"
+        else:
+            problem = f"puts the robot inside a wall, which is only {clearance:.3g} cm from its centre"
+        raise WorldError(
+            f"{what} ({x:g}, {y:g}) {problem}. Choose a place at least {RADIUS:g} cm from every wall."
+        )
+
+    def starting_at(self, x: float, y: float, heading: float) -> "World":
+        """The same world with another start."""
+        return replace(self, start=(float(x), float(y), float(heading)))
+
+    def reversed(self) -> "World":
+        """The same world with the robot turned round, and its track driven the other way."""
+        x, y, heading = self.start
+        if self.track is None:
+            return self.starting_at(x, y, (heading + 180) % 360)
+        track = self.track.reversed()
+        # The first point may be a corner, where turning right round would face a wall.
+        start = track.start if self.start == self.track.start else (x, y, (heading + 180) % 360)
+        return replace(self, start=start, track=track)
+
+    @cached_property
+    def _walls_and_heights(self) -> Floats:
+        lines = [_outline(box) for box in self.boxes] + list(self.thin_walls)
+        parts = [self._rows(lines)]
+        if self.track and self.track.walls:
+            edges = self.track.edges
+            parts.append(np.column_stack([edges, np.full(len(edges), self.wall_height)]))
+        parts.append(self._rows([_outline(Box((0, self.size[0]), (0, self.size[1])))]))
+        table = np.concatenate(parts)
+        table.flags.writeable = False
+        return table
+
+    def _rows(self, lines: list[Wall]) -> Floats:
+        rows = [
+            (*start, *end, line.height or self.wall_height)
+            for line in lines
+            for start, end in zip(line.points, line.points[1:], strict=False)
+        ]
+        return np.array(rows, dtype=float).reshape(-1, 5)
+
+
+def _outline(box: Box) -> Wall:
+    (left, right), (near, far) = box.x, box.y
+    return Wall(((left, near), (right, near), (right, far), (left, far), (left, near)), box.height)

@@ -1,0 +1,101 @@
+"""Finds a world by name, and reads and writes world files. docs/worlds.md describes the format."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+
+from .errors import WorldError
+from .tracks import generate_track, practice_track
+from .world import Box, World
+from .world_table import VERSION, world_from_table
+
+MAX_FILE_BYTES = 5_000_000
+
+
+def _lesson_arena() -> World:
+    return World("lesson", (100.0, 100.0), (50.0, 15.5, 0.0), noise=False, boxes=(Box((14, 86), (70, 78)),))
+
+
+BUILT_IN = {"lesson": _lesson_arena, "track": practice_track}
+
+
+def load_world(name_or_path: str | PathLike[str]) -> World:
+    """Load `lesson`, `track`, a generated `track-N` or `hard-N`, or a TOML file."""
+    if isinstance(name_or_path, str):
+        name = name_or_path.lower()
+        if name in BUILT_IN:
+            return BUILT_IN[name]()
+        if numbered := re.fullmatch(r"(track|hard)-([0-9]{1,30})", name):
+            return generate_track(int(numbered[2]), hard=numbered[1] == "hard")
+    path = Path(name_or_path)
+    try:
+        return world_from_table(tomllib.loads(_read(path)), path.stem)
+    except FileNotFoundError:
+        raise WorldError(_no_such_world(path)) from None
+    except OSError as error:
+        problem = "this is a folder" if path.is_dir() else error.strerror
+        raise WorldError(f"{path}: {problem}. Name a world's .toml file that you can read.") from None
+    except UnicodeDecodeError:
+        raise WorldError(f"{path}: this is not UTF-8 text. Save the world as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise WorldError(
+            f"{path}: this is not valid TOML: {error}. Write each setting like `size = [100, 80.5]`."
+        ) from None
+    except RecursionError:
+        raise WorldError(f"{path}: brackets are nested too deeply. A list of points needs two.") from None
+    except ValueError as error:
+        raise WorldError(f"{path}: {error}") from None
+
+
+def world_to_toml(world: World) -> str:
+    """The text of a file that loads as this world."""
+    lines = [
+        f"version = {VERSION}",
+        f"size = {_list(world.size)}",
+        f"wall_height = {float(world.wall_height)}",
+        f"start = {_list(world.start)}",
+        f"noise = {str(world.noise).lower()}",
+    ]
+    for box in world.boxes:
+        lines += ["", "[[box]]", f"x = {_list(box.x)}", f"y = {_list(box.y)}", *_height(box.height)]
+    for wall in world.thin_walls:
+        lines += ["", "[[wall]]", *_height(wall.height), f"points = {_points(wall.points)}"]
+    if track := world.track:
+        lines += ["", "[track]", f"width = {track.width}", f"walls = {str(track.walls).lower()}"]
+        lines.append(f"centre = {_points(track.centre)}")
+    return "\n".join(lines) + "\n"
+
+
+def _read(path: Path) -> str:
+    with path.open(encoding="utf-8-sig") as file:
+        text = file.read(MAX_FILE_BYTES + 1)
+    if len(text) > MAX_FILE_BYTES:
+        raise WorldError(f"a world file may hold at most {MAX_FILE_BYTES // 10**6} MB. Use fewer points.")
+    return text
+
+
+def _no_such_world(path: Path) -> str:
+    number = "".join(re.findall("[0-9]", path.name)) or "1"
+    names = [*BUILT_IN, f"track-{number}", f"hard-{number}"]
+    files = [str(file) for file in path.parent.glob("*.toml")]
+    close = get_close_matches(str(path), files + names, n=1)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    return (
+        f"There is no world or file called {path}.{hint} "
+        f"Name a .toml file, or one of: {', '.join(BUILT_IN)}, track-N, hard-N (N is any number)."
+    )
+
+
+def _list(numbers: Iterable[float]) -> str:
+    return str([float(number) for number in numbers])
+
+
+def _points(points: Iterable[Iterable[float]]) -> str:
+    return "[\n" + "".join(f"    {_list(point)},\n" for point in points) + "]"
+
+
+def _height(height: float | None) -> list[str]:
+    return [] if height is None else [f"height = {float(height)}"]

@@ -83,8 +83,12 @@ def _trace_stretch(position: Floats, heading: Floats, readings: Floats) -> Float
         np.where(np.isnan(left), width - right, left),
         np.where(np.isnan(right), width - left, right),
     )
-    walls = [_smooth(np.maximum(_bridge(wall, _LONGEST_GAP), RADIUS), 1.0) for wall in (left, right)]
-    return np.stack([np.gradient(course), *walls])
+    left, right = (_smooth(np.maximum(_bridge(wall, _LONGEST_GAP), RADIUS), 1.0) for wall in (left, right))
+
+    # Between two walls we take it that the driver meant to keep to the middle, and move the path there.
+    stray = np.nan_to_num(right - left) / 2
+    middle = _smooth(path + 1j * np.exp(1j * course) * stray, _SMOOTHING / STEP)
+    return np.stack([np.gradient(np.unwrap(np.angle(np.gradient(middle)))), left + stray, right - stray])
 
 
 def _wall(station: NDArray[np.intp], distance: Floats, stations: int) -> Floats:

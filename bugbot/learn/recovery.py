@@ -2,7 +2,7 @@
 
 A good driver never shows how to get out of trouble, so a net that only copies the drive is lost at
 its first mistake. As in Pomerleau's ALVINN, we invent the missing examples: take a piece of the lane
-that was driven, stretch it, put the robot down somewhere wrong, and steer back to the driver's path.
+that was driven, stretch it, put the robot down somewhere wrong, and steer back to the lane's path.
 """
 
 import numpy as np
@@ -23,14 +23,14 @@ PIECE = 32  # stations of lane in one view: enough to reach past what the net ca
 _AT_ONCE = 2000  # views; keeps the working arrays small
 
 # How the views differ from the drive. A pair is the least and the most.
-_SIZE = (0.88, 1.22)
+_SIZE = (0.87, 1.18)
 _BEND = (0.5, 1.4)
 # In a bend only the outer wall is in view, so the net must guess the width. More cramped views keep it
 # clear of the inner wall on narrow tracks, and cost a little centring on wide ones.
-_CRAMPED_SHARE, _CRAMPED_SIZE, _CRAMPED_BEND = 0.3, (0.62, 0.85), 1.5
+_CRAMPED_SHARE, _CRAMPED_SIZE = 0.2, (0.62, 0.85)
 _NEW_BEND_SHARE, _NEW_BEND_RADIUS = 0.6, 20.0  # bends that were never driven, and the tightest in cm
-_SHIFT, _TURN, _MOST_TURN = 3.0, 10.0, 50.0  # typical cm to one side, and degrees off course
-_LOOK_AHEAD = 12.0  # cm to the point that the robot aims at
+_SHIFT, _TURN, _MOST_TURN = 2.8, 8.0, 50.0  # typical cm to one side, and degrees off course
+_LOOK_AHEAD = 12.5  # cm to the point that the robot aims at
 
 
 def recovery_views(lane: Lane, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -54,7 +54,7 @@ def _stretch(lane: Lane, starts: NDArray[np.intp], rng: np.random.Generator) -> 
     size = np.where(cramped, rng.uniform(*_CRAMPED_SIZE, each), rng.uniform(*_SIZE, each))
     step, left, right = STEP * size, lane.left[stations] * size, lane.right[stations] * size
 
-    turning = lane.turning[stations] * rng.uniform(*_BEND, each) * np.where(cramped, _CRAMPED_BEND, 1)
+    turning = lane.turning[stations] * rng.uniform(*_BEND, each)
     begins = rng.uniform(-PIECE / 3, PIECE / 3, each)
     new_bend = (begins <= along) & (along < begins + rng.uniform(3, PIECE / 2, each))
     new_bend &= rng.random(each) < _NEW_BEND_SHARE

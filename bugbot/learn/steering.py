@@ -57,7 +57,7 @@ class Steering:
         on_epoch: OnEpoch | None = None,
         input_names: Sequence[str] | None = None,
     ) -> "Steering":
-        """Learn from rows of inputs, with an answer for each. Inputs named r0 to r15 are taken as ranges."""
+        """Learn from rows of inputs, with an answer for each. Name the robot's readings r0 to r15."""
         rows, targets = check_examples(X, steering)
         names = None if input_names is None else list(input_names)
         if names is not None and len(names) != rows.shape[1]:

@@ -21,7 +21,7 @@ from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE
 HELD_OUT = 0.2  # from the end of each file; neighbouring frames are near copies, so a shuffle would flatter
 LEAST_ROWS = 10
 _VIEWS_PER_FRAME, _LEAST_VIEWS, _MOST_VIEWS = 30, 20_000, 100_000
-_TURNING = 0.15  # steering beyond this counts as a turn
+_TURNING = 0.06  # steering beyond this counts as a turn
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ def _check(inputs: Array, steering: Array, files: str) -> None:
 
 def _one_sided(steering: Array) -> list[str]:
     left, right = int((steering < -_TURNING).sum()), int((steering > _TURNING).sum())
-    if min(left, right) >= 0.1 * (left + right):
+    if min(left, right) >= 0.05 * (left + right):
         return []
     return [
         f"The driving is one-sided: {max(left, right) / (left + right):.0%} of its turning is to the "

@@ -7,7 +7,7 @@ from bugbot_firmware.dimensions import RADIUS
 from .geometry import Floats, Ints, Number, Points, offset_from
 from .wall_index import WallIndex
 
-_LOOK_AROUND = 20.0  # cm beyond the rim; a wider search costs more but is needed less often
+_LOOK_AROUND = 12.0  # cm beyond the rim; a wider search costs more but is needed less often
 _SLIDES = 3  # walls that one move may meet in turn; after that the robot is wedged
 _GRAZE = 1e-6  # cm of overlap that is only rounding
 

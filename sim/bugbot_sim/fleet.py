@@ -29,6 +29,12 @@ class Fleet:
     `Fleet([worlds[7]], seed, first_index=7)`.
     """
 
+    heading: Number
+    touching: Number
+    _place: Number  # x + 1j * y
+    _facing: Number  # the heading, as a step of 1 cm
+    _room: Number  # cm that each robot can surely travel before a wall
+
     def __init__(self, worlds: Sequence[World], seed: int | None = None, first_index: int = 0) -> None:
         if not worlds:
             raise ValueError("A fleet needs at least one world.")
@@ -92,19 +98,21 @@ class Fleet:
         if not (near_wall and move != 0 if self._alone else near_wall.any()):
             self._place, self.touching = self._place + move, near_wall & False
             return
-        place, touching, room = move_among_walls(self._walls, *np.atleast_1d(self._place, move, near_wall))
+        place, touching, room = move_among_walls(
+            self._walls, *map(np.atleast_1d, (self._place, move, near_wall))
+        )
         self._place, self.touching = self._state(place), self._state(touching)
         self._room = self._state(np.where(near_wall, room, self._room))
 
     def _put(self, x: Floats, y: Floats, heading: Floats) -> None:
-        self._place: Number = self._state(x + 1j * y)
-        self._room: Number = self._state(0.0)  # cm that each robot can surely travel before a wall
-        self.touching: Number = self._state(False)
+        self._place = self._state(x + 1j * y)
+        self._room = self._state(0.0)
+        self.touching = self._state(False)
         self._face(self._state(heading))
 
     def _face(self, heading: Number) -> None:
-        self.heading: Number = heading % 360 % 360  # once would turn -1e-20 into 360
-        self._facing: Number = 1j * math.e ** (self.heading * (-1j * math.pi / 180))
+        self.heading = heading % 360 % 360  # once would turn -1e-20 into 360
+        self._facing = 1j * math.e ** (self.heading * (-1j * math.pi / 180))
 
     def _state(self, values: Number) -> Number:
         """numpy is slow on arrays of one, so a lone robot keeps plain numbers."""

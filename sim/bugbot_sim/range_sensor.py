@@ -20,8 +20,9 @@ from .wall_index import WallIndex
 
 _EYE_AHEAD = SENSOR_AHEAD - 1e-4  # a hair inside the rim, so a touched wall is still in front
 _HALF_VIEW = max(COLUMN_ANGLES)
+_VIEW_SLOPE = np.tan(np.radians(_HALF_VIEW))
 _COLUMNS = np.exp(-1j * np.radians(COLUMN_ANGLES))  # as the robot sees them: ahead + 1j * left
-_LEFT_OF_COLUMNS = np.column_stack([-_COLUMNS.imag, _COLUMNS.real])
+_LEFT_OF_COLUMNS = np.array([-_COLUMNS.imag, _COLUMNS.real])
 
 # A lone robot picks out the walls of a wider view, and keeps them until it has moved or turned this far.
 _SPARE_CM = 15.0
@@ -56,10 +57,7 @@ class RangeSensor:
             walls, ends = self._remembered_view(eyes, facings)
             seen = (ends - eyes) * facings.conjugate()
         else:
-            robots, walls = self._index.in_view(eyes, facings, _HALF_VIEW, self._reach)
-            seen = self._index.ends.take(walls, axis=1)
-            seen -= eyes[robots]
-            seen *= facings.conjugate()[robots]
+            robots, walls, seen = self._fresh_views(eyes, facings)
 
         columns, crossed, distances = _crossings(seen)
         walls = walls[crossed]
@@ -81,11 +79,22 @@ class RangeSensor:
             np.minimum.at(lengths.ravel(), zones[hits], (to_top * self._stretches)[hits])
         return lengths
 
+    def _fresh_views(self, eyes: Points, facings: Points) -> tuple[Ints, Ints, Points]:
+        robots, walls = self._index.in_view(eyes, facings, _HALF_VIEW, self._reach)
+        seen = self._index.ends.take(walls, axis=1)
+        seen -= eyes.take(robots)
+        seen *= facings.conjugate().take(robots)
+        # Most of a bundle's walls lie wholly to one side of the view.
+        edge = seen.real * _VIEW_SLOPE
+        left, right = seen.imag > edge, seen.imag < np.negative(edge, out=edge)
+        (kept,) = (~(left[0] & left[1] | right[0] & right[1])).nonzero()
+        return robots.take(kept), walls.take(kept), seen.take(kept, axis=1)
+
     def _remembered_view(self, eye: complex, facing: complex) -> tuple[Ints, Points]:
         if abs(eye - self._view_eye) > _SPARE_CM or abs(facing - self._view_facing) > _SPARE_SWING:
             self._view_eye, self._view_facing = eye, facing
             _, walls = self._index.in_view(
-                np.array([eye]), np.array([facing]), _HALF_VIEW + _SPARE_DEGREES, self._reach * 1.1, _SPARE_CM
+                np.array([eye]), np.array([facing]), _HALF_VIEW + _SPARE_DEGREES, self._reach, _SPARE_CM
             )
             self._view = walls, self._index.ends.take(walls, axis=1)
         return self._view
@@ -93,12 +102,12 @@ class RangeSensor:
 
 def _crossings(seen: Points) -> tuple[Ints, Ints, Floats]:
     """The column, wall and distance of every crossing. `seen` is (2, walls), measured from the eye."""
-    count = seen.shape[1]
-    sides = _LEFT_OF_COLUMNS.dot(seen.view(float).reshape(-1, 2).T)
-    start_sides, end_sides = sides[:, :count], sides[:, count:]
+    sides = seen.view(float).reshape(-1, 2).dot(_LEFT_OF_COLUMNS).reshape(2, -1)
+    start_sides, end_sides = sides[0], sides[1]
     # A wall crosses a line if its ends lie on opposite sides. One seen exactly edge-on does not.
-    columns, walls = (start_sides * end_sides < -1e-18).nonzero()
-    distances = cross(seen[0], seen[1])[walls] / (end_sides - start_sides)[columns, walls]
+    (pairs,) = (start_sides * end_sides < -1e-18).nonzero()
+    walls, columns = np.divmod(pairs, GRID_SIDE)
+    distances = cross(seen[0], seen[1])[walls] / (end_sides[pairs] - start_sides[pairs])
     return columns, walls, distances
 
 

@@ -57,8 +57,8 @@ def generate_track(seed: int, hard: bool = False) -> World:
 
 
 def practice_track() -> World:
-    """The built-in `track`. Its third wave is stronger than any that `generate_track` draws."""
-    strengths, phases = np.array([[0.12, 0.29, 0.04, 0.0, 0.0]]), np.array([[0.1, 0.2, 0.6, 0.0, 0.0]])
+    """The built-in `track`. Its last two waves are stronger than any that `generate_track` draws."""
+    strengths, phases = np.array([[0.07, 0.05, 0.14, 0.09, 0.05]]), np.array([[0.7, 0.9, 0.4, 0.5, 0.1]])
     return _world_round(_centre_line(_rippled_circles(strengths, phases)[0], 24.0), 30.0, "track")
 
 

@@ -43,7 +43,7 @@ class Noise:
     def __init__(self, noisy: Sequence[bool], seed: int | None, first_index: int) -> None:
         self._count = len(noisy)
         self._noisy_robots = [robot for robot, is_noisy in enumerate(noisy) if is_noisy]
-        self._seed = np.random.SeedSequence().entropy if seed is None else seed % 2**64
+        self._seed = np.random.SeedSequence().entropy if seed is None else int(seed) % 2**128
         self._first_index = first_index
         self._streams: dict[int, dict[int, np.random.Generator]] = {}
         self._errors: dict[int, Floats] = {}

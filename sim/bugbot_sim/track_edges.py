@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from .errors import WorldError
 from .geometry import Floats, Points, as_pairs, blocks, cross, nearest_segments
 
+MAX_CROSSINGS = 50_000
 _SHARPEST_CORNER = np.radians(20)  # the outside of a sharper turn is rounded off in several pieces
 _SLACK = 0.98  # a wall this share of half the width from the centre line is not yet on the road
 
@@ -61,6 +63,11 @@ def _split_at_crossings(starts: Points, ends: Points) -> tuple[Points, Points]:
         crossing = (abs(along_ours - 0.5) < 0.5 - 1e-9) & (abs(along_theirs - 0.5) < 0.5 + 1e-9)
         segments.append(crossing.nonzero()[0] + block.start)
         fractions.append(along_ours[crossing])
+        if sum(map(len, segments[2:])) > 2 * MAX_CROSSINGS:  # each is found from both of its segments
+            raise WorldError(
+                f"the track's sides cross themselves over {MAX_CROSSINGS:,} times. "
+                "Put its points in driving order, and use fewer if they zigzag."
+            )
 
     segment, fraction = np.concatenate(segments), np.concatenate(fractions)
     order = np.lexsort((fraction, segment))

@@ -40,7 +40,7 @@ _LEAST_GAP = 4.0  # cm between the walls of two stretches that pass each other
 def generate_track(seed: int, hard: bool = False) -> World:
     """The track with this number. It bends both ways, and is driven clockwise half of the time."""
     level = HARD if hard else ORDINARY
-    random = np.random.default_rng([seed, int(hard)])
+    random = np.random.default_rng([int(seed) % 2**128, int(hard)])
     width, tightest_bend = random.uniform(*level.width), random.uniform(*level.tightest_bend)
     while True:
         strengths, phases = random.random((2, _SHAPES_PER_TRY, len(_WAVE_COUNTS)))

@@ -49,6 +49,12 @@ def test_a_bad_world_gets_one_clear_message(load_text, text, message):
         load_text(text)
 
 
+def test_a_track_with_shuffled_points_is_refused(load_text):
+    points = np.random.default_rng(0).uniform(20, 500, (3000, 2)).tolist()
+    with pytest.raises(WorldError, match="driving order"):
+        load_text(f"[track]\ncentre = {points}")
+
+
 def test_a_misspelt_name_gets_a_suggestion():
     with pytest.raises(WorldError, match="Did you mean lesson"):
         load_world("leson")

@@ -17,7 +17,7 @@ from bugbot_firmware.dimensions import (
     SENSOR_AHEAD,
     TIGHTEST_TURN,
 )
-from bugbot_sim.noise import DROPOUT_CHANCE, RANGE_ERROR, RANGE_ERROR_SHARE
+from bugbot_sim.noise import RANGE_ERROR, RANGE_ERROR_SHARE
 
 PIECE = 32  # stations of lane in one view: enough to reach past what the net can see
 _AT_ONCE = 2000  # views; keeps the working arrays small
@@ -27,7 +27,8 @@ _SIZE = (0.87, 1.18)
 _BEND = (0.5, 1.4)
 # In a bend only the outer wall is in view, so the net must guess the width. More cramped views keep it
 # clear of the inner wall on narrow tracks, and cost a little centring on wide ones.
-_CRAMPED_SHARE, _CRAMPED_SIZE = 0.2, (0.62, 0.85)
+_CRAMPED_SHARE, _CRAMPED_SIZE = 0.18, (0.62, 0.85)
+_DROPPED = 0.03  # more zones than a sound sensor drops, so that the net learns to do without any one
 _NEW_BEND_SHARE, _NEW_BEND_RADIUS = 0.6, 20.0  # bends that were never driven, and the tightest in cm
 _SHIFT, _TURN, _MOST_TURN = 2.8, 8.0, 50.0  # typical cm to one side, and degrees off course
 _LOOK_AHEAD = 12.5  # cm to the point that the robot aims at
@@ -114,5 +115,5 @@ def _as_sensed(ranges: Floats, reach: Floats, rng: np.random.Generator) -> Float
     """Both rows of readings, with the sensor's noise and its dropped zones."""
     ranges = np.minimum(np.tile(ranges, 2), NO_RETURN)
     readings = np.round(ranges + rng.normal(0, np.hypot(RANGE_ERROR, RANGE_ERROR_SHARE * ranges)))
-    lost = (ranges > reach) | (rng.random(ranges.shape) < DROPOUT_CHANCE)
+    lost = (ranges > reach) | (rng.random(ranges.shape) < _DROPPED)
     return np.where(lost, NO_RETURN, np.clip(readings, 0, NO_RETURN))

@@ -72,12 +72,13 @@ def track_sets(first: int, count: int, circuits: list[Path]) -> dict[str, list[W
         **{path.stem: circuit(path) for path in circuits},
     }
     sets = {name: worlds + [world.reversed() for world in worlds] for name, worlds in sets.items()}
-    sets["blocked"] = [blocked(world, rng.uniform(60, 350)) for world in sets["ordinary"] + sets["hard"]]
+    for name in ("ordinary", "hard"):
+        sets[f"{name}, blocked"] = [blocked(world, rng.uniform(60, 350)) for world in sets[name]]
     return sets
 
 
 def score(model: Steering, name: str, worlds: list[World]) -> str:
-    runs = race(model, worlds, seconds=35 if name == "blocked" else 60, speed=80)
+    runs = race(model, worlds, seconds=35 if "blocked" in name else 60, speed=80)
     touched = sum(run.first_contact is not None for run in runs)
     stopped = sum(run.stopped_at is not None for run in runs)
     return (

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from bugbot_host.cli.options import FILE, SEED, json_option
+from .options import FILE, SEED, json_option
+from .progress import progress_bar
 
 
 @click.command("steering")
@@ -35,7 +36,15 @@ def command(
     from bugbot.learn.steering_trainer import train_steering
 
     check_output(out)
-    result = train_steering(data, hidden=hidden, epochs=epochs, seed=seed, label_column=label_column)
+    with progress_bar() as show:
+        result = train_steering(
+            data,
+            hidden=hidden,
+            epochs=epochs,
+            seed=seed,
+            label_column=label_column,
+            on_epoch=lambda epoch, total, loss: show("Training", epoch, total),
+        )
     result.model.save(out)
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)
@@ -44,7 +53,7 @@ def command(
         return
     click.echo(f"Read {result.rows} examples, and made {result.views} recovery views.")
     if result.left_out:
-        click.echo(f"Left out {result.left_out} frames of stops, spins, reversing and dropped stretches.")
+        click.echo(f"Frames left out (stops, spins, reversing and dropped stretches): {result.left_out}")
     click.echo(
         f"Mean error on {result.held_out} held-out examples: {result.error:.3f} "
         f"(always straight: {result.straight_error:.3f})"

@@ -67,7 +67,7 @@ class Motors:
         return status == messages.DONE
 
     def forget(self) -> None:
-        """The robot has been stopped, so there is nothing to keep going."""
+        """The robot is being stopped, so there is nothing to keep going."""
         self._command = None
 
     def keep_going(self, seconds: float) -> bool:
@@ -84,4 +84,4 @@ class Motors:
                 if self._command:
                     self.send(*self._command)
             now = connection.listen(max(0.0, min(end - link.now(), _REPEAT_SECONDS / 2)))
-        return self._command is not None
+        return bool(self._command)

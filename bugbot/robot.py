@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from typing import TYPE_CHECKING, Self
 
@@ -116,16 +116,20 @@ class Robot:
     def turn(self, degrees: float, speed: float = 30) -> None:
         """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
         degrees, speed = number("degrees", degrees), abs(percent("speed", speed))
-        with self.ignoring_pauses():
-            try:
-                moves.turn(self._status, lambda rot: self._drive(0, 0, rot), self._motors, degrees, speed)
-            finally:
-                self._stop_after_move()
+        with self._blocking_move():
+            moves.turn(self._status, lambda rot: self._drive(0, 0, rot), self._motors, degrees, speed)
 
     def stop(self) -> None:
         """Stop the motors."""
         self._motors.forget()
         self._change(messages.STOP)
+
+    def let_go(self) -> None:
+        """Stop, unless someone else is driving. It never waits or raises, so it suits `finally`."""
+        self._motors.forget()
+        with suppress(RobotConnectError):  # then the deadman does the stopping
+            self.connection.send(messages.STOP)
+        self._changed_at = self._link.now() + 0.001
 
     def emergency_stop(self) -> None:
         """Stop the robot, whoever is driving it, and keep it still until `arm()`."""
@@ -256,20 +260,20 @@ class Robot:
             return
         distance = number("distance", distance)
         speed *= math.copysign(1, distance)
+        with self._blocking_move():
+            start = self._status()
+            if abs(speed) >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
+                moves.travel(self._status, self._motors, start, abs(distance))
+
+    @contextmanager
+    def _blocking_move(self) -> Iterator[None]:
         with self.ignoring_pauses():
             try:
-                start = self._status()
-                if abs(speed) >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
-                    moves.travel(self._status, self._motors, start, abs(distance))
-            finally:
-                self._stop_after_move()
-
-    def _stop_after_move(self) -> None:
-        # After Ctrl-C or a lost link there is no time to wait for an answer.
-        self._motors.forget()
-        with suppress(RobotConnectError):
-            self.connection.send(messages.STOP)
-        self._changed_at = self._link.now() + 0.001
+                yield
+            except BaseException:
+                self.let_go()  # after Ctrl-C or a lost link, there is no time to wait for an answer
+                raise
+            self.stop()
 
     def _change(self, kind: int, *values: int) -> None:
         self.connection.request(kind, *values)

@@ -84,7 +84,8 @@ def find_start(rows: list[Row]) -> tuple[int, bool]:
 
 def _could_name(row: Row, numeric: list[int]) -> bool:
     names = sum(is_text(row[column]) for column in numeric if column < len(row))
-    return 2 * names > len(numeric) and len(row) > 1 and not any(map(is_number, row))
+    long_enough = 4 * len(row) > 3 * len(numeric) and len(row) > 1  # else it is a title of a few words
+    return 2 * names > len(numeric) and long_enough and not any(map(is_number, row))
 
 
 def _is_title(row: Row) -> bool:

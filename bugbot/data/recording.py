@@ -179,7 +179,7 @@ def is_recording(path: str | os.PathLike[str]) -> bool:
 
 
 def read_recording(path: str | os.PathLike[str]) -> Recording:
-    """Load a recording. One that is cut short or damaged gives the frames before that point, and a warning."""
+    """Load a recording. One that is cut short or damaged gives the frames up to there, and a warning."""
     path = Path(path)
     if not path.is_file():
         raise DataError(f"{path} does not exist, or is a folder. Check the name.")

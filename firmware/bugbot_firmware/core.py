@@ -16,7 +16,8 @@ from .switchboard import Switchboard
 _STILL = (0.0, 0.0, 0.0)
 _DONE = bytes([messages.DONE])
 _BUMP_MS = 300
-_REPORT_MS = 75  # reports follow the range sensor's frames, but go on at this pace without them
+_REPORT_MS = 66
+_OVERDUE_MS = 90
 
 
 class Firmware(Switchboard):
@@ -61,7 +62,8 @@ class Firmware(Switchboard):
 
         if self._wish != _STILL:
             self._steer(now)
-        if ranges is not None or ticks.since(now, self._report_made_at) >= _REPORT_MS or not self._report:
+        # Reports follow the range sensor's frames, but go on at the same pace without them.
+        if ranges is not None or not self._report or self._report_is_overdue(now):
             self.publish(self._state(now, pitch, roll, battery) + self._ranges, now)
 
     def describe(self) -> "dict[str, object]":
@@ -98,6 +100,10 @@ class Firmware(Switchboard):
         elif kind == messages.SERVO:
             self.devices.set_servo(min(values[0], 1), min(values[1], 180))
         return _DONE
+
+    def _report_is_overdue(self, now: int) -> bool:
+        patience = _OVERDUE_MS if self._report_made_at == self._ranges_at else _REPORT_MS
+        return ticks.since(now, self._report_made_at) >= patience
 
     def _forbidden(self) -> "str | None":
         return self.safety.forbids_all_motion() or (

@@ -42,7 +42,7 @@ def _shifted(centre: Points, to_left: float) -> Points:
     inside = (sharp & (turns * to_left > 0))[corner]
     turned = np.exp(1j * turns[corner] * (piece > 0))
     shifted[inside] = (centre[corner] + sideways[corner] * turned)[inside]
-    return shifted[shifted != np.roll(shifted, 1)]
+    return np.asarray(shifted[shifted != np.roll(shifted, 1)])
 
 
 def _split_at_crossings(starts: Points, ends: Points) -> tuple[Points, Points]:

@@ -82,7 +82,7 @@ def _centre_line(shape: Points, tightest_bend: float) -> Points:
     radii = scale * steps / np.maximum(abs(turns), scale * steps / 120)
     points_needed = np.concatenate([[0], np.cumsum(scale * steps / np.sqrt(8 * _CORNER_CUT * radii))])
     wanted = np.linspace(0, points_needed[-1], int(points_needed[-1]) + 1, endpoint=False)
-    centre = np.interp(wanted, points_needed, np.append(shape, shape[0]))
+    centre = np.interp(wanted, points_needed, np.append(shape, shape[0])).astype(complex)
     return np.asarray(centre * tightest_bend / Track(as_pairs(centre), 0).tightest_bend)
 
 

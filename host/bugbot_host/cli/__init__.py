@@ -4,7 +4,9 @@ Those modules import the library inside their functions, so that `bugbot --help`
 """
 
 import importlib
+import io
 import logging
+import sys
 from typing import Any
 
 import click
@@ -50,3 +52,5 @@ def main() -> None:
       bugbot demo
     """
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, output to a file is not UTF-8 unless told
+        sys.stdout.reconfigure(encoding="utf-8")

@@ -1,0 +1,98 @@
+"""Collecting labelled samples: in a burst from any robot, or from the simulator's geometry."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice, zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot.data.samples import SampleWriter
+from bugbot.errors import BugBotError
+from bugbot.robot import Robot
+from bugbot_firmware.dimensions import GRID_SIDE, RADIUS
+from bugbot_sim.fleet import Fleet
+from bugbot_sim.world import World
+
+LABELS = ("open", "wall-ahead", "gap-left", "gap-right")
+
+_NEAR_CM = 31  # the lesson calls a wall at 25 cm "ahead", and one at 37 cm "open"
+_EDGE_CM = 15  # neighbouring rays that differ by this much have passed the end of a wall
+_MOST_TURN = 20  # degrees either side of the way that the world's start faces
+_POSES_AT_ONCE = 500
+_RAREST = 400  # a label that fewer than one pose in this many shows is not worth the search
+
+# Told how many are done, and how many there are.
+OnProgress = Callable[[int, int], None]
+
+
+def collect_burst(
+    robot: Robot, samples: SampleWriter, label: str, count: int, on_progress: OnProgress | None = None
+) -> None:
+    """Save the next `count` frames as one take."""
+    with robot.ignoring_pauses():
+        for done, frame in enumerate(islice(robot.frames(), count), 1):
+            samples.add(frame.readings, label)
+            if on_progress:
+                on_progress(done, count)
+    samples.new_take()
+
+
+def collect_auto(
+    robot: Robot, samples: SampleWriter, count: int, seed: int | None, on_progress: OnProgress | None = None
+) -> Counter[str]:
+    """Put a simulated robot down in `count` places, as many for each label, and save what it sees."""
+    simulator = robot.simulator
+    if simulator is None:
+        raise BugBotError(
+            f"Only the simulator knows the right labels, and {robot.address} is not one. Use --robot sim."
+        )
+    poses = _balanced_poses(simulator.world, count, np.random.default_rng(seed))
+    home = simulator.pose
+    with robot.ignoring_pauses():
+        for done, (label, pose) in enumerate(poses, 1):
+            simulator.place(*pose)
+            samples.add(robot.next_frame().readings, label)
+            samples.new_take()
+            if on_progress:
+                on_progress(done, count)
+    simulator.place(*home)
+    return Counter(label for label, _ in poses)
+
+
+def true_labels(world: World, poses: NDArray[np.float64]) -> list[str]:
+    """The lesson's label for each row of x, y and heading, from what a perfect sensor would see."""
+    fleet = Fleet([replace(world, noise=False)] * len(poses))
+    fleet.place(*poses.T)
+    rays = fleet.readings()[:, GRID_SIDE:]  # the lower level row, which never passes over a wall
+    left, right = rays[:, :-1], rays[:, 1:]
+    steps = np.where(np.minimum(left, right) < _NEAR_CM, right - left, 0)
+    edge = steps[np.arange(len(steps)), np.abs(steps).argmax(axis=1)]
+    blocked = rays[:, 3:5].min(axis=1) < _NEAR_CM
+    numbers = np.select([edge <= -_EDGE_CM, edge >= _EDGE_CM, blocked], [2, 3, 1], 0)
+    return [LABELS[number] for number in numbers]
+
+
+def _balanced_poses(world: World, count: int, rng: np.random.Generator) -> list[tuple[str, list[float]]]:
+    found: dict[str, list[tuple[str, list[float]]]] = {label: [] for label in LABELS}
+    tried = 0
+    while True:
+        low, high = (0, 0, world.start[2] - _MOST_TURN), (*world.size, world.start[2] + _MOST_TURN)
+        poses = rng.uniform(low, high, (_POSES_AT_ONCE, 3))
+        poses = poses[world.clearance(poses[:, 0], poses[:, 1]) > RADIUS + 1]
+        if len(poses):
+            for label, pose in zip(true_labels(world, poses), poses.tolist(), strict=True):
+                if len(found[label]) < count:
+                    found[label].append((label, pose))
+        tried += _POSES_AT_ONCE
+        if tried < 4 * _POSES_AT_ONCE:
+            continue
+        common = [each for each in found.values() if len(each) >= min(count, tried / _RAREST)]
+        if len(common) < 2:
+            raise BugBotError(
+                f"The world {world.name} looks much the same from everywhere, so there is nothing to label. "
+                "Add a box or make it smaller, or use --robot sim."
+            )
+        if min(map(len, common)) * len(common) >= count:
+            return [pose for one_of_each in zip_longest(*common) for pose in one_of_each][:count]

@@ -1,0 +1,118 @@
+"""Adds labelled samples to a CSV file. Each row is on disk before the call returns."""
+
+import csv
+import io
+import logging
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from bugbot.data.cells import protect, tidy_label
+from bugbot.data.columns import READING_NAMES, name_key
+from bugbot.data.sheet import Sheet
+from bugbot.errors import DataError
+
+HEADER = (*READING_NAMES, "label", "take", "time", "source")
+LONGEST_LABEL = 100
+
+
+def check_label(label: str) -> str:
+    """The label as it will be stored."""
+    label = tidy_label(label)
+    if not label or not label.isprintable() or len(label) > LONGEST_LABEL:
+        raise DataError(
+            f"{label[:40]!r} cannot be a label. Give one line of 1 to {LONGEST_LABEL} characters."
+        )
+    return label
+
+
+class SampleWriter:
+    """Appends in the file's own layout, so one that a spreadsheet has saved again keeps working.
+
+    A take is a run of samples from one place. Training never scores a net on a take that it learnt from.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], source: str) -> None:
+        self.path = Path(path)
+        self.take = 1
+        self._source = source
+        self._names: Sequence[str] = HEADER
+        self._separator = ","
+        self._before_first_row = self._line(HEADER)
+        self._added: list[tuple[int, int]] = []  # where each of our rows starts and ends
+        cut_bytes = self._study_existing() if self.path.exists() and self.path.stat().st_size else 0
+        self._file = self.path.open("ab", buffering=0)
+        if cut_bytes:
+            self._file.truncate(self._size() - cut_bytes)
+
+    def add(self, readings: Sequence[int], label: str) -> None:
+        cells = {
+            **dict(zip(READING_NAMES, readings, strict=True)),
+            "label": protect(check_label(label)),
+            "take": self.take,
+            "time": datetime.now().isoformat(timespec="seconds"),
+            "source": protect(self._source),
+        }
+        row = self._line([cells.get(name, "") for name in self._names])
+        self._file.write(self._before_first_row + row)  # in one call, so that a kill cannot cut it
+        self._before_first_row = b""
+        self._added.append((self._size() - len(row), self._size()))
+
+    def new_take(self) -> None:
+        self.take += 1
+
+    def undo(self) -> bool:
+        """Remove the last row that this writer added, unless another program has changed the file since."""
+        if not self._added or self._added[-1][1] != self._size():
+            return False
+        self._file.truncate(self._added.pop()[0])
+        return True
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
+
+    def _line(self, cells: Sequence[object]) -> bytes:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self._separator, lineterminator="\n").writerow(cells)
+        return text.getvalue().encode()
+
+    def _study_existing(self) -> int:
+        """Take on the file's layout. Returns the size of a last row that a power cut left unfinished."""
+        sheet = Sheet(self.path)
+        needed = HEADER[: len(READING_NAMES) + 1]
+        if sheet.names:
+            self._names = [name_key(name) for name in sheet.names]
+        elif sheet.lines and sheet.width == len(needed) and sheet.is_words(sheet.width - 1):
+            self._names = needed
+        else:
+            self._names = ()
+        if not set(needed) <= set(self._names):
+            raise DataError(
+                f"{self.path} exists but is not a file of samples, with columns r0 to r15 and label, "
+                "so it was left alone. Choose another name."
+            )
+        self._separator = sheet.separator
+        if "take" in self._names:
+            takes = [cell.strip() for cell in sheet.cells(self._names.index("take"))]
+            self.take = 1 + max(
+                (int(take) for take in takes if take.isdecimal() and len(take) < 15), default=0
+            )
+        if sheet.unfinished:
+            if tuple(self._names) != HEADER:
+                raise sheet.wrong_length(sheet.last_line, sheet.unfinished.count(sheet.separator) + 1)
+            logging.getLogger("bugbot").warning("%s: dropped a last row that was cut short.", self.path)
+        with self.path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            self._before_first_row = b"" if sheet.unfinished or file.read() in b"\r\n" else b"\n"
+        return len(sheet.unfinished.encode())

@@ -1,0 +1,31 @@
+"""`bugbot demo`: the whole job on the simulator."""
+
+from pathlib import Path
+
+import click
+
+from .options import FILE, SEED
+from .progress import progress_bar
+
+
+@click.command("demo")
+@click.option("--out", type=FILE, metavar="DIR", help="Where the files go. By default, a new demo-N folder.")
+@click.option("--seed", type=SEED, default=1, metavar="N", help="Another seed gives another net and track.")
+def command(out: Path | None, seed: int) -> None:
+    """Collect, train and drive in the simulator, and write a report with pictures.
+
+    \b
+    Example:
+      bugbot demo --out first-try
+    """
+    from bugbot_host import demo
+
+    folder = demo.make_folder(out)
+    click.echo(f"The files go in {folder}. To repeat a step, run its command in a folder of your own.")
+    with progress_bar() as show:
+        result = demo.run(folder, seed, print, show)  # print, which the bar knows to stay below
+        show("Drawing the report", 0, 1)
+        from bugbot_host.report.demo import save
+
+        save(result, folder / "report.html")
+    click.echo(f"\nOpen {(folder / 'report.html').resolve()}")

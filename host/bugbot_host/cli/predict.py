@@ -1,0 +1,33 @@
+"""`bugbot predict`: a model's answer for each row of a file."""
+
+import csv
+import sys
+from pathlib import Path
+
+import click
+
+from .options import FILE
+
+
+@click.command("predict")
+@click.argument("model_path", metavar="M.json", type=FILE)
+@click.argument("data", nargs=-1, required=True, type=FILE)
+@click.option("--label-column", metavar="NAME", help="A column of labels to leave out, by name or number.")
+def command(model_path: Path, data: tuple[Path, ...], label_column: str | None) -> None:
+    """Print a prediction and a confidence for each row of a table or frame of a recording, as CSV.
+
+    \b
+    Example:
+      bugbot predict net.json samples.csv
+    """
+    from bugbot.data.cells import protect
+    from bugbot.learn.model_file import load
+    from bugbot.learn.questions import read_questions
+
+    model = load(model_path)
+    inputs = read_questions(model, data, label_column)
+    answers = model.predict(inputs).tolist()
+    cells = [f"{answer:.6g}" if model.kind == "steering" else protect(str(answer)) for answer in answers]
+    output = csv.writer(sys.stdout, lineterminator="\n")
+    output.writerow(["prediction", "confidence"])
+    output.writerows(zip(cells, (f"{value:.3f}" for value in model.confidence(inputs).tolist()), strict=True))

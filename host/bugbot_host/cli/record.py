@@ -1,0 +1,45 @@
+"""`bugbot record`: a demonstration drive for a steering net to learn from."""
+
+import os
+from pathlib import Path
+
+import click
+
+from .options import FILE, SPEED, Between, robot_options
+from .progress import progress_bar
+
+
+@click.command("record")
+@click.argument("out", metavar="OUT.mcap", type=FILE)
+@click.option("--driver", type=click.Choice(["teacher"]), required=True, help="Who drives.")
+@click.option(
+    "--seconds", type=Between(0, 4 * 3600, min_open=True), default=120, show_default=True, metavar="S"
+)
+@click.option("--speed", type=SPEED, default=80, show_default=True, metavar="P", help="Percent.")
+@robot_options
+def command(
+    out: Path, driver: str, seconds: float, speed: float, address: str | None, seed: int | None
+) -> None:
+    """Record a drive. Ctrl-C ends it early, and keeps what there is.
+
+    \b
+    Example:
+      bugbot record drive.mcap --driver teacher --robot sim:track
+    """
+    from bugbot.connecting import connect
+    from bugbot.data.recording import RecordingWriter, refuse_existing
+    from bugbot.drivers import Teacher
+    from bugbot.frame import Frame
+    from bugbot.recorder import record
+
+    refuse_existing(out)
+    with connect(address or os.environ.get("BUGBOT_ROBOT") or "sim:track", seed) as robot:
+        drive = Teacher(robot, speed)
+        with RecordingWriter(out, robot.source) as recording, progress_bar() as show:
+
+            def on_frame(frame: Frame) -> None:
+                drive(frame)
+                show("Recording", frame.time, seconds)
+
+            record(robot, recording, seconds, on_frame)
+    click.echo(f"Saved {recording.frames} frames to {out}.")

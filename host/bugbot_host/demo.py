@@ -1,0 +1,119 @@
+"""The whole job on the simulator. Each step does just what the command that it shows would do."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bugbot import pilot
+from bugbot.collecting import collect_auto
+from bugbot.connecting import connect
+from bugbot.data.recording import RecordingWriter
+from bugbot.data.samples import SampleWriter
+from bugbot.data.table import read_table
+from bugbot.drivers import Teacher
+from bugbot.errors import BugBotError
+from bugbot.learn.classifier_training import ClassifierResult, train_classifier
+from bugbot.learn.net import Array
+from bugbot.learn.steering_trainer import SteeringResult, train_steering
+from bugbot.recorder import record
+from bugbot_sim.world import World
+from bugbot_sim.world_file import load_world
+
+FILES = ("samples.csv", "classifier.json", "drive.mcap", "steering.json", "trace.csv", "report.html")
+_SAMPLES = 1200
+_SPEED = 80
+_RECORD_SECONDS = 120
+_DRIVE_SECONDS = 80  # enough for a lap of the longest track
+
+
+@dataclass(frozen=True)
+class Lap:
+    """The net's drive, as the simulator's trace tells it."""
+
+    world: World
+    path: Array
+    touching: Array
+    contacts: int
+    distance: float
+    laps: float
+    offset: float
+
+    @classmethod
+    def from_trace(cls, world: World, trace: Path) -> "Lap":
+        rows = np.genfromtxt(trace, delimiter=",", names=True, encoding="utf-8")
+        x, y, track = rows["x"], rows["y"], world.track
+        assert track
+        contacts = int(np.sum(np.diff(rows["touching"], prepend=0) > 0))
+        distance, offset = track.progress(x, y), float(np.abs(track.locate(x, y)[1]).mean())
+        path = np.column_stack([x, y])
+        return cls(world, path, rows["touching"] > 0, contacts, distance, distance / track.length, offset)
+
+
+@dataclass(frozen=True)
+class Demo:
+    commands: list[str]
+    classifier: ClassifierResult
+    steering: SteeringResult
+    lap: Lap
+
+
+def make_folder(wanted: Path | None) -> Path:
+    """The folder that was asked for, if none of our files would land on the user's; else a new one."""
+    if wanted is None:
+        wanted = next(path for n in itertools.count(1) if not (path := Path(f"demo-{n}")).exists())
+    for name in FILES:
+        if (wanted / name).exists():
+            raise BugBotError(
+                f"{wanted / name} exists, and the demo never replaces a file. "
+                "Name another folder, or leave out --out to get a new one."
+            )
+    wanted.mkdir(parents=True, exist_ok=True)
+    return wanted
+
+
+def run(
+    folder: Path, seed: int, say: Callable[[str], None], show: Callable[[str, float, float], None]
+) -> Demo:
+    """`say` is told each step and its result, and `show` how far that step has got."""
+    samples, classifier_file, recording, steering_file, trace, _ = (folder / name for name in FILES)
+    commands: list[str] = []
+
+    def step(title: str, command: str) -> None:
+        commands.append(f"bugbot {command} --seed {seed}")
+        say(f"\n{len(commands)}. {title}\n   $ {commands[-1]}")
+        show(title, 0, 1)
+
+    step("Collect labelled samples", f"collect {samples.name} --auto {_SAMPLES} --robot sim:lesson")
+    with connect("sim:lesson", seed) as robot, SampleWriter(samples, robot.source) as writer:
+        counts = collect_auto(robot, writer, _SAMPLES, seed, partial(show, "Collecting"))
+    say("   " + ", ".join(f"{count} {label}" for label, count in counts.items()))
+
+    step("Train a classifier", f"train classifier {samples.name} -o {classifier_file.name}")
+    classifier = train_classifier(read_table(samples), lambda *at: show(*at[:3]), seed=seed)
+    classifier.model.save(classifier_file)
+    assert classifier.held_out
+    say(f"   right {classifier.held_out.accuracy:.1%} of the time, in places that it had not seen")
+
+    driving = f"--robot sim:track --seconds {_RECORD_SECONDS} --speed {_SPEED}"
+    step("Record a drive", f"record {recording.name} --driver teacher {driving}")
+    with connect("sim:track", seed) as robot, RecordingWriter(recording, robot.source) as recorder:
+        record(robot, recorder, _RECORD_SECONDS, Teacher(robot, _SPEED))
+    say(f"   {recorder.frames} frames")
+
+    step("Train a steering net", f"train steering {recording.name} -o {steering_file.name}")
+    steering = train_steering([recording], seed=seed, on_epoch=lambda *at: show("Training", *at[:2]))
+    steering.model.save(steering_file)
+    say(f"   held-out error {steering.error:.2f}, against {steering.straight_error:.2f} for always straight")
+
+    track = f"track-{seed}"
+    driving = f"--robot sim:{track} --seconds {_DRIVE_SECONDS} --speed {_SPEED} --trace {trace.name}"
+    step("Let it drive a track that it has never seen", f"drive {steering_file.name} {driving}")
+    with connect(f"sim:{track}", seed) as robot:
+        pilot.drive(robot, steering.model, _DRIVE_SECONDS, _SPEED, trace=trace)
+    lap = Lap.from_trace(load_world(track), trace)
+    say(f"   {lap.laps:.1f} laps, {lap.contacts} walls touched, {lap.offset:.1f} cm off the middle")
+    return Demo(commands, classifier, steering, lap)

@@ -1,0 +1,58 @@
+"""What a report says about a classifier."""
+
+from bugbot.learn.classifier_training import ClassifierResult
+from bugbot.learn.net import Array
+
+from . import page, pictures
+from .page import Html
+
+
+def describe(result: ClassifierResult) -> list[Html]:
+    held_out = result.held_out
+    curves = {"training samples": result.losses, "held-out samples": result.held_out_losses}
+    charts = [
+        page.picture(
+            pictures.loss_curves(curves),
+            "The loss says how wrong the net is. Training makes it fall; if the held-out line climbs again, "
+            "the net has begun to learn its samples by heart.",
+        )
+    ]
+    if held_out:
+        summary = (
+            f"On {held_out.rows} samples that it had not seen, the net was right {held_out.accuracy:.1%} "
+            f"of the time. Always guessing the commonest label scores {held_out.always_guess:.1%}, and "
+            f"copying the most similar sample {result.nearest_neighbour:.1%}."
+        )
+        charts.append(
+            page.picture(
+                pictures.confusion_matrix(held_out.labels, held_out.confusion),
+                "The confusion matrix. Right answers lie on the diagonal; any other number is one label "
+                "mistaken for another.",
+            )
+        )
+    else:
+        summary = (
+            f"The net is right {result.training_accuracy:.0%} of the time on the samples that it trained on. "
+            "None were held out, so that says little about new ones."
+        )
+    recall = held_out.recall if held_out else {}
+    rows = [
+        (label, count, "-" if recall.get(label) is None else f"{recall[label]:.0%}")
+        for label, count in result.counts.items()
+    ]
+    suspects = [f"{s.place} is labelled {s.label}, but looks like {s.looks_like}." for s in result.suspects]
+    return [
+        page.paragraph(summary),
+        page.side_by_side(*charts),
+        page.table(("Label", "Samples", "Recognised when held out"), rows),
+        page.bullets([*result.advice, *suspects]),
+        weights_picture(result.model.net.w1),
+    ]
+
+
+def weights_picture(weights: Array) -> Html:
+    return page.picture(
+        pictures.hidden_weights(weights),
+        "What each hidden unit looks for. Each box is one unit, with a square for each reading. A long "
+        "reading excites the unit where it is red, and calms it where it is blue.",
+    )

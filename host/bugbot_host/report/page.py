@@ -1,0 +1,92 @@
+"""One HTML file that needs nothing else: its pictures and its style are inside it.
+
+Every function here escapes the text that it is given, so a label such as `<b>` stays text.
+"""
+
+import base64
+import errno
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+from typing import NewType
+
+Html = NewType("Html", str)
+
+_START = '<!doctype html>\n<html lang="en" data-made-by="bugbot">\n'
+_STYLE = """
+body { font: 17px/1.5 system-ui, sans-serif; color: #1d2733; background: #f3f5f8; margin: 0; }
+main { max-width: 1000px; margin: auto; padding: 16px 20px 48px; }
+h1 { font-size: 2rem; margin: 24px 0 4px; }
+h2 { margin: 0 0 8px; }
+section { background: white; border-radius: 14px; padding: 24px; margin-top: 20px; }
+pre { background: #1d2733; color: #e9eef5; padding: 10px 14px; border-radius: 8px; font-size: 14px;
+      white-space: pre-wrap; overflow-wrap: anywhere; }
+.row { display: flex; flex-wrap: wrap; gap: 16px; }
+figure { flex: 1 1 380px; margin: 12px 0; text-align: center; }
+img { max-width: 100%; }
+figcaption { color: #4c5a6b; font-size: 15px; }
+.score { flex: 1 1 180px; background: #e6f1f9; border-radius: 14px; padding: 14px 20px; margin-top: 8px; }
+.score b { display: block; font-size: 2rem; color: #005a8d; }
+table { border-collapse: collapse; margin: 12px 0; }
+th, td { padding: 4px 14px; border-bottom: 1px solid #d9dfe7; text-align: left; }
+"""
+
+
+def paragraph(text: str) -> Html:
+    return Html(f"<p>{escape(text)}</p>")
+
+
+def command(text: str) -> Html:
+    return Html(f"<pre>{escape(text)}</pre>")
+
+
+def bullets(items: Iterable[str]) -> Html:
+    listed = "".join(f"<li>{escape(item)}</li>" for item in items)
+    return Html(f"<ul>{listed}</ul>" if listed else "")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
+    head = "".join(f"<th>{escape(name)}</th>" for name in header)
+    body = "".join(
+        "<tr>" + "".join(f"<td>{escape(str(cell))}</td>" for cell in row) + "</tr>" for row in rows
+    )
+    return Html(f"<table><tr>{head}</tr>{body}</table>")
+
+
+def score(figure: str, meaning: str) -> Html:
+    """A headline number."""
+    return Html(f'<div class="score"><b>{escape(figure)}</b>{escape(meaning)}</div>')
+
+
+def picture(image: bytes, caption: str, image_type: str = "png") -> Html:
+    source = f"data:image/{image_type};base64,{base64.b64encode(image).decode()}"
+    title = escape(caption.split(". ")[0])
+    return Html(
+        f'<figure><img src="{source}" alt="{title}"><figcaption>{escape(caption)}</figcaption></figure>'
+    )
+
+
+def side_by_side(*parts: Html) -> Html:
+    return Html(f'<div class="row">{"".join(parts)}</div>')
+
+
+def section(title: str, *parts: Html) -> Html:
+    return Html(f"<section><h2>{escape(title)}</h2>\n" + "\n".join(parts) + "</section>")
+
+
+def check_output(path: Path) -> None:
+    """A report may replace an older report, and nothing else."""
+    if path.exists():
+        with path.open(encoding="utf-8", errors="replace") as old:
+            if old.read(len(_START)) != _START:
+                raise FileExistsError(errno.EEXIST, "it is not one of our reports, so it is kept", str(path))
+
+
+def save(path: Path, title: str, *parts: Html) -> None:
+    check_output(path)
+    head = (
+        '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{_STYLE}</style>'
+    )
+    body = f"<main><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "</main>"
+    path.write_text(f"{_START}<head>{head}</head>\n<body>{body}</body></html>\n", encoding="utf-8")

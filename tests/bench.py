@@ -12,7 +12,7 @@ from bugbot_firmware.switchboard import Caller
 class BenchDevices(Devices):
     def __init__(self):
         self.motors = None
-        self.grid = [50] * 56 + [12] * 8
+        self.grid = [50] * 48 + [15] * 8 + [12] * 8
         self.heading = 0.0
         self.battery = 100
         self.knocked = False

@@ -8,12 +8,15 @@ import struct
 from . import messages, ticks
 from .devices import Devices
 from .dimensions import NO_RETURN, ZONES
-from .motion import fit_motors, hold_heading, mix
+from .fed_sensors import FedSensors
+from .motion import clamp, fit_motors, hold_heading, mix
 from .odometry import Odometry
 from .safety import Safety, is_late
 from .switchboard import Switchboard
+from .transfers import Download, Upload
 
 _STILL = (0.0, 0.0, 0.0)
+_OFF = (0.0, 0.0, 0.0, 0.0)
 _DONE = bytes([messages.DONE])
 _BUMP_MS = 300
 _REPORT_MS = 66
@@ -25,7 +28,7 @@ class Firmware(Switchboard):
 
     def __init__(self, devices: Devices, boot_id: int, now: int) -> None:
         super().__init__()
-        devices.set_motors((0.0, 0.0, 0.0, 0.0))  # motor chips keep running through a reboot
+        devices.set_motors(_OFF)  # motor chips keep running through a reboot
         self.devices = devices
         self.safety = Safety()
         self.odometry = Odometry()
@@ -33,8 +36,12 @@ class Firmware(Switchboard):
         self._boot_id = boot_id
         self._wish = _STILL  # the motion that the driver asked for
         self._guarded = False
+        self._on_bench = False
+        self._testing = False  # whether TEST_MOTORS has the motors
+        self._fed: FedSensors | None = None
+        self._upload, self._download = Upload(), Download()
         self._motion = _STILL  # what the safety rules left of it
-        self._outputs = (0.0, 0.0, 0.0, 0.0)
+        self._outputs = _OFF
         self._course = 0.0
         self._moved_at = now
         self._bumped_at: int | None = None
@@ -45,13 +52,16 @@ class Firmware(Switchboard):
     def tick(self, now: int) -> None:
         """Read the sensors, apply the safety rules, set the motors and report."""
         heading, pitch, roll, knocked = self.devices.read_imu(now)
+        ranges = self.devices.read_ranges(now)
+        if self._fed:  # the real chips are still read, so that the loop takes as long as it really would
+            heading, pitch, roll, knocked = self._fed.read_imu(now)
+            ranges = self._fed.read_ranges(now)
         self._reckon(now, heading)
         if knocked:
             self._bumped_at = now
         elif self._bumped_at is not None and ticks.since(now, self._bumped_at) >= _BUMP_MS:
             self._bumped_at = None
 
-        ranges = self.devices.read_ranges(now)
         self.safety.watch_ranges(now, ranges)
         if ranges is not None:
             self._ranges = ranges
@@ -60,18 +70,24 @@ class Firmware(Switchboard):
         battery = self.devices.read_battery(now)
         self.safety.watch_battery(battery)
 
-        if self._wish != _STILL:
+        if self.moving:
             self._steer(now)
         # Reports follow the range sensor's frames, but go on at the same pace without them.
         if ranges is not None or not self._report or self._report_is_overdue(now):
             self.publish(self._state(now, pitch, roll, battery) + self._ranges, now)
+
+    @property
+    def moving(self) -> bool:
+        """Whether a motion command is in force."""
+        return self._testing or self._wish != _STILL
 
     def describe(self) -> "dict[str, object]":
         devices = self.devices
         return {"name": devices.name, "board": devices.board, "can": devices.abilities, "boot": self._boot_id}
 
     def driver_left(self, now: int) -> None:
-        self._halt(now, "driver left" if self._wish != _STILL else None)
+        self._halt(now, "driver left" if self.moving else None)
+        self._stop_feeding()
 
     def obey(self, kind: int, payload: bytes, stamp: int, now: int) -> bytes:
         if kind not in messages.PAYLOADS:
@@ -80,6 +96,9 @@ class Firmware(Switchboard):
         if kind >= messages.FIRST_MOTION:
             if is_late(now, stamp):
                 return bytes([messages.LATE])
+            if kind == messages.FEED:
+                self._feed(now, values[0] / 100, values[1] != 0, values[2])
+                return _DONE
             forbidden = self._forbidden()
             if forbidden:
                 self._halt(now, forbidden)
@@ -87,7 +106,12 @@ class Firmware(Switchboard):
 
         if kind == messages.DRIVE:
             self.safety.feed_deadman(now, stamp)
-            self._drive(now, values[0] / 100, values[1] / 100, values[2] / 100, values[3] != 0)
+            self._drive(now, values[0] / 100, values[1] / 100, values[2] / 100, values[3])
+        elif kind == messages.TEST_MOTORS:
+            self.safety.feed_deadman(now, stamp)
+            self._test_motors(now, values)
+        elif kind in (messages.FETCH, messages.UPLOAD):
+            return self._transfer(now, kind, values, payload[messages.PAYLOAD_SIZES[kind] :])
         elif kind == messages.STOP:
             self._halt(now, None)
         elif kind == messages.EMERGENCY_STOP:
@@ -110,20 +134,61 @@ class Firmware(Switchboard):
             "motor fault" if "motors" in self.devices.faults else None
         )
 
-    def _drive(self, now: int, fwd: float, lat: float, rot: float, guarded: bool) -> None:
+    def _drive(self, now: int, fwd: float, lat: float, rot: float, flags: int) -> None:
+        self._on_bench = flags & messages.ON_BENCH != 0
+        if not self._on_bench:
+            self._stop_feeding()  # real motors never run on made-up sensors
+        self._testing = False
         self._reckon(now, self.odometry.heading)
         if self._motion == _STILL:
             self._course = self.odometry.heading  # it may have been turned by hand while it stood
         self._wish = fit_motors(fwd, lat, rot)
-        self._guarded = guarded
+        self._guarded = flags & messages.GUARDED != 0
         if self._wish != _STILL:
             self.stop_reason = None
         self._steer(now)
+
+    def _test_motors(self, now: int, percents: "tuple[int, ...]") -> None:
+        self._stop_feeding()
+        if not self._testing:
+            self._halt(now, None)
+        self._testing, self.stop_reason = True, None
+        first, second, third, fourth = (clamp(percent / 100, 1.0) for percent in percents)
+        self._outputs = (first, second, third, fourth)
+        self.devices.test_motors(self._outputs)
+
+    def _feed(self, now: int, heading: float, knocked: bool, ranges: bytes) -> None:
+        if not self._fed:
+            self._halt(now, None)
+            self._fed = FedSensors()
+        self._fed.feed(heading, knocked, ranges)
+
+    def _stop_feeding(self) -> None:
+        if self._fed:
+            self._fed = None
+            self.safety.forget_the_ranges()
+
+    def _transfer(self, now: int, kind: int, values: "tuple[int, ...]", piece: bytes) -> bytes:
+        item, offset = values[0], values[1]
+        try:
+            if kind == messages.FETCH:
+                if offset == 0:
+                    self._download.hold(self.devices.fetch(item))
+                return _DONE + self._download.piece(offset, values[2])
+            self._halt(now, None)  # writing to flash holds up this loop, and so the deadman
+            whole = self._upload.add(offset, values[2], values[3], piece)
+            if whole is not None:
+                self.devices.store(item, whole)
+            return _DONE
+        except ValueError as error:
+            return _refusal(str(error))
 
     def _steer(self, now: int) -> None:
         reason = self._forbidden() or ("deadman" if self.safety.deadman_fired(now) else None)
         if reason:
             self._halt(now, reason)
+            return
+        if self._testing:
             return
         fwd, lat, rot = self._wish
         danger = self.safety.forbids_a_net() if self._guarded else None
@@ -135,7 +200,7 @@ class Firmware(Switchboard):
 
     def _halt(self, now: int, reason: "str | None") -> None:
         self._reckon(now, self.odometry.heading)
-        self._wish = _STILL
+        self._wish, self._testing = _STILL, False
         self._move(0.0, 0.0, 0.0)
         self.stop_reason = reason or self.stop_reason
 
@@ -143,7 +208,7 @@ class Firmware(Switchboard):
         self._motion = (fwd, lat, rot)
         spin, self._course = hold_heading(fwd, lat, rot, self.odometry.heading, self._course)
         self._outputs = mix(fwd, lat, spin)
-        self.devices.set_motors(self._outputs)
+        self.devices.set_motors(_OFF if self._on_bench else self._outputs)
         # Holding the course takes a little of the motors' power from the travel.
         front_left, front_right, back_left, back_right = self._outputs
         per_motor = self.devices.full_speed / 4

@@ -16,6 +16,10 @@ class Devices:
         """Front left, front right, back left, back right; -1 to 1, forward positive."""
         raise NotImplementedError
 
+    def test_motors(self, outputs: "tuple[float, float, float, float]") -> None:
+        """Set the board's own four outputs, whatever the calibration says of them."""
+        self.set_motors(outputs)
+
     def read_ranges(self, now: int) -> "bytes | None":
         """A new frame, laid out as messages.RANGES, or None if there is none since the last call."""
         raise NotImplementedError
@@ -33,3 +37,11 @@ class Devices:
 
     def set_servo(self, index: int, degrees: int) -> None:
         raise NotImplementedError
+
+    def fetch(self, item: int) -> bytes:
+        """Something large, such as messages.SETTINGS. Raises ValueError if there is no such thing."""
+        raise ValueError("it has no such thing")
+
+    def store(self, item: int, data: bytes) -> None:
+        """Keep something that was uploaded, and use it from now on. Raises ValueError to refuse it."""
+        raise ValueError("it cannot keep that")

@@ -25,15 +25,19 @@ BYE = 0x04
 # Commands that anyone may give.
 PING = 0x10
 EMERGENCY_STOP = 0x11
+FETCH = 0x12
 # Commands that are refused while someone else drives.
 FIRST_FOR_DRIVER = 0x20
 STOP = 0x20
 ARM = 0x21
 LED = 0x22
+UPLOAD = 0x23
 # Commands that move something. They also take the lease, and they expire.
 FIRST_MOTION = 0x30
 DRIVE = 0x30
 SERVO = 0x31
+TEST_MOTORS = 0x32  # past the mixer and the calibration, to find out which motor is which
+FEED = 0x33  # sensor values from the laptop's simulator, to use in place of the real ones
 PLEASE_ANSWER = 0x80  # added to a command's kind
 
 # From the robot.
@@ -52,11 +56,23 @@ PAYLOADS = {
     STOP: "",
     ARM: "<B",  # the count of emergency stops that the caller has seen
     LED: "<BBB",  # red, green, blue
-    DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; 1 if a net is driving
+    FETCH: "<BIH",  # item, offset, most bytes wanted
+    UPLOAD: "<BIII",  # item, offset, size, CRC-32 of the whole; then a piece
+    DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; GUARDED, ON_BENCH
     SERVO: "<BB",  # index, degrees
+    TEST_MOTORS: "<4b",  # percent for each of the board's outputs
+    FEED: "<HB128s",  # heading in hundredths of a degree, knocked, RANGES
 }
 
 PAYLOAD_SIZES = {kind: struct.calcsize(layout) for kind, layout in PAYLOADS.items()}
+
+GUARDED = 1  # a net is driving
+ON_BENCH = 2  # work out the motor outputs and report them, but leave the real motors off
+
+# What can be fetched or uploaded.
+SETTINGS = 1
+HEALTH = 2
+FETCHED = "<II"  # an answer to FETCH: the size and CRC-32 of the whole; then a piece
 
 # The first byte of an answer.
 DONE = 0

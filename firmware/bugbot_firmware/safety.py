@@ -3,7 +3,7 @@
 import struct
 
 from . import ticks
-from .dimensions import FIRST_READING, GRID_SIDE, ZONES
+from .dimensions import FIRST_READING, GRID_SIDE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,8 @@ _LONGEST_REACH_MS = 580
 
 WALL_GUARD_CM = 5
 BLIND_MS = 300
-_MAT_CM = 20  # the bottom row meets a flat mat at 12 cm
+_MAT_ROW = 6  # not the very bottom one, which a sensor that is tilted up does not have
+_MAT_CM = 24  # that row meets a flat mat at 15 cm
 
 _WARN_BATTERY = 20
 _RECOVERED_BATTERY = 10  # a flat cell rises a little once the motors rest, which is no reason to go on
@@ -63,10 +64,17 @@ class Safety:
         if stops_seen != self.emergency_stops:
             return False
         self.latched = False
-        # The robot may have been carried to a floor too dark to see.
+        self._forget_the_mat()  # the robot may have been carried to a floor too dark to see
+        return True
+
+    def forget_the_ranges(self) -> None:
+        """They came from a simulator, and say nothing of where the robot really is."""
+        self._stalled = True
+        self._forget_the_mat()
+
+    def _forget_the_mat(self) -> None:
         self._mat_seen_at = None
         self._mat_lost = False
-        return True
 
     def watch_battery(self, percent: int) -> None:
         self.battery_low = percent <= _WARN_BATTERY
@@ -80,8 +88,8 @@ class Safety:
         self._stalled = False
         self._ranges_at = now
         self._wall_close = wall_is_close(min(struct.unpack_from("<16H", ranges, 2 * FIRST_READING)))
-        bottom_row = sorted(struct.unpack_from("<8H", ranges, 2 * (ZONES - GRID_SIDE)))
-        if bottom_row[GRID_SIDE // 2] <= _MAT_CM:  # the median, which a few dropped zones do not move
+        mat_row = sorted(struct.unpack_from("<8H", ranges, 2 * _MAT_ROW * GRID_SIDE))
+        if mat_row[GRID_SIDE // 2] <= _MAT_CM:  # the median, which a few dropped zones do not move
             self._mat_seen_at = now
             self._mat_lost = False
         elif self._mat_seen_at is not None and ticks.since(now, self._mat_seen_at) >= BLIND_MS:

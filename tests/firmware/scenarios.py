@@ -167,10 +167,10 @@ def a_net_stops_when_the_sensor_stalls():
 def a_net_stops_when_the_mat_that_it_saw_is_gone():
     bench = Bench()
     client = Client(bench)
-    bench.devices.grid[56:59] = [400] * 3
+    bench.devices.grid[48:51] = [400] * 3
     client.keep_driving(700, 50, guarded=True)
     assert bench.moving()
-    bench.devices.grid[56:] = [400] * 8
+    bench.devices.grid[48:] = [400] * 16
     client.keep_driving(250, 50, guarded=True)
     assert bench.moving()
     client.keep_driving(150, 50, guarded=True)
@@ -210,3 +210,56 @@ def rubbish_with_a_good_checksum_never_moves_or_crashes_it():
             client.deliver(messages.pack(kind, 1, client.number, bench.now, payload))
             bench.run(10)
             assert not bench.moving()
+
+
+def a_motor_test_obeys_the_deadman_and_the_latch():
+    bench = Bench()
+    client = Client(bench)
+    client.ask(messages.TEST_MOTORS, 0, -127, 30, 0)
+    bench.run(490)
+    assert bench.devices.motors == (0, -1, 0.3, 0)
+    bench.run(10)
+    assert not bench.moving()
+    client.ask(messages.TEST_MOTORS, 50, 0, 0, 0)
+    client.ask(messages.EMERGENCY_STOP)
+    client.ask(messages.TEST_MOTORS, 50, 0, 0, 0)
+    assert not bench.moving()
+
+
+def on_the_bench_the_loop_runs_on_fed_sensors_and_the_real_motors_stay_off():
+    bench = Bench()
+    client = Client(bench)
+    client.drive()
+    for nearest, outputs in ((30, (50, 50, 50, 50)), (4, (0, 0, 0, 0))):
+        for _ in range(2):
+            client.ask(messages.FEED, 9000, 0, struct.pack("<64H", *[nearest] * 64))
+            assert not bench.moving()
+            bench.run(10)
+            client.ask(messages.DRIVE, 5000, 0, 0, messages.GUARDED | messages.ON_BENCH)
+            assert not bench.moving()
+        client.credit()
+        state = struct.unpack_from(messages.STATE, client.reports()[-1], 1)
+        assert (state[3], state[13:17]) == (90, outputs)
+    client.ask(messages.FEED, 0, 0, struct.pack("<64H", *[30] * 64))
+    bench.run(10)
+    client.drive(guarded=True)  # for real: what was fed in no longer counts
+    assert not bench.moving()
+
+
+def an_upload_is_kept_only_when_it_is_whole():
+    bench = Bench()
+    client = Client(bench)
+    kept = []
+    bench.devices.store = lambda item, data: kept.append((item, data))
+    for offset, piece, checksum, status in (
+        (0, b"12345", 0, messages.DONE),
+        (5, b"6789", 0, messages.REFUSED),
+        (0, b"123", 0xCBF43926, messages.DONE),
+        (6, b"789", 0xCBF43926, messages.REFUSED),
+        (3, b"456", 0xCBF43926, messages.DONE),
+        (3, b"456", 0xCBF43926, messages.DONE),
+        (6, b"789", 0xCBF43926, messages.DONE),
+    ):
+        assert client.ask(messages.UPLOAD, 1, offset, 9, checksum, data=piece)[0] == status
+    assert kept == [(1, b"123456789")]
+    assert client.ask(messages.UPLOAD, 1, 0, 32001, 0)[0] == messages.REFUSED

@@ -1,0 +1,50 @@
+"""Things too large for one message, such as settings, moved a piece at a time.
+
+Any piece may be sent twice, as the laptop repeats whatever goes unanswered.
+"""
+
+import struct
+from binascii import crc32
+
+from . import messages
+
+LARGEST_UPLOAD = 32_000
+_LARGEST_PIECE = 512
+
+
+class Upload:
+    """Gathers the pieces of one thing on its way to the robot."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+
+    def add(self, offset: int, size: int, checksum: int, piece: bytes) -> "bytes | None":
+        """Returns the whole thing once the last piece is in. Raises ValueError if it does not add up."""
+        if size > LARGEST_UPLOAD:
+            raise ValueError("it is too large")
+        if offset == 0:
+            self._data = bytearray()
+        if offset == len(self._data) and offset + len(piece) <= size:
+            self._data.extend(piece)
+        if offset + len(piece) != len(self._data):
+            raise ValueError("a piece is missing")
+        if len(self._data) < size:
+            return None
+        if crc32(self._data) != checksum:
+            raise ValueError("it arrived damaged")
+        return bytes(self._data)
+
+
+class Download:
+    """Holds one thing still while the laptop fetches it."""
+
+    def __init__(self) -> None:
+        self.hold(b"")
+
+    def hold(self, data: bytes) -> None:
+        self._data = data
+        self._summary = struct.pack(messages.FETCHED, len(data), crc32(data))
+
+    def piece(self, offset: int, count: int) -> bytes:
+        offset = min(offset, len(self._data))
+        return self._summary + self._data[offset : offset + min(count, _LARGEST_PIECE)]

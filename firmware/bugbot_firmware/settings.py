@@ -54,7 +54,7 @@ def _is_sound(key: str, value: "Any") -> bool:
     return type(value) is type(DEFAULTS[key]) and value in choices.get(key, (True, False))
 
 
-def parse(text: "str | bytes") -> "dict[str, Any]":
+def parse(text: str) -> "dict[str, Any]":
     """Settings from JSON, with defaults for what is left out. Raises ValueError, naming what is wrong."""
     given = json.loads(text)
     if not isinstance(given, dict):

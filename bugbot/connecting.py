@@ -5,6 +5,7 @@ import logging
 import operator
 import os
 import platform
+import re
 import weakref
 
 from .connection import Connection
@@ -18,16 +19,19 @@ _current: Robot | None = None
 _robots: "weakref.WeakSet[Robot]" = weakref.WeakSet()
 
 
-def connect(address: str | None = None, seed: int | None = None, *, fall_back: bool = True) -> Robot:
+def connect(
+    address: str | None = None, seed: int | None = None, *, fall_back: bool = True, hil: str | None = None
+) -> Robot:
     """Connect to a robot, and make it the one that `forward()` and the other bare names use.
 
-    With no address, that is the one in BUGBOT_ROBOT, or else the simulator (unless `fall_back` is
-    False). `seed` makes a simulator's noise repeat. Connecting never moves the robot.
+    With no address, that is the one in BUGBOT_ROBOT, or else the one on USB, or else the simulator
+    (unless `fall_back` is False). `seed` makes a simulator's noise repeat. `hil` names a world for a
+    real board to drive in, with its motors off. Connecting never moves the robot.
     """
     global _current
-    link = open_link(address, seed, fall_back)
+    link = open_link(address, seed, fall_back and hil is None)
     try:
-        _current = Robot(Connection(link, platform.node() or "another program"))
+        _current = Robot(_greet(link, hil, seed))
     except BaseException:
         link.close()
         raise
@@ -49,17 +53,42 @@ def open_link(address: str | None, seed: int | None = None, fall_back: bool = Fa
     if not isinstance(address, str | None):
         raise TypeError(f'A robot\'s address is text, such as "sim", not {address!r}.')
     address = (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
-    if not address:
-        if not fall_back:
-            raise RobotConnectError("No robot was named. For the simulator, add --robot sim.")
-        log.warning("No robot was named, so this is the simulator.")
-        address = "sim"
+    if not address and fall_back:
+        from . import usb
+
+        if not usb.candidate_ports():
+            log.warning("No robot was found on USB, so this is the simulator.")
+            address = "sim"
     kind, _, rest = address.partition(":")
     if kind.lower() == "sim":
         from .links.sim import SimLink
 
         return SimLink(rest or "lesson", _checked_seed(seed))
-    raise RobotConnectError(f"{address!r} is not a robot's address. Try sim, sim:track or sim:FILE.toml.")
+    if kind.lower() in ("", "usb") or _is_port(address):
+        from . import usb
+        from .links.serial import SerialLink
+
+        if not address and not usb.candidate_ports():
+            raise RobotConnectError(f"{usb.NONE_FOUND} For the simulator, add --robot sim.")
+        return SerialLink(usb.choose_port(address))
+    raise RobotConnectError(
+        f"{address!r} is not a robot's address. Try sim, sim:track, sim:FILE.toml, usb, usb:NAME, "
+        "or a port such as COM5 or /dev/ttyACM0."
+    )
+
+
+def _is_port(address: str) -> bool:
+    return bool(re.match(r"(?i)com\d+$|[^:]*[/\\]", address)) or os.path.exists(address)
+
+
+def _greet(link: Link, hil: str | None, seed: int | None) -> Connection:
+    our_name = platform.node() or "another program"
+    if hil is None:
+        return Connection(link, our_name)
+    from .hil import BenchConnection
+    from .links.sim import open_simulator
+
+    return BenchConnection(link, our_name, open_simulator(hil.removeprefix("sim:"), _checked_seed(seed)))
 
 
 def _checked_seed(seed: int | None) -> int | None:

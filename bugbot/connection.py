@@ -9,6 +9,7 @@ import logging
 import os
 import struct
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 from bugbot_firmware import messages, ticks
@@ -38,6 +39,7 @@ class Connection:
 
     def __init__(self, link: Link, caller_name: str) -> None:
         self.link = link
+        self.simulator = link.simulator
         self.origin = Origin()
         self.rebooted = False  # since we connected, or since this was last cleared
         self.frame_made_at = -float("inf")  # on the link's clock
@@ -118,6 +120,12 @@ class Connection:
                 self._ask_again_at = min(self._ask_again_at, now + 0.01)
             self._ask_for_reports(now)
         return now
+
+    def count_from(self, position: tuple[float, float], heading: float) -> None:
+        """From now on, the robot's present pose reads as this."""
+        self.origin = Origin.matching(self.frame.raw_pose, position, heading)
+        self.frame = copy(self.frame)  # the learner may have kept the old one
+        self.frame.measured_from(self.origin)
 
     def silence(self) -> RobotSilentError:
         return RobotSilentError(

@@ -132,6 +132,6 @@ class Frame:
         self._origin = origin
 
 
-def printable(text: bytes) -> str:
+def printable(text: bytes | str) -> str:
     """Text from the wire, without anything that could steer a terminal."""
-    return "".join(filter(str.isprintable, text.decode(errors="replace")))
+    return "".join(filter(str.isprintable, text if isinstance(text, str) else text.decode(errors="replace")))

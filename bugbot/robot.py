@@ -6,7 +6,6 @@ import logging
 import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from copy import copy
 from typing import TYPE_CHECKING, Self
 
 from bugbot_firmware import messages
@@ -18,7 +17,6 @@ from .connection import SILENCE_SECONDS, Connection
 from .errors import RobotConnectError, RobotSilentError
 from .frame import Frame, printable
 from .motors import Motors
-from .origin import Origin
 
 if TYPE_CHECKING:
     from bugbot_sim.simulator import Simulator
@@ -34,9 +32,9 @@ class Robot:
     """
 
     def __init__(self, connection: Connection) -> None:
-        self.name = printable(str(connection.greeting.get("name")).encode(errors="replace"))
+        self.name, self.board = (printable(str(connection.greeting.get(key))) for key in ("name", "board"))
         self.address = connection.link.address
-        self.simulator: Simulator | None = connection.link.simulator
+        self.simulator: Simulator | None = connection.simulator
         """The simulator's truth, if the robot is simulated in this process."""
         self._open_connection: Connection | None = connection
         self._link = connection.link
@@ -212,13 +210,11 @@ class Robot:
 
     def reset_heading(self) -> None:
         """Call the way that the robot faces now 0."""
-        frame = self._status()
-        self._set_origin(Origin.matching(frame.raw_pose, frame.position, 0.0))
+        self.connection.count_from(self._status().position, 0.0)
 
     def reset_position(self) -> None:
         """Call the place where the robot is now (0, 0)."""
-        frame = self._status()
-        self._set_origin(Origin.matching(frame.raw_pose, (0.0, 0.0), frame.heading))
+        self.connection.count_from((0.0, 0.0), self._status().heading)
 
     def battery(self) -> int:
         """Charge left, in percent."""
@@ -241,6 +237,11 @@ class Robot:
         degrees = round(number("angle", angle, 0, 180))
         self.connection.refresh()
         self._motors.send_once(messages.SERVO, int(index), degrees)
+
+    def test_motors(self, first: float, second: float, third: float, fourth: float) -> None:
+        """Run the board's four outputs, in percent, with no mixing or calibration, as `doctor` does."""
+        outputs = [round(percent("A motor's power", power)) for power in (first, second, third, fourth)]
+        self._motors.send(messages.TEST_MOTORS, *outputs)
 
     def ignoring_pauses(self) -> AbstractContextManager[None]:
         """Inside this block a simulator ignores the wall clock, so a seeded run repeats exactly."""
@@ -278,11 +279,6 @@ class Robot:
     def _change(self, kind: int, *values: int) -> None:
         self.connection.request(kind, *values)
         self._changed_at = self._link.now() + 0.001
-
-    def _set_origin(self, origin: Origin) -> None:
-        self.connection.origin = origin
-        self.connection.frame = frame = copy(self.connection.frame)  # the learner may have kept the old one
-        frame.measured_from(origin)
 
     def _status(self) -> Frame:
         """The newest report, which keeps coming even if the range sensor has failed."""

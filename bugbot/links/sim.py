@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
-from bugbot_sim.errors import WorldError
-from bugbot_sim.world_file import load_world
-
 from bugbot_firmware.switchboard import Caller
+from bugbot_sim.errors import WorldError
 from bugbot_sim.robot import SimulatedRobot
 from bugbot_sim.simulator import Simulator
+from bugbot_sim.world_file import load_world
 
 from ..errors import WorldFileError
 from . import Link
 
 _PAUSE_SECONDS = 0.05
 _WINDOW = 8
+
+
+def open_simulator(world: str, seed: int | None) -> Simulator:
+    """A simulator for a world's name or file."""
+    try:
+        return Simulator(load_world(world), seed)
+    except WorldError as error:
+        raise WorldFileError(str(error)) from None
 
 
 class SimLink(Link):
@@ -25,10 +32,7 @@ class SimLink(Link):
     simulator: Simulator
 
     def __init__(self, world: str, seed: int | None) -> None:
-        try:
-            self.simulator = Simulator(load_world(world), seed)
-        except WorldError as error:
-            raise WorldFileError(str(error)) from None
+        self.simulator = open_simulator(world, seed)
         self.address = f"sim:{world}"
         self.robot = SimulatedRobot(self.simulator)
         self._arrived = bytearray()

@@ -93,12 +93,12 @@ class Firmware(Switchboard):
         if kind not in messages.PAYLOADS:
             return bytes([messages.UNKNOWN])
         values = struct.unpack_from(messages.PAYLOADS[kind], payload)
+        rest = payload[messages.PAYLOAD_SIZES[kind] :]
         if kind >= messages.FIRST_MOTION:
             if is_late(now, stamp):
                 return bytes([messages.LATE])
             if kind == messages.FEED:
-                self._feed(now, values[0] / 100, values[1] != 0, values[2])
-                return _DONE
+                return self._feed(now, values[0] / 100, values[1] != 0, rest)
             forbidden = self._forbidden()
             if forbidden:
                 self._halt(now, forbidden)
@@ -111,7 +111,7 @@ class Firmware(Switchboard):
             self.safety.feed_deadman(now, stamp)
             self._test_motors(now, values)
         elif kind in (messages.FETCH, messages.UPLOAD):
-            return self._transfer(now, kind, values, payload[messages.PAYLOAD_SIZES[kind] :])
+            return self._transfer(now, kind, values, rest)
         elif kind == messages.STOP:
             self._halt(now, None)
         elif kind == messages.EMERGENCY_STOP:
@@ -157,11 +157,14 @@ class Firmware(Switchboard):
         self._outputs = (first, second, third, fourth)
         self.devices.test_motors(self._outputs)
 
-    def _feed(self, now: int, heading: float, knocked: bool, ranges: bytes) -> None:
+    def _feed(self, now: int, heading: float, knocked: bool, ranges: bytes) -> bytes:
+        if len(ranges) != messages.RANGES_SIZE:
+            return bytes([messages.UNKNOWN])
         if not self._fed:
             self._halt(now, None)
             self._fed = FedSensors()
         self._fed.feed(heading, knocked, ranges)
+        return _DONE
 
     def _stop_feeding(self) -> None:
         if self._fed:

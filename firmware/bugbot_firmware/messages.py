@@ -61,7 +61,7 @@ PAYLOADS = {
     DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; GUARDED, ON_BENCH
     SERVO: "<BB",  # index, degrees
     TEST_MOTORS: "<4b",  # percent for each of the board's outputs
-    FEED: "<HB128s",  # heading in hundredths of a degree, knocked, RANGES
+    FEED: "<HB",  # heading in hundredths of a degree, knocked; then RANGES
 }
 
 PAYLOAD_SIZES = {kind: struct.calcsize(layout) for kind, layout in PAYLOADS.items()}

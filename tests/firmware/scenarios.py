@@ -232,7 +232,7 @@ def on_the_bench_the_loop_runs_on_fed_sensors_and_the_real_motors_stay_off():
     client.drive()
     for nearest, outputs in ((30, (50, 50, 50, 50)), (4, (0, 0, 0, 0))):
         for _ in range(2):
-            client.ask(messages.FEED, 9000, 0, struct.pack("<64H", *[nearest] * 64))
+            client.ask(messages.FEED, 9000, 0, data=struct.pack("<64H", *[nearest] * 64))
             assert not bench.moving()
             bench.run(10)
             client.ask(messages.DRIVE, 5000, 0, 0, messages.GUARDED | messages.ON_BENCH)
@@ -240,7 +240,7 @@ def on_the_bench_the_loop_runs_on_fed_sensors_and_the_real_motors_stay_off():
         client.credit()
         state = struct.unpack_from(messages.STATE, client.reports()[-1], 1)
         assert (state[3], state[13:17]) == (90, outputs)
-    client.ask(messages.FEED, 0, 0, struct.pack("<64H", *[30] * 64))
+    client.ask(messages.FEED, 0, 0, data=struct.pack("<64H", *[30] * 64))
     bench.run(10)
     client.drive(guarded=True)  # for real: what was fed in no longer counts
     assert not bench.moving()

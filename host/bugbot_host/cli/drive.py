@@ -31,6 +31,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     metavar="LABEL=MOVE",
     help="What a classifier's label means: forward, backward, left, right, spin-left, spin-right or stop.",
 )
+@click.option("--hil", metavar="WORLD", help="Bench test: the board drives in this world, its motors off.")
 @robot_options
 def command(
     model_path: Path,
@@ -38,6 +39,7 @@ def command(
     speed: float,
     trace: Path | None,
     moves: dict[str, str],
+    hil: str | None,
     address: str | None,
     seed: int | None,
 ) -> None:
@@ -57,7 +59,7 @@ def command(
         pilot.check_model(model, moves)
     except ModelError as error:
         raise ModelError(f"{model_path}: {error}") from None
-    with connect(address, seed) as robot:
+    with connect(address, seed, hil=hil) as robot:
         result = pilot.drive(robot, model, seconds, speed, moves=moves, trace=trace)
     click.echo(f"Drove for {result.seconds:.1f} s, and stopped because {result.why}.")
     click.echo(f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time.")

@@ -1,0 +1,23 @@
+"""`bugbot list`: the robots on USB."""
+
+import click
+
+
+@click.command("list")
+def command() -> None:
+    """Show the robots that are plugged in, with the address of each.
+
+    \b
+    Example:
+      bugbot list
+    """
+    from bugbot import usb
+
+    robots = usb.find_robots()
+    if not robots:
+        click.echo(usb.NONE_FOUND, err=True)
+    for robot in robots:
+        if robot.problem:
+            click.echo(f"{robot.device}: {robot.problem}")
+        else:
+            click.echo(f"usb:{robot.name}  on {robot.device}, {robot.board} board, battery {robot.battery}%")

@@ -136,6 +136,8 @@ class Robot:
 
     def arm(self) -> None:
         """Allow motion again after an emergency stop. The robot stays still until it is told to move."""
+        # The robot stays latched unless we show that we know of its latest stop.
+        self._changed_at = self._link.now() + 0.001
         self._change(messages.ARM, self._status().emergency_stops)
         self.connection.rebooted = False
         self._status()

@@ -1,4 +1,4 @@
-"""Finding and opening robots. Each is the real firmware core behind a real pty; only the USB ids are made up."""
+"""Finding and opening robots. Each is the firmware core behind a real pty, with a made-up USB id."""
 
 import os
 import select

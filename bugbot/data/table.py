@@ -52,7 +52,7 @@ def read_table(
         inputs = columns.data_columns(sheet, found)
         if found is None and not labels_from_names:
             found = _last_column(sheet, inputs, target)
-        inputs = columns.without_words(sheet, inputs)
+        inputs = _in_sensor_order(sheet, columns.without_words(sheet, inputs))
         if tables:
             names = tables[0].input_names or next((t.input_names for t in tables if t.input_names), None)
             inputs = _line_up(sheet, inputs, tables[0].inputs.shape[1], names, str(tables[0].files[0]))
@@ -151,6 +151,12 @@ def _by_name(sheet: Sheet, names: Sequence[str] | None) -> list[int] | None:
         for name in wanted:
             columns.find_named(sheet, name)  # refuses a name that is there twice
     return [positions[name] for name in wanted]
+
+
+def _in_sensor_order(sheet: Sheet, inputs: list[int]) -> list[int]:
+    """A robot always gives r0 to r15 in that order, so a net must learn them so, however they were saved."""
+    readings = _by_name(sheet, columns.READING_NAMES)
+    return readings if readings and set(readings) == set(inputs) else inputs
 
 
 def _line_up(

@@ -126,3 +126,14 @@ def test_real_files(shared, name, shape):
 def test_real_files_that_cannot_be_trained_on(shared, name, cause):
     with pytest.raises(DataError, match=cause):
         read_table(shared / "data" / name)
+
+
+@given(order=st.permutations(range(17)))
+def test_the_robots_readings_are_put_in_the_sensors_order(tmp_path_factory, order):
+    names = [f"r{index}" for index in range(16)]
+    rows = [[*names, "label"], [*range(10, 26), "near"], [*range(60, 76), "far"]]
+    path = tmp_path_factory.mktemp("shuffled") / "samples.csv"
+    path.write_text("".join(",".join(str(row[i]) for i in order) + "\n" for row in rows), encoding="utf-8")
+    table = read_table(path)
+    assert table.input_names == names
+    assert table.inputs.tolist() == [row[:16] for row in rows[1:]]

@@ -24,6 +24,8 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     """`value` as a float, clamped. Text is never converted, so that a forgotten `int()` shows."""
     try:
         finite = math.isfinite(value)
+    except OverflowError:  # a whole number too large for a float
+        value, finite = (1e300 if value > 0 else -1e300), True
     except TypeError:
         hint = " Leave out the quotes, or use float()." if isinstance(value, str) else ""
         raise TypeError(f"{name} must be a number, such as 50, not {value!r}.{hint}") from None

@@ -50,7 +50,7 @@ class Connection:
         self._stamp = 0
         self._stamp_time = 0.0  # the same moment on clock()
         self._sequence_offset = 0
-        self._lag = 0.0  # how old reports usually are when they arrive
+        self.lag = 0.0  # how old reports usually are when they arrive
         self._answer: tuple[int, bytes] = (0, b"")
         self._number = 0
         self._ask_again_at = 0.0
@@ -76,7 +76,7 @@ class Connection:
 
         while self.link.now() < give_up_at and not (self.rebooted and kind >= messages.FIRST_MOTION):
             self.send(kind, *values, data=data, flags=messages.PLEASE_ANSWER)
-            if self.wait_until(answered, _RETRY_SECONDS + self._lag):
+            if self.wait_until(answered, _RETRY_SECONDS + self.lag):
                 status, rest = self._answer[1][0], self._answer[1][1:]
                 if status == messages.BUSY:
                     raise RobotBusyError(
@@ -86,11 +86,16 @@ class Connection:
                 return status, rest
         if self.rebooted and kind >= messages.FIRST_MOTION:
             return messages.REFUSED, b"reboot"
+        if self._answer[0] >= first_number:
+            raise RobotConnectError(
+                f"The link to {self.link.address} is too slow to drive safely: commands reach the robot "
+                "too late. Move closer to the Wi-Fi, or use a cable."
+            )
         raise self.silence()
 
     def refresh(self, made_after: float = -float("inf")) -> None:
         """Make sure that `frame` is as recent as this link allows, and newer than `made_after`."""
-        oldest = max(made_after, self.link.now() - _FRESH_SECONDS - self._lag)
+        oldest = max(made_after, self.link.now() - _FRESH_SECONDS - self.lag)
         if self.frame_made_at <= oldest and not self.wait_until(
             lambda: self.frame_made_at > oldest, SILENCE_SECONDS
         ):
@@ -195,7 +200,7 @@ class Connection:
         self.frame = frame
         self.frame_made_at = made_at
         # Down at once but up slowly, so that a few stale reports do not pass for a slow link.
-        self._lag = max(0.0, min(now - made_at, self._lag + 0.01, _LONGEST_LAG))
+        self.lag = max(0.0, min(now - made_at, self.lag + 0.01, _LONGEST_LAG))
         self._credit -= 1
         self._ask_again_at = now + _RETRY_SECONDS
 

@@ -31,6 +31,11 @@ class Motors:
         self._sent_at = -math.inf
         self._refusal = b""
 
+    @property
+    def lag(self) -> float:
+        """Seconds from the robot making a report to our answer reaching it."""
+        return self._connection.lag
+
     def send(self, kind: int, *values: int) -> bool:
         """Give a motion command. Returns False if the robot will not move."""
         connection, link = self._connection, self._connection.link

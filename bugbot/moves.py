@@ -28,7 +28,10 @@ def travel(look: Callable[[], Frame], motors: Motors, start: Frame, distance: fl
         speed = math.hypot(*frame.velocity)
         left = distance - math.dist(frame.position, start.position)
         seconds_left = left / speed - (frame.age - frame.ranges_delay) if speed else math.inf
-        if left <= 0 or not motors.keep_going(min(seconds_left, _STEP_SECONDS)):
+        if left <= 0:
+            return
+        if not motors.keep_going(min(seconds_left, _STEP_SECONDS)):
+            log.warning("The robot stopped %.0f cm short: %s.", left, look().stop_reason or "the link paused")
             return
         if seconds_left <= _STEP_SECONDS:
             return
@@ -42,13 +45,18 @@ def turn(
         return
     patience = max(4 * abs(degrees) / (FULL_SPIN * speed / 100), _SHORTEST_PATIENCE)
     before = start = look()
+    if "gyro" in start.faults:
+        log.warning("The robot will not turn(), as its gyro does not work. Run `bugbot doctor`.")
+        return
     left, rate = degrees, 0.0
     while abs(left) > _CLOSE_ENOUGH or abs(rate) > _SETTLED:
         if _made_at(before) - _made_at(start) > patience - 2 * _STEP_SECONDS:
             if abs(left) > _WORTH_A_WARNING:
                 log.warning("turn() gave up with %.0f degrees to go. Is the robot stuck?", abs(left))
             return
-        if not spin(clamp((left - rate * _COAST_SECONDS) * _TURN_GAIN, speed)):
+        # Over a slow link it turns on for longer, and we must be gentler not to swing to and fro.
+        coast = _COAST_SECONDS + motors.lag
+        if not spin(clamp((left - rate * coast) * _TURN_GAIN * _COAST_SECONDS / coast, speed)):
             return
         motors.keep_going(_STEP_SECONDS / 3)
         frame = look()

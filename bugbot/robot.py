@@ -14,7 +14,7 @@ from bugbot_firmware.motion import fit_motors, spin_for
 from . import arguments, moves
 from .arguments import number, percent
 from .connection import SILENCE_SECONDS, Connection
-from .errors import RobotConnectError, RobotSilentError
+from .errors import RobotBusyError, RobotConnectError, RobotSilentError
 from .frame import Frame, printable
 from .motors import Motors
 
@@ -138,7 +138,8 @@ class Robot:
         """Allow motion again after an emergency stop. The robot stays still until it is told to move."""
         # The robot stays latched unless we show that we know of its latest stop.
         self._changed_at = self._link.now() + 0.001
-        self._change(messages.ARM, self._status().emergency_stops)
+        if self._change(messages.ARM, self._status().emergency_stops) != messages.DONE:
+            raise RobotBusyError("Someone pressed emergency stop again just now. Ask them why, then arm().")
         self.connection.rebooted = False
         self._status()
 
@@ -270,6 +271,7 @@ class Robot:
 
     @contextmanager
     def _blocking_move(self) -> Iterator[None]:
+        self.connection.link.now()  # a pause before this call still counts
         with self.ignoring_pauses():
             try:
                 yield
@@ -278,9 +280,10 @@ class Robot:
                 raise
             self.stop()
 
-    def _change(self, kind: int, *values: int) -> None:
-        self.connection.request(kind, *values)
+    def _change(self, kind: int, *values: int) -> int:
+        status, _ = self.connection.request(kind, *values)
         self._changed_at = self._link.now() + 0.001
+        return status
 
     def _status(self) -> Frame:
         """The newest report, which keeps coming even if the range sensor has failed."""

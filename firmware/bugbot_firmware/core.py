@@ -117,6 +117,7 @@ class Firmware(Switchboard):
         elif kind == messages.EMERGENCY_STOP:
             self.safety.emergency_stop()
             self._halt(now, "emergency stop")
+            self._report = b""  # out of date now, so the next tick makes another
         elif kind == messages.ARM and not self.safety.arm(values[0]):
             return _refusal("emergency stop")
         elif kind == messages.LED:

@@ -92,8 +92,8 @@ class Switchboard:
             if kind == messages.EMERGENCY_STOP:  # from anyone, even a stranger
                 self.obey(kind, payload, stamp, now)
             caller.write(messages.pack(messages.STRANGER, session, number, 0))
-        elif number > caller.last_number:
-            caller.last_number = number
+        elif number > caller.last_number or kind == messages.EMERGENCY_STOP:
+            caller.last_number = max(number, caller.last_number)
             caller.heard_at = now
             if kind == messages.CREDIT:
                 self._take_credit(caller, payload, stamp, now)

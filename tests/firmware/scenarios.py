@@ -90,6 +90,15 @@ def an_emergency_stop_from_anyone_latches_until_armed():
     assert bench.moving()
 
 
+def an_emergency_stop_that_was_overtaken_still_counts():
+    bench = Bench()
+    client = Client(bench)
+    stop = client.frame(messages.EMERGENCY_STOP)
+    client.drive()
+    client.deliver(stop)
+    assert not bench.moving()
+
+
 def one_caller_drives_until_they_leave_or_fall_silent():
     bench = Bench()
     first, second = Client(bench, 1, b"first"), Client(bench, 2, b"second")

@@ -16,9 +16,10 @@ BOARDS = ("s3", "p4")
 PACKAGE = "bugbot_firmware"
 BLOB_FOLDER = "blobs"
 
-# Deploy knows its own main.py by this first line.
-MAIN_MARK = b"# Written by `bugbot deploy`, which will replace it.\n"
-MAIN = MAIN_MARK + b"from bugbot_firmware.main import run\n\nrun()\n"
+# Deploy takes any other main.py for the owner's, and keeps a copy of it.
+MAIN = (
+    b"# Written by `bugbot deploy`, which will replace it.\nfrom bugbot_firmware.main import run\n\nrun()\n"
+)
 
 NOTICE = b"""\
 vl53l5cx_*.bin: Copyright (c) 2020, STMicroelectronics - All Rights Reserved.

@@ -14,7 +14,7 @@ import click
 from bugbot.errors import BugBotError
 
 # In the order of a club evening. Each name is a module here that defines `command`.
-COMMANDS = ("demo", "run", "collect", "record", "train", "predict", "drive", "list", "stop")
+COMMANDS = ("demo", "run", "collect", "record", "train", "predict", "drive", "deploy", "list", "stop")
 
 
 class Commands(click.Group):

@@ -1,0 +1,34 @@
+"""`bugbot deploy`: put the firmware on a robot."""
+
+import click
+
+from .progress import progress_bar
+
+
+@click.command("deploy")
+@click.option("--robot", "address", metavar="ADDRESS", help="Which robot, such as usb:NAME or COM5.")
+@click.option("--name", metavar="NAME", help="Name the robot. Otherwise it keeps the name that it has.")
+@click.option(
+    "--board",
+    type=click.Choice(["s3", "p4"], case_sensitive=False),
+    help="Which board it is. Needed only if MicroPython does not say.",
+)
+def command(address: str | None, name: str | None, board: str | None) -> None:
+    """Install or update the firmware of a robot on USB.
+
+    The robot keeps its name and calibration. If this is cut off, run it again.
+
+    \b
+    Example:
+      bugbot deploy --name ada
+    """
+    from ..deploy import deploy
+
+    with progress_bar() as show:
+        done = deploy(address, name, board, progress=show)
+    if done.copied or done.removed:
+        click.echo(f"Files copied and checked: {len(done.copied)}. Old files removed: {len(done.removed)}.")
+    else:
+        click.echo("The firmware was already up to date.")
+    click.echo(f"{done.name} is ready on {done.device}: {done.board} board, MicroPython {done.micropython}.")
+    click.echo("Next, check it with `bugbot doctor`.", err=True)

@@ -1,0 +1,231 @@
+"""Putting the firmware on a robot.
+
+main.py is the only thing that starts the firmware. It is taken away before the first change and put back
+after the last, so a deploy that is cut off leaves a robot that sits still, never a mixture that runs.
+"""
+
+import itertools
+import json
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from bugbot import usb
+from bugbot.connection import Connection
+from bugbot.errors import BugBotError, RobotConnectError
+from bugbot.links.serial import SerialLink
+from bugbot.robot import Robot
+from bugbot_firmware import settings
+
+from . import firmware_files
+from .board_shell import BOOT_SECONDS, FLASHING_ADVICE, FOLDER, BoardShell, Identity, sha256
+from .firmware_files import BLOB_FOLDER, BLOBS, BOARDS, PACKAGE
+
+log = logging.getLogger("bugbot")
+
+OLDEST_MICROPYTHON = (1, 27)  # before this, writing to USB could hang the loop that stops the motors
+
+# Told what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, float, float], None]
+
+
+class Deployed(NamedTuple):
+    name: str
+    board: str
+    device: str
+    micropython: str
+    copied: list[str]
+    removed: list[str]
+
+
+def deploy(
+    address: str | None = None,
+    name: str | None = None,
+    board: str | None = None,
+    extra_files: Mapping[str, bytes] | None = None,
+    progress: Progress = lambda doing, done, total: None,
+) -> Deployed:
+    """Bring a robot's firmware up to date, restart it, and check that it greets us.
+
+    `extra_files` go on the board too, by relative path. They may hold secrets: their contents are never
+    printed, logged or put in an error. A later deploy without them leaves them there.
+    """
+    if name is not None and not _is_setting("name", name):
+        raise BugBotError(f"{name!r} cannot be a robot's name. Use 1 to 24 of a-z, A-Z, 0-9, - and _.")
+    progress("Stopping the robot", 0, 1)
+    with closing(BoardShell(_port_for(address))) as shell:
+        shell.interrupt()
+        try:
+            _check_micropython(shell.identity)
+            board = _detect_board(shell.identity, board)
+        finally:
+            # After a drive the watchdog is running, and only a reset stops it. A board that we have
+            # refused goes back to what it was doing.
+            shell.reset()
+        shell.interrupt()
+        files = {**firmware_files.files_for(board), **(extra_files or {})}
+        files[settings.FILE] = _settings_file(shell, name, board)
+        copied, removed = update_files(shell, files, progress)
+        progress("Restarting the robot", 1, 1)
+        shell.reset()
+        name = _await_greeting(shell)
+    return Deployed(name, board, shell.device, _dotted(shell.identity.version), copied, removed)
+
+
+def _port_for(address: str | None) -> str:
+    address = (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
+    if address.lower().partition(":")[0] == "sim":
+        raise BugBotError("The simulator needs no deploy. For a robot on a cable, add --robot usb.")
+    return usb.choose_port(address or None)
+
+
+def _check_micropython(identity: Identity) -> None:
+    if identity.python != "micropython" or identity.version < OLDEST_MICROPYTHON:
+        raise RobotConnectError(
+            f"The board has {identity.python} {_dotted(identity.version)}, and needs MicroPython "
+            f"{_dotted(OLDEST_MICROPYTHON)} or later. Nothing was changed. {FLASHING_ADVICE}"
+        )
+    if identity.bytecode_version != firmware_files.bytecode_version():
+        raise RobotConnectError(
+            f"MicroPython {_dotted(identity.version)} on the board reads .mpy format "
+            f"{identity.bytecode_version}, but this bugbot writes {firmware_files.bytecode_version()}. "
+            f"Nothing was changed. Update bugbot, or install MicroPython 1.29: {FLASHING_ADVICE}"
+        )
+
+
+def _detect_board(identity: Identity, chosen: str | None) -> str:
+    chip = identity.machine.lower().replace("-", "")
+    detected = next((board for board in BOARDS if f"esp32{board}" in chip), None)
+    if detected and chosen not in (None, detected):
+        raise BugBotError(
+            f"This board is {identity.machine!r}, not {chosen}, and the pins differ. Nothing was changed. "
+            "Leave out --board."
+        )
+    if board := detected or chosen:
+        return board
+    raise BugBotError(
+        f"This board is {identity.machine!r}, which names neither an ESP32-S3 nor an ESP32-P4. Nothing was "
+        "changed. If it is a BugBot, add --board s3 or --board p4."
+    )
+
+
+def _settings_file(shell: BoardShell, name: str | None, board: str) -> bytes:
+    """The robot's own settings, changed no more than they must be."""
+    old_file = shell.read(settings.FILE) if shell.listing(settings.FILE) else b"{}"
+    try:
+        old = json.loads(old_file)
+    except ValueError:
+        old = None
+    kept = {key: old[key] for key in old if _is_setting(key, old[key])} if isinstance(old, dict) else {}
+    if kept != old:
+        copy = _free_name(shell, settings.FILE)
+        shell.write(copy, old_file)
+        log.warning(
+            f"Not all of the board's {settings.FILE} could be used. It is kept on the board as {copy}. "
+            "Run `bugbot doctor` to calibrate again."
+        )
+    name = name or kept.get("name") or f"bugbot-{shell.identity.chip_id[-3:].hex()}"
+    new = {**kept, "version": settings.VERSION, "name": name, "board": board}
+    return old_file if new == old else json.dumps(new).encode()
+
+
+def _is_setting(key: str, value: Any) -> bool:
+    with suppress(ValueError):
+        return bool(settings.parse(json.dumps({key: value})))
+    return False
+
+
+def update_files(
+    shell: BoardShell, files: dict[str, bytes], progress: Progress
+) -> tuple[list[str], list[str]]:
+    """Make the board hold `files`. Returns the paths copied and the paths removed."""
+    there = shell.listing(*sorted({path.split("/")[0] for path in files}), "boot.py")
+    changed = [path for path, data in files.items() if there.get(path) != sha256(data)]
+    stale = _stale(there, files)
+
+    # MicroPython makes a boot.py of comments. One with code in it runs before us, and may never finish.
+    if "boot.py" in there and _has_code(shell.read("boot.py")):
+        _set_aside(shell, "boot.py")
+    if "main.py" in there and "main.py" in changed:
+        _set_aside(shell, "main.py")
+    elif "main.py" in there and (changed or stale):
+        shell.call("remove", "main.py")
+    if not changed and not stale:
+        return [], []
+
+    for path in stale:
+        shell.call("rmdir" if there[path] == FOLDER else "remove", path)
+    for folder in sorted(_folders(changed) - there.keys()):
+        shell.call("mkdir", folder)
+    done, total = 0, sum(len(files[path]) for path in changed)
+
+    def show(written: int, _size: int) -> None:
+        progress("Copying the firmware", done + written, total)
+
+    for path in changed:
+        if path != "main.py":
+            shell.write(path, files[path], show)
+            done += len(files[path])
+    shell.write("main.py", files["main.py"])
+    return changed, stale
+
+
+def _stale(there: dict[str, str], files: dict[str, bytes]) -> list[str]:
+    """Our modules and blobs that are no longer wanted, and then the folders that this empties."""
+    our_blobs = {f"{BLOB_FOLDER}/{name}" for name in BLOBS}
+    stale: list[str] = []
+    staying = list(files)
+    for path in sorted(there.keys() - files.keys(), reverse=True):  # a folder comes after what is in it
+        if there[path] == FOLDER:
+            # Even an empty folder would be imported in place of a module of the same name.
+            ours = path.startswith(f"{PACKAGE}/") and path not in _folders(staying)
+        else:
+            ours = path in our_blobs or (path.startswith(f"{PACKAGE}/") and path.endswith((".py", ".mpy")))
+        (stale if ours else staying).append(path)
+    return stale
+
+
+def _folders(paths: list[str]) -> set[str]:
+    return {str(folder) for path in paths for folder in PurePosixPath(path).parents} - {"."}
+
+
+def _has_code(source: bytes) -> bool:
+    return any(line.strip()[:1] not in (b"", b"#") for line in source.splitlines())
+
+
+def _set_aside(shell: BoardShell, path: str) -> None:
+    copy = _free_name(shell, path)
+    shell.call("rename", path, copy)
+    log.warning(f"The board had a {path} that is not ours. It is kept on the board as {copy}.")
+
+
+def _free_name(shell: BoardShell, path: str) -> str:
+    stem, suffix = os.path.splitext(path)
+    names = (f"{stem}_kept_{number}{suffix}" for number in itertools.count(1))
+    return next(name for name in names if not shell.listing(name))
+
+
+def _await_greeting(shell: BoardShell) -> str:
+    """The name that the restarted robot gives."""
+    give_up_at = time.monotonic() + BOOT_SECONDS
+    while time.monotonic() < give_up_at:
+        with (
+            suppress(BugBotError),  # the port comes and goes while the board boots
+            closing(SerialLink(shell.find_again())) as link,
+            Robot(Connection(link, "bugbot deploy")) as robot,
+        ):
+            return robot.name
+        time.sleep(0.1)
+    raise RobotConnectError(
+        "The firmware was copied and checked, but the robot did not greet us after its reset. Switch it "
+        f"off and on, and run `bugbot list`. To see why it stops, run `mpremote connect {shell.device} repl` "
+        "and press Ctrl-D."
+    )
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))

@@ -61,7 +61,7 @@ def deploy(
         shell.interrupt()
         try:
             _check_micropython(shell.identity)
-            board = _detect_board(shell.identity, board)
+            board = detect_board(shell.identity.machine, board)
         finally:
             # After a drive the watchdog is running, and only a reset stops it. A board that we have
             # refused goes back to what it was doing.
@@ -97,18 +97,19 @@ def _check_micropython(identity: Identity) -> None:
         )
 
 
-def _detect_board(identity: Identity, chosen: str | None) -> str:
-    chip = identity.machine.lower().replace("-", "")
+def detect_board(machine: str, chosen: str | None) -> str:
+    """The board that MicroPython's description of its machine means, or else the one that was chosen."""
+    chip = machine.lower().replace("-", "")
     detected = next((board for board in BOARDS if f"esp32{board}" in chip), None)
     if detected and chosen not in (None, detected):
         raise BugBotError(
-            f"This board is {identity.machine!r}, not {chosen}, and the pins differ. Nothing was changed. "
+            f"This board is {machine!r}, not {chosen}, and the pins differ. Nothing was changed. "
             "Leave out --board."
         )
     if board := detected or chosen:
         return board
     raise BugBotError(
-        f"This board is {identity.machine!r}, which names neither an ESP32-S3 nor an ESP32-P4. Nothing was "
+        f"This board is {machine!r}, which names neither an ESP32-S3 nor an ESP32-P4. Nothing was "
         "changed. If it is a BugBot, add --board s3 or --board p4."
     )
 

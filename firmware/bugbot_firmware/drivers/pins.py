@@ -1,0 +1,68 @@
+"""The parts that hang on a pin of their own: the battery's divider, the LED and the servos."""
+
+from .. import ticks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_EMPTY_VOLTS, _FULL_VOLTS = 3.2, 4.2
+_DIVIDER = 2
+_SAMPLE_MS = 100
+_SMOOTHING = 0.1  # so about a second: the dip as the motors start is not a flat battery
+_UNSMOOTHED_SAMPLES = 2  # the very first may come before the board's power has settled
+
+_WS2812_NANOSECONDS = (400, 850, 800, 450)  # high and low for a 0, then for a 1
+
+_SERVO_HZ = 50
+_SHORTEST_PULSE_NS, _LONGEST_PULSE_NS = 500_000, 2_500_000
+
+
+class Battery:
+    def __init__(self, machine: "Any", pin: int) -> None:
+        self._adc = machine.ADC(machine.Pin(pin), atten=machine.ADC.ATTN_11DB)
+        self._sampled_at: int | None = None
+        self._unsmoothed = _UNSMOOTHED_SAMPLES
+        self.volts = 0.0
+
+    def percent(self, now: int) -> int:
+        if self._sampled_at is None or ticks.since(now, self._sampled_at) >= _SAMPLE_MS:
+            self._sampled_at = now
+            self._sample()
+        return max(0, min(100, round(100 * (self.volts - _EMPTY_VOLTS) / (_FULL_VOLTS - _EMPTY_VOLTS))))
+
+    def _sample(self) -> None:
+        try:
+            volts = self._adc.read_uv() * _DIVIDER / 1e6
+        except OSError:
+            return  # the converter can be busy; the last reading stands
+        self.volts += (volts - self.volts) * (1 if self._unsmoothed else _SMOOTHING)
+        self._unsmoothed = max(0, self._unsmoothed - 1)
+
+
+class Led:
+    def __init__(self, machine: "Any", pin: int) -> None:
+        self._bitstream = machine.bitstream
+        self._pin = machine.Pin(pin, machine.Pin.OUT, value=0)
+        self._colour = bytearray(3)
+        self.set(0, 0, 0)  # it keeps its colour through a reboot
+
+    def set(self, red: int, green: int, blue: int) -> None:
+        self._colour[0], self._colour[1], self._colour[2] = green, red, blue
+        self._bitstream(self._pin, 0, _WS2812_NANOSECONDS, self._colour)
+
+
+class Servo:
+    """It gets no pulse until it is first asked to move, so that switching on moves nothing."""
+
+    def __init__(self, machine: "Any", pin: int) -> None:
+        self._machine = machine
+        self._pin = pin
+        self._pwm: Any = None
+
+    def set(self, degrees: int) -> None:
+        pulse = _SHORTEST_PULSE_NS + (_LONGEST_PULSE_NS - _SHORTEST_PULSE_NS) * degrees // 180
+        if self._pwm is None:
+            self._pwm = self._machine.PWM(self._machine.Pin(self._pin), freq=_SERVO_HZ, duty_ns=pulse)
+        else:
+            self._pwm.duty_ns(pulse)

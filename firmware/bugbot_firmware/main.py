@@ -1,0 +1,65 @@
+"""The entry point on the robot, and the only file that needs MicroPython."""
+
+import os
+import select
+import sys
+import time
+
+import machine
+
+from . import ticks
+from .boards import Board, open_saved_board
+
+_TICK_MS = 5
+_LONGEST_READ = 512  # bytes in one tick, so that a flood cannot hold up the deadman
+_LAST_STOP_ATTEMPTS = 50
+
+
+class Usb:
+    def __init__(self) -> None:
+        self._poll = select.poll()
+        self._poll.register(sys.stdin.buffer, select.POLLIN)
+        self._byte = bytearray(1)
+        self._received = memoryview(bytearray(_LONGEST_READ))
+
+    def read(self) -> bytes:
+        """A byte at a time, because asking for more waits until they have all come."""
+        count = 0
+        while count < _LONGEST_READ and self._poll.poll(0) and sys.stdin.buffer.readinto(self._byte):
+            self._received[count] = self._byte[0]
+            count += 1
+        return bytes(self._received[:count]) if count else b""
+
+    def write(self, data: bytes) -> None:
+        sys.stdout.buffer.write(data)
+
+
+def run() -> None:
+    """Be a robot until Ctrl-C or an error. Either way the motors stop, and the REPL takes over."""
+    board = open_saved_board(machine, ".")
+    try:
+        from .runner import Runner  # only now: loading takes time, and the motors may have been running
+
+        boot_id = int.from_bytes(os.urandom(3), "little")
+        runner = Runner(board, Usb(), boot_id, _now())
+        while True:
+            began = _now()
+            runner.step(began)
+            time.sleep_ms(max(1, _TICK_MS - ticks.since(_now(), began)))
+    finally:
+        _insist_on_stopping(board)
+
+
+def _now() -> int:
+    return time.ticks_ms() & (ticks.WRAP - 1)
+
+
+def _insist_on_stopping(board: Board) -> None:
+    """If even this fails, the watchdog resets the board, and the next boot goes on trying."""
+    for _ in range(_LAST_STOP_ATTEMPTS):
+        try:
+            if board.stop_motors():
+                return
+            time.sleep_ms(_TICK_MS)
+        except KeyboardInterrupt:
+            pass  # mpremote sends Ctrl-C more than once

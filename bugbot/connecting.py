@@ -20,16 +20,22 @@ _robots: "weakref.WeakSet[Robot]" = weakref.WeakSet()
 
 
 def connect(
-    address: str | None = None, seed: int | None = None, *, fall_back: bool = True, hil: str | None = None
+    address: str | None = None,
+    seed: int | None = None,
+    *,
+    fall_back: bool = True,
+    hil: str | None = None,
+    real_time: bool = False,
 ) -> Robot:
     """Connect to a robot, and make it the one that `forward()` and the other bare names use.
 
     With no address, that is the one in BUGBOT_ROBOT, or else the one on USB, or else the simulator
     (unless `fall_back` is False). `seed` makes a simulator's noise repeat. `hil` names a world for a
-    real board to drive in, with its motors off. Connecting never moves the robot.
+    real board to drive in, with its motors off. `real_time` holds a simulator to the wall clock.
+    Connecting never moves the robot.
     """
     global _current
-    link = open_link(address, seed, fall_back and hil is None)
+    link = open_link(address, seed, fall_back and hil is None, real_time)
     try:
         _current = Robot(_greet(link, hil, seed))
     except BaseException:
@@ -48,7 +54,9 @@ def current_robot() -> Robot:
     return _current
 
 
-def open_link(address: str | None, seed: int | None = None, fall_back: bool = False) -> Link:
+def open_link(
+    address: str | None, seed: int | None = None, fall_back: bool = False, real_time: bool = False
+) -> Link:
     """The link for an address. Each kind is imported only when it is chosen."""
     if not isinstance(address, str | None):
         raise TypeError(f'A robot\'s address is text, such as "sim", not {address!r}.')
@@ -61,9 +69,13 @@ def open_link(address: str | None, seed: int | None = None, fall_back: bool = Fa
             address = "sim"
     kind, _, rest = address.partition(":")
     if kind.lower() == "sim":
-        from .links.sim import SimLink
+        from .links.sim import RealTimeSimLink, SimLink
 
-        return SimLink(rest or "lesson", _checked_seed(seed))
+        return (RealTimeSimLink if real_time else SimLink)(rest or "lesson", _checked_seed(seed))
+    if kind.lower() == "tcp":
+        from .links.zeromq import ZeroMqLink
+
+        return ZeroMqLink(address)
     if kind.lower() in ("", "usb") or _is_port(address):
         from . import usb
         from .links.serial import SerialLink
@@ -73,7 +85,7 @@ def open_link(address: str | None, seed: int | None = None, fall_back: bool = Fa
         return SerialLink(usb.choose_port(address))
     raise RobotConnectError(
         f"{address!r} is not a robot's address. Try sim, sim:track, sim:FILE.toml, usb, usb:NAME, "
-        "or a port such as COM5 or /dev/ttyACM0."
+        "tcp://HOST:PORT, or a port such as COM5 or /dev/ttyACM0."
     )
 
 
@@ -82,7 +94,7 @@ def _is_port(address: str) -> bool:
 
 
 def _greet(link: Link, hil: str | None, seed: int | None) -> Connection:
-    our_name = platform.node() or "another program"
+    our_name = f"{platform.node()[:18]} (process {os.getpid()})"  # a second driver is told this
     if hil is None:
         return Connection(link, our_name)
     from .hil import BenchConnection

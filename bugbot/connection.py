@@ -9,6 +9,7 @@ import logging
 import os
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -41,6 +42,9 @@ class Connection:
         self.link = link
         self.simulator = link.simulator
         self.origin = Origin()
+        # For a program that passes everything on, and so must miss nothing.
+        self.on_report: Callable[[bytes], None] | None = None
+        self.on_answer: Callable[[int, bytes], None] | None = None
         self.rebooted = False  # since we connected, or since this was last cleared
         self.frame_made_at = -float("inf")  # on the link's clock
         self._caller_name = caller_name.encode()[: messages.LONGEST_NAME]
@@ -54,7 +58,7 @@ class Connection:
         self._answer: tuple[int, bytes] = (0, b"")
         self._number = 0
         self._ask_again_at = 0.0
-        self._start_session()
+        self.start_again()
         with link.ignoring_pauses():
             self.started_at = link.now()
             if not self.wait_until(lambda: not self._first_report, link.greeting_seconds):
@@ -62,9 +66,26 @@ class Connection:
 
     def send(self, kind: int, *values: int, data: bytes = b"", flags: int = 0) -> None:
         """Send a message, without waiting to hear whether it arrived."""
+        self.forward(kind | flags, self._stamp, _PAYLOADS[kind].pack(*values) + data)
+
+    def forward(self, kind: int, stamp: int, payload: bytes) -> int:
+        """Send a message that is already packed and stamped. Returns the number that it went with."""
         self._number += 1
-        payload = _PAYLOADS[kind].pack(*values) + data
-        self.link.send(messages.pack(kind | flags, self._session, self._number, self._stamp, payload))
+        self.link.send(messages.pack(kind, self._session, self._number, stamp, payload))
+        return self._number
+
+    def start_again(self) -> None:
+        """Say hello in a new session, which ends all that the old one started."""
+        self._session = int.from_bytes(os.urandom(4)) >> 2  # 30 bits are a small int in MicroPython
+        self._window = 0  # until we are greeted
+        self._credit = 0
+        self._ask_again_at = -float("inf")
+        self._ask_for_reports(self.link.now())
+
+    def close(self) -> None:
+        with suppress(RobotConnectError):  # then the deadman does the stopping
+            self.send(messages.BYE)
+        self.link.close()
 
     def request(self, kind: int, *values: int, data: bytes = b"") -> tuple[int, bytes]:
         """Repeat a command until it is answered. Returns the answer's status and the rest of it."""
@@ -138,12 +159,6 @@ class Connection:
             "itself. Check its battery and its cable or Wi-Fi."
         )
 
-    def _start_session(self) -> None:
-        self._session = int.from_bytes(os.urandom(4)) >> 2  # 30 bits are a small int in MicroPython
-        self._window = 0  # until we are greeted
-        self._credit = 0
-        self._ask_again_at = -float("inf")
-
     def _ask_for_reports(self, now: float) -> None:
         if now < self._ask_again_at and (self._credit * 2 > self._window or not self._window):
             return
@@ -164,10 +179,12 @@ class Connection:
             self._take_report(payload, (now_ms - ticks.since(now_ms, our_time)) / 1000, now)
         elif kind == messages.ANSWER and payload:
             self._answer = (number, payload)
+            if self.on_answer:
+                self.on_answer(number, payload)
         elif kind == messages.GREETING and not self._window:
             self._take_greeting(payload)
         elif kind == messages.STRANGER and self._window:
-            self._start_session()
+            self.start_again()
 
     def _take_greeting(self, payload: bytes) -> None:
         if payload[:1] != bytes([messages.VERSION]):
@@ -203,6 +220,8 @@ class Connection:
         self.lag = max(0.0, min(now - made_at, self.lag + 0.01, _LONGEST_LAG))
         self._credit -= 1
         self._ask_again_at = now + _RETRY_SECONDS
+        if self.on_report:
+            self.on_report(frame.state_and_ranges)
 
     def _count_on_from(self, frame: Frame, made_at: float) -> None:
         """The robot's counters start anywhere. Ours start at zero, and carry on through a reboot."""

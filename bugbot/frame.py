@@ -127,6 +127,11 @@ class Frame:
             return None
         return printable(self._report[REPORT_SIZE:])
 
+    @property
+    def state_and_ranges(self) -> bytes:
+        """The part of the report that is the same for every caller, as the robot sent it."""
+        return self._report[1:REPORT_SIZE]
+
     def measured_from(self, origin: Origin) -> None:
         """Give the heading and position from another origin."""
         self._origin = origin

@@ -56,9 +56,7 @@ class Robot:
         """Let go of the robot. If we were driving it, it stops."""
         connection, self._open_connection = self._open_connection, None
         if connection:
-            with suppress(RobotConnectError):  # then the deadman does the stopping
-                connection.send(messages.BYE)
-            self._link.close()
+            connection.close()
 
     @property
     def connection(self) -> Connection:

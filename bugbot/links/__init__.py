@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bugbot_sim.simulator import Simulator
@@ -18,6 +18,7 @@ class Link(ABC):
     simulator: Simulator | None = None
     poll_seconds = 0.0  # how long it takes to look at a sensor
     greeting_seconds = 2.0  # how long the robot may take to answer at first
+    pollable: Any = None  # what `zmq.zmq_poll` can wait on, if anything
 
     @abstractmethod
     def send(self, data: bytes) -> None:
@@ -33,6 +34,10 @@ class Link(ABC):
     def now(self) -> float:
         """Seconds, from any starting point."""
         return time.perf_counter()
+
+    def idle_seconds(self) -> float:
+        """How long a program that waits on `pollable` may go without calling `receive`."""
+        return 0.002 if self.pollable is None else 0.02
 
     def ignoring_pauses(self) -> AbstractContextManager[None]:
         """Only a simulator can do that. Real time waits for nobody."""

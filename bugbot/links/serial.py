@@ -24,6 +24,7 @@ class SerialLink(Link):
     def __init__(self, device: str) -> None:
         self.address = device
         self._port = open_port(device)
+        self.pollable = None if sys.platform == "win32" else self._port.fileno()
 
     def send(self, data: bytes) -> None:
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from time import perf_counter
+from time import perf_counter, sleep
 
 from bugbot_firmware.switchboard import Caller
 from bugbot_sim.errors import WorldError
@@ -74,3 +74,26 @@ class SimLink(Link):
         finally:
             self._pauses_count = counted
             self._last_used = perf_counter()
+
+
+class RealTimeSimLink(SimLink):
+    """A simulated robot that keeps pace with the wall clock, for a person to drive or watch."""
+
+    poll_seconds = 0.0
+
+    def __init__(self, world: str, seed: int | None) -> None:
+        super().__init__(world, seed)
+        self._began = perf_counter()
+
+    def receive(self, timeout: float) -> bytes:
+        if timeout > 0 and not self._arrived:
+            sleep(min(timeout, self.idle_seconds()))
+        self.now()
+        return super().receive(0)
+
+    def now(self) -> float:
+        self.robot.run_until(perf_counter() - self._began)
+        return self.simulator.now
+
+    def idle_seconds(self) -> float:
+        return max(0.0, self._began + self.simulator.next_frame_at - perf_counter())

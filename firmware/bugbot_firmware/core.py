@@ -12,7 +12,7 @@ from .fed_sensors import FedSensors
 from .motion import clamp, fit_motors, hold_heading, mix
 from .odometry import Odometry
 from .safety import Safety, is_late
-from .switchboard import Switchboard
+from .switchboard import Caller, Switchboard
 from .transfers import Download, Upload
 
 _STILL = (0.0, 0.0, 0.0)
@@ -89,7 +89,10 @@ class Firmware(Switchboard):
         self._halt(now, "driver left" if self.moving else None)
         self._stop_feeding()
 
-    def obey(self, kind: int, payload: bytes, stamp: int, now: int) -> bytes:
+    def obey(self, caller: Caller, kind: int, number: int, payload: bytes, stamp: int, now: int) -> None:
+        caller.answer(kind, number, now, self._carry_out(kind & ~messages.PLEASE_ANSWER, payload, stamp, now))
+
+    def _carry_out(self, kind: int, payload: bytes, stamp: int, now: int) -> bytes:
         if kind not in messages.PAYLOADS:
             return bytes([messages.UNKNOWN])
         values = struct.unpack_from(messages.PAYLOADS[kind], payload)

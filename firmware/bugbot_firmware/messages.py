@@ -14,9 +14,10 @@ import struct
 from .framing import encode
 
 VERSION = 1
+PORT = 5570  # where a bridge or a robot on Wi-Fi listens, unless told otherwise
 HEADER = "<BIII"
 HEADER_SIZE = 13
-LONGEST_NAME = 32  # bytes
+LONGEST_NAME = 40  # bytes
 
 # From the laptop, about the connection.
 HELLO = 0x01
@@ -39,6 +40,7 @@ SERVO = 0x31
 TEST_MOTORS = 0x32  # past the mixer and the calibration, to find out which motor is which
 FEED = 0x33  # sensor values from the laptop's simulator, to use in place of the real ones
 PLEASE_ANSWER = 0x80  # added to a command's kind
+STOPS = (STOP, EMERGENCY_STOP)
 
 # From the robot.
 GREETING = 0x41

@@ -36,6 +36,11 @@ class Caller:
             their_time = ticks.later(time, self.clock_offset)
             self.write(messages.pack(kind, self.session, number, their_time, payload))
 
+    def answer(self, flagged_kind: int, number: int, now: int, answer: bytes) -> None:
+        """Answer a command, if it asked for that."""
+        if flagged_kind & messages.PLEASE_ANSWER:
+            self.send(messages.ANSWER, number, now, answer)
+
 
 class Switchboard:
     """A subclass says what the robot is and carries out the commands that get through."""
@@ -50,8 +55,8 @@ class Switchboard:
         """What the greeting says about the robot."""
         raise NotImplementedError
 
-    def obey(self, kind: int, payload: bytes, stamp: int, now: int) -> bytes:
-        """Carry out a command, and return the answer."""
+    def obey(self, caller: Caller, kind: int, number: int, payload: bytes, stamp: int, now: int) -> None:
+        """Carry out a command, and give `caller.answer` the result, now or later."""
         raise NotImplementedError
 
     def driver_left(self, now: int) -> None:
@@ -90,7 +95,7 @@ class Switchboard:
             self._greet(caller, session, number, payload, now)
         elif session != caller.session:
             if kind == messages.EMERGENCY_STOP:  # from anyone, even a stranger
-                self.obey(kind, payload, stamp, now)
+                self.obey(caller, kind, number, payload, stamp, now)
             caller.write(messages.pack(messages.STRANGER, session, number, 0))
         elif number > caller.last_number or kind == messages.EMERGENCY_STOP:
             caller.last_number = max(number, caller.last_number)
@@ -99,10 +104,12 @@ class Switchboard:
                 self._take_credit(caller, payload, stamp, now)
             elif kind == messages.BYE:
                 self.hang_up(caller, now)
+            elif kind >= messages.FIRST_FOR_DRIVER and self.driver and self.driver is not caller:
+                caller.answer(flagged_kind, number, now, bytes([messages.BUSY]) + self.driver.name)
             else:
-                answer = self._command(caller, kind, payload, stamp, now)
-                if flagged_kind & messages.PLEASE_ANSWER:
-                    caller.send(messages.ANSWER, number, now, answer)
+                if kind >= messages.FIRST_MOTION:
+                    self.driver = caller
+                self.obey(caller, flagged_kind, number, payload, stamp, now)
 
     def _greet(self, caller: Caller, session: int, number: int, payload: bytes, now: int) -> None:
         if session != caller.session:
@@ -124,14 +131,6 @@ class Switchboard:
         # The stamp tells which report they saw last. If they have missed the newest, they need not wait.
         if self._report and stamp != struct.unpack_from("<I", self._report)[0]:
             self._send_report(caller)
-
-    def _command(self, caller: Caller, kind: int, payload: bytes, stamp: int, now: int) -> bytes:
-        if kind >= messages.FIRST_FOR_DRIVER and self.driver and self.driver is not caller:
-            return bytes([messages.BUSY]) + self.driver.name
-        answer = self.obey(kind, payload, stamp, now)
-        if kind >= messages.FIRST_MOTION and answer[0] == messages.DONE:
-            self.driver = caller
-        return answer
 
     def _send_report(self, caller: Caller) -> None:
         if not caller.credit:

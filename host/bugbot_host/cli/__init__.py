@@ -14,7 +14,19 @@ import click
 from bugbot.errors import BugBotError
 
 # In the order of a club evening. Each name is a module here that defines `command`.
-COMMANDS = ("demo", "run", "collect", "record", "train", "predict", "drive", "deploy", "list", "stop")
+COMMANDS = (
+    "demo",
+    "run",
+    "collect",
+    "record",
+    "train",
+    "predict",
+    "drive",
+    "deploy",
+    "list",
+    "stop",
+    "serve",
+)
 
 
 class Commands(click.Group):

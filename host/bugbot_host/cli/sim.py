@@ -1,0 +1,90 @@
+"""`bugbot sim`: a virtual robot in real time, for other programs to connect to."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from .options import FILE, SEED
+
+
+def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> None:
+    if asked:
+        from ..virtual.faults import FAULTS
+
+        for name, meaning in FAULTS.items():
+            click.echo(f"{name:<20}{meaning}")
+        ctx.exit()
+
+
+@click.command("sim")
+@click.argument("world", default="lesson")
+@click.option("--serial", is_flag=True, help="Appear as a serial port, as if on a USB cable.")
+@click.option("--micropython", is_flag=True, help="Run the robot's own files in real MicroPython.")
+@click.option(
+    "--board", type=click.Choice(["s3", "p4"], case_sensitive=False), default="s3", show_default=True
+)
+@click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
+@click.option("--trace", type=FILE, metavar="T.csv", help="Write the robot's true path as it goes.")
+@click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    metavar="NAME[@SECONDS]",
+    help="Break something, at once or later. You can also type these while it runs.",
+)
+@click.option(
+    "--list-faults", is_flag=True, expose_value=False, callback=_list_faults, help="Say what can break."
+)
+@click.option(
+    "--flash",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep the robot's files and settings in this folder.",
+)
+@click.option("--blank", is_flag=True, help="MicroPython with no files, ready for `bugbot deploy`.")
+def command(
+    world: str,
+    serial: bool,
+    micropython: bool,
+    board: str,
+    seed: int | None,
+    trace: Path | None,
+    faults: tuple[str, ...],
+    flash: Path | None,
+    blank: bool,
+) -> None:
+    """Run a virtual robot until Ctrl-C. It prints its address, which any --robot takes.
+
+    WORLD is a name such as lesson or track, or a file.
+
+    \b
+    Example:
+      bugbot sim track --serial --fault stalled-sensor@20
+    """
+    if not serial:
+        raise click.UsageError("Say how to reach the robot: add --serial.")
+    from ..virtual.real_time import refuse_without_pty, serial_port, virtual_robot
+
+    refuse_without_pty()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        virtual_robot(
+            world,
+            board,
+            micropython=micropython or blank,
+            faults=faults,
+            seed=seed,
+            trace=trace,
+            flash=flash,
+            blank=blank,
+        ) as robot,
+        serial_port(robot) as port,
+    ):
+        click.echo(port.address)
+        click.echo(f"Ready. Use --robot {port.address} in another window. Ctrl-C ends this.", err=True)
+        robot.run([port], keyboard=sys.stdin.fileno() if sys.stdin else None)

@@ -1,0 +1,32 @@
+"""The folder that stands for a virtual robot's flash memory."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bugbot_firmware import settings
+
+from ..firmware_files import blobs_for, files_for
+
+
+@contextmanager
+def flash_folder(
+    folder: str | Path | None, board: str, *, program: bool, blank: bool = False
+) -> Iterator[Path]:
+    """`folder`, or a temporary one. No file in it is ever replaced.
+
+    A folder with blobs or a main.py is a board in use, and stays as it is, gaps and all. Any other gets
+    the blobs and settings, and the firmware too if `program`.
+    """
+    with tempfile.TemporaryDirectory(prefix="bugbot-flash-") as temporary:
+        flash = Path(folder or temporary).resolve()
+        flash.mkdir(parents=True, exist_ok=True)
+        if not blank and not (flash / ("main.py" if program else "blobs")).exists():
+            for name, data in (files_for(board) if program else blobs_for(board)).items():
+                if not (flash / name).exists():
+                    (flash / name).parent.mkdir(parents=True, exist_ok=True)
+                    (flash / name).write_bytes(data)
+        if not blank and not (flash / settings.FILE).exists():
+            settings.save({**settings.DEFAULTS, "board": board}, str(flash / settings.FILE))
+        yield flash

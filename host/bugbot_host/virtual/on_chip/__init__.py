@@ -1,0 +1,1 @@
+"""What MicroPython loads to pass for a board. It must stay within what MicroPython can run."""

@@ -1,0 +1,175 @@
+"""A virtual robot that keeps pace with the wall clock, for other programs to connect to."""
+
+import json
+import logging
+import os
+import select
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import NoReturn, Protocol
+
+from bugbot.connection import Connection
+from bugbot.errors import BugBotError
+from bugbot.transfers import fetch
+from bugbot_firmware import messages
+
+from ..firmware_files import MAIN
+from .faults import Fault, Noise, inject, parse_fault
+from .flash import flash_folder
+from .in_process import CPythonChip
+from .lock_step import LockStepLink
+from .microcontroller import Microcontroller, build_board
+
+log = logging.getLogger("bugbot")
+
+_LONGEST_START = 20.0  # simulated seconds
+_BACKED_UP_SECONDS = 0.002
+_LONGEST_LINE = 1000
+
+
+class Port(Protocol):
+    """A way in to the robot, such as serial_port.SerialPort."""
+
+    address: str
+
+    @property
+    def backed_up(self) -> bool: ...
+    def asks(self) -> list[int]: ...
+    def exchange(self, ready: list[int]) -> None: ...
+
+
+class VirtualRobot:
+    """Made by `virtual_robot`. Nothing happens until `run`."""
+
+    def __init__(self, chip: Microcontroller, faults: Sequence[Fault], seed: int | None) -> None:
+        self.chip = chip
+        self.noise = Noise(seed=seed)
+        self._faults_due: list[tuple[float, str]] = []
+        self._typing = b""
+        for fault in faults:
+            self.schedule(fault)
+
+    def schedule(self, fault: Fault) -> None:
+        self._faults_due.append((self.chip.simulator.now + (fault.seconds or 0), fault.text))
+        self._faults_due.sort(key=lambda due: due[0])
+
+    def run(self, ports: Sequence[Port], keyboard: int | None = None) -> NoReturn:
+        """Run until interrupted. Each line that arrives at the descriptor `keyboard` is a fault."""
+        chip, simulator = self.chip, self.chip.simulator
+        chip.lock_step = False
+        zero = time.monotonic() - simulator.now
+        while True:
+            watched = chip.asks() + [descriptor for port in ports for descriptor in port.asks()]
+            if keyboard is not None and _in_foreground(keyboard):
+                watched.append(keyboard)
+            wait = min(chip.next_event_at, simulator.next_frame_at) - (time.monotonic() - zero)
+            if any(port.backed_up for port in ports):
+                wait = min(wait, _BACKED_UP_SECONDS)
+            ready = select.select(watched, [], [], max(wait, 0))[0]
+            chip.serve(ready)
+            for port in ports:
+                port.exchange(ready)
+            chip.run_until(time.monotonic() - zero)
+            if keyboard in ready and keyboard is not None and not self._take_typing(keyboard):
+                keyboard = None
+            while self._faults_due and self._faults_due[0][0] <= simulator.now:
+                fault = self._faults_due.pop(0)[1]
+                inject(fault, chip, self.noise)
+                log.warning("Fault: %s", fault)
+            for port in ports:
+                port.exchange([])
+
+    def _take_typing(self, keyboard: int) -> bool:
+        """Returns whether more may come."""
+        try:
+            data = os.read(keyboard, _LONGEST_LINE)
+        except OSError:  # nohup leaves a descriptor that cannot be read
+            data = b""
+        *lines, self._typing = (self._typing[-_LONGEST_LINE:] + (data or b"\n")).split(b"\n")
+        for line in filter(bytes.strip, lines):
+            try:
+                self.schedule(parse_fault(line.decode(errors="replace"), self.chip.board.name))
+            except BugBotError as error:
+                log.warning("%s", error)
+        return bool(data)
+
+
+@contextmanager
+def virtual_robot(
+    world: str = "lesson",
+    board: str = "s3",
+    *,
+    micropython: bool = False,
+    faults: Sequence[str] = (),
+    seed: int | None = None,
+    trace: Path | None = None,
+    flash: Path | None = None,
+    blank: bool = False,
+) -> Iterator[VirtualRobot]:
+    """A robot whose chips have started, or have failed to."""
+    parsed = [parse_fault(fault, board) for fault in faults]
+    circuit = build_board(world, board, [fault.text for fault in parsed if fault.is_built_in], seed)
+    with ExitStack() as stack:
+        chip: Microcontroller
+        if micropython:
+            from .interpreter import MicroPythonChip, find_micropython
+
+            find_micropython()
+        if trace:
+            stack.enter_context(circuit.simulator.tracing(trace))
+        folder = stack.enter_context(flash_folder(flash, board, program=micropython, blank=blank))
+        chip = MicroPythonChip(circuit, folder) if micropython else CPythonChip(circuit, folder)
+        stack.callback(chip.close)
+        main = folder / "main.py"
+        if not micropython or (main.is_file() and main.read_bytes() == MAIN):
+            _hurry_through_start_up(chip)
+        yield VirtualRobot(chip, [fault for fault in parsed if not fault.is_built_in], seed)
+
+
+@contextmanager
+def serial_port(robot: VirtualRobot) -> Iterator[Port]:
+    from .serial_port import SerialPort
+
+    with closing(SerialPort(robot.chip, robot.noise)) as port:
+        yield port
+
+
+def refuse_without_pty() -> None:
+    if sys.platform == "win32":
+        raise BugBotError(
+            "Windows has no virtual serial ports, so `bugbot sim --serial` cannot run there. "
+            "Use `--robot sim` with any other command, or run this in WSL."
+        )
+
+
+def wait_for_chips(connection: Connection) -> None:
+    """Return once every chip has started or failed."""
+    give_up_at = connection.link.now() + _LONGEST_START
+    while connection.link.now() < give_up_at:
+        chips = json.loads(fetch(connection, messages.HEALTH))["chips"]
+        connection.wait_until(lambda: False, 0.2)  # also time for a first frame from a chip just started
+        if all(chip["state"] != "starting" for chip in chips.values()):
+            return
+
+
+def _hurry_through_start_up(chip: Microcontroller) -> None:
+    """Run in lock-step, which is faster than life, until the sensors are up."""
+    chip.settle()
+    if chip.at_prompt:
+        return  # a half-finished deploy, perhaps
+    with closing(LockStepLink(chip, ExitStack())) as link, link.ignoring_pauses(), suppress(BugBotError):
+        connection = Connection(link, "bugbot sim")
+        wait_for_chips(connection)
+        connection.send(messages.BYE)
+    chip.sent.clear()
+
+
+def _in_foreground(descriptor: int) -> bool:
+    """A job in the background that read its terminal would be suspended."""
+    try:
+        return os.tcgetpgrp(descriptor) == os.getpgrp()
+    except OSError:
+        return True  # not our terminal

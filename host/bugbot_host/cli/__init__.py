@@ -22,6 +22,7 @@ COMMANDS = (
     "train",
     "predict",
     "drive",
+    "sim",
     "deploy",
     "list",
     "stop",

@@ -1,0 +1,76 @@
+"""`bugbot doctor`: check a robot, and calibrate it."""
+
+import json
+import sys
+from typing import Literal
+
+import click
+
+from .options import json_option, robot_options
+
+
+class PersonAtTerminal:
+    """Asks on stderr, so that stdout holds only the report. End of input is no answer."""
+
+    def tell(self, news: str) -> None:
+        click.echo(news, err=True)
+
+    def ask(self, question: str) -> str:
+        click.echo(question, err=True, nl=False)
+        return sys.stdin.readline().strip().lower()
+
+    def agrees(self, question: str) -> bool:
+        return self.ask(f"{question} [y/N] ") in ("y", "yes")
+
+    def allows_moving(self, instructions: str) -> bool:
+        return self.agrees(f"\n{instructions} May it move now?")
+
+    def which_way(self) -> Literal["left", "right"] | None:
+        self.tell("Do not touch the robot. Stand behind where it started, and look at the wall.")
+        for _ in range(3):
+            answer = self.ask("Does the robot now point to your left or your right? [l/r] ")
+            if answer in ("l", "left"):
+                return "left"
+            if answer in ("r", "right"):
+                return "right"
+        return None
+
+
+@click.command("doctor")
+@click.option("--calibrate", "wants_calibration", is_flag=True, help="Then calibrate. It asks before moving.")
+@robot_options
+@json_option
+def command(wants_calibration: bool, address: str | None, seed: int | None, as_json: bool) -> None:
+    """Check a robot without moving it, and print a report to paste. Exits with 1 if something is broken.
+
+    \b
+    Examples:
+      bugbot doctor
+      bugbot doctor --calibrate
+    """
+    from bugbot.connecting import connect
+
+    from ..doctor.calibration import calibrate
+    from ..doctor.checkup import check_up
+
+    person = PersonAtTerminal()
+    with connect(address, seed, fall_back=False) as robot:
+        report = check_up(robot)
+        if not as_json:
+            click.echo(report.as_text())
+            if not wants_calibration and report.can_calibrate and sys.stdin.isatty() and sys.stdout.isatty():
+                wants_calibration = person.agrees("\nCalibrate its motors and sensor now?")
+        calibrated = False
+        try:
+            if wants_calibration:
+                calibrated = calibrate(robot, person) is not None
+                person.tell("Saved on the robot." if calibrated else "\nNothing was moved or changed.")
+            if calibrated:
+                report = check_up(robot)
+                if not as_json:
+                    click.echo("\n" + report.as_text())
+        finally:
+            if as_json:
+                click.echo(json.dumps({**report.as_json(), "calibrated": calibrated}))
+    if not report.ok:
+        sys.exit(1)

@@ -1,0 +1,121 @@
+"""Making sense of the view of a mat and a wall, however the range sensor is mounted."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot.frame import Frame
+from bugbot_firmware.dimensions import (
+    COLUMN_ANGLES,
+    GRID_SIDE,
+    NO_RETURN,
+    ROW_ANGLES,
+    SENSOR_AHEAD,
+    SENSOR_HEIGHT,
+)
+from bugbot_sim.geometry import Floats
+
+from .stored import Settings
+
+_ROWS, _COLUMNS = np.radians(ROW_ANGLES)[:, None], np.radians(COLUMN_ANGLES)
+_LEVEL = slice(2, 4)
+_BELOW_THE_WALLS_TOP = slice(2, None)
+_TOLERANCE = 0.12  # a zone agrees with a scene if it is within this share of the range
+
+MAT_RANGES: Floats = np.where(_ROWS < 0, -SENSOR_HEIGHT / np.sin(_ROWS), np.inf).ravel()
+"""Where each row meets a flat mat."""
+
+
+class Wall(NamedTuple):
+    gap: float  # cm from the sensor, by the shortest way
+    angle: float  # degrees that the robot faces clockwise of square-on
+
+    @property
+    def distance(self) -> float:
+        """From the robot's centre, which turning on the spot does not change."""
+        return self.gap + SENSOR_AHEAD * float(np.cos(np.radians(self.angle)))
+
+
+def steady_grid(frames: Sequence[Frame]) -> Floats:
+    """Each zone's mean over some frames, or NaN where it mostly had no return."""
+    grids = np.array([frame.grid for frame in frames], dtype=float).reshape(-1, GRID_SIDE, GRID_SIDE)
+    valid = grids < NO_RETURN
+    counts = valid.sum(axis=0)
+    means = np.maximum((grids * valid).sum(axis=0) / np.maximum(counts, 1), 0.5)
+    return np.where(2 * counts > len(frames), means, np.nan)
+
+
+def regrid(grid: Floats, stored: Settings, trial: Settings) -> Floats:
+    """What a robot with the `stored` settings would have reported with the `trial` ones."""
+    depths = np.full(GRID_SIDE * GRID_SIDE + 1, np.nan)
+    zones, stretches = _layout(stored)
+    depths[zones] = grid / stretches
+    depths[-1] = np.nan  # stands for the row that a shifted grid lacks
+    zones, stretches = _layout(trial)
+    regridded: Floats = depths[zones] * stretches
+    return regridded
+
+
+def _layout(settings: Settings) -> tuple[Floats, Floats]:
+    zones = np.arange(64).reshape(8, 8)
+    zones = zones.T if settings["transpose"] else zones
+    zones = zones[::-1] if settings["flip_rows"] else zones
+    zones = zones[:, ::-1] if settings["flip_columns"] else zones
+    zones = np.pad(zones, ((1, 1), (0, 0)), constant_values=-1)[settings["level_row"] - 1 :][:8]
+    return zones, 1 / (np.cos(_ROWS) * np.cos(_COLUMNS))
+
+
+def find_wall(grid: Floats, angle: float | None = None) -> Wall | None:
+    """The flat wall that the level rows see, if they see one. A known `angle` makes the gap more exact."""
+    ranges = (grid * np.cos(_ROWS))[_LEVEL].ravel()
+    columns, ranges = np.tile(_COLUMNS, 2)[~np.isnan(ranges)], ranges[~np.isnan(ranges)]
+    if len(ranges) < GRID_SIDE:
+        return None
+    if angle is None:
+        # Along a flat wall, 1 / range is a sum of the cosine and the sine of the column's angle.
+        (ahead, across), *_ = np.linalg.lstsq(np.c_[np.cos(columns), np.sin(columns)], 1 / ranges, rcond=None)
+        angle = float(np.degrees(np.arctan2(-across, ahead)))
+    gaps = ranges * np.cos(columns + np.radians(angle))
+    middle = np.median(gaps)
+    on_the_wall = abs(gaps - middle) < _TOLERANCE * middle
+    return Wall(float(gaps[on_the_wall].mean()), angle) if on_the_wall.mean() >= 0.8 else None
+
+
+def find_mounting(grid: Floats, stored: Settings) -> Settings | None:
+    """Settings that put the mat at the bottom and the wall in the level rows, if just one kind does.
+
+    A mirror image fits as well as the truth, so flip_columns is left for later.
+    """
+    trials = [
+        {**stored, "transpose": transpose, "flip_rows": flip_rows, "level_row": level_row}
+        for transpose, flip_rows, level_row in itertools.product((False, True), (False, True), (1, 2, 3))
+    ]
+    misfits = [_misfit(regrid(grid, stored, trial)) for trial in trials]
+    best, next_best = np.argsort(misfits)[:2]
+    return trials[best] if misfits[best] < 0.5 and misfits[next_best] > 1.4 * misfits[best] else None
+
+
+def _misfit(grid: Floats) -> float:
+    """From 0, if the grid shows just a mat and a wall, to 1."""
+    wall = find_wall(grid)
+    if not wall or abs(wall.angle) > 45:
+        return 1.0
+    to_wall = wall.gap / (np.cos(_ROWS) * np.cos(_COLUMNS + np.radians(wall.angle)))
+    expected = np.minimum(to_wall, MAT_RANGES[:, None])
+    errors = np.minimum(abs(grid / expected - 1) / _TOLERANCE, 1)
+    on_mat = errors[expected < to_wall]
+    if np.sum(on_mat < 1) < GRID_SIDE * 0.75:  # with no mat in view, there is no telling which way is down
+        return 1.0
+    return float(np.nanmean(errors[_BELOW_THE_WALLS_TOP]))
+
+
+def nearest_ahead(grid: Floats) -> float:
+    """The second nearest of the level zones, since a single one may be noise."""
+    return float(np.sort(np.nan_to_num(grid[_LEVEL], nan=NO_RETURN), axis=None)[1])
+
+
+def sees_mat(grid: Floats) -> bool:
+    """Whether there is anything to stand on, a hand's width ahead."""
+    return bool(np.sum(grid[6] < 1.6 * MAT_RANGES[6]) >= GRID_SIDE / 2)

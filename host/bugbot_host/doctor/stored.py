@@ -1,0 +1,33 @@
+"""The health and the settings that a robot keeps."""
+
+import json
+from typing import Any
+
+from bugbot import transfers
+from bugbot.errors import BugBotError
+from bugbot.robot import Robot
+from bugbot_firmware import messages, settings
+
+Settings = dict[str, Any]
+
+
+def has_chips(robot: Robot) -> bool:
+    """The plain simulator has none, and so no health or settings either."""
+    return robot.connection.greeting.get("board") != "sim"
+
+
+def fetch_health(robot: Robot) -> dict[str, Any]:
+    health: dict[str, Any] = json.loads(transfers.fetch(robot.connection, messages.HEALTH))
+    return health
+
+
+def fetch_settings(robot: Robot) -> Settings:
+    try:
+        return settings.parse(transfers.fetch(robot.connection, messages.SETTINGS).decode())
+    except ValueError as error:
+        raise BugBotError(f"The robot's settings cannot be used: {error}. Run `bugbot deploy`.") from None
+
+
+def store_settings(robot: Robot, new: Settings) -> None:
+    """The robot takes them whole or not at all."""
+    transfers.upload(robot.connection, messages.SETTINGS, json.dumps(new).encode())

@@ -13,7 +13,7 @@ class Clock(Protocol):
 
 
 class Chip:
-    """One `write` or `read` is one transfer. A write starts with the register, and a read carries on there."""
+    """One `write` or `read` is one transfer. A write names the register, and a read carries on there."""
 
     name: str
 

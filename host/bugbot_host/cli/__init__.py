@@ -24,6 +24,7 @@ COMMANDS = (
     "drive",
     "sim",
     "deploy",
+    "doctor",
     "list",
     "stop",
     "serve",

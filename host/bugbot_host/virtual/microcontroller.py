@@ -54,7 +54,7 @@ class Wires:
 
 
 class Microcontroller(ABC):
-    """Runs the firmware in `flash`. Its time passes only in `run_until`, and bytes go by `receive` and `sent`."""
+    """Runs the firmware in `flash`. Time passes only in `run_until`. USB is `receive` and `sent`."""
 
     def __init__(self, board: VirtualBoard, flash: Path, first_tick: int = 0) -> None:
         self.board, self.simulator, self.flash = board, board.simulator, flash

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
         def read(self) -> bytes:
             """Whatever has arrived. It never waits."""
 
-        def write(self, data: bytes, /) -> object: ...
+        def write(self, data: bytes) -> object: ...
 
 
 _USB_WINDOW = 1  # a second unread report would overfill the USB buffer, and the write would block

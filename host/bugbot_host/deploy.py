@@ -131,7 +131,8 @@ def _settings_file(shell: BoardShell, name: str | None, board: str) -> bytes:
         )
     name = name or kept.get("name") or f"bugbot-{shell.identity.chip_id[-3:].hex()}"
     new = {**kept, "version": settings.VERSION, "name": name, "board": board}
-    return old_file if new == old else json.dumps(new).encode()
+    # An editor may have added a byte order mark, which Python reads past but the robot does not.
+    return old_file if new == old and old_file.isascii() else json.dumps(new).encode()
 
 
 def _is_setting(key: str, value: Any) -> bool:

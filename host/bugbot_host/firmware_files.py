@@ -115,7 +115,8 @@ def compile_module(path: str, source: bytes) -> tuple[str, bytes]:
         with mpy_cross.run("-s", path, "module.py", cwd=folder, stderr=subprocess.PIPE) as compiler:
             complaint = compiler.communicate()[1].decode(errors="replace")
         if compiler.returncode:
-            raise BugBotError(f"MicroPython cannot compile {path}. Mend it and try again.\n{complaint}")
+            where_and_why = " ".join(complaint.rpartition('"module.py", ')[2].split())
+            raise BugBotError(f"MicroPython cannot compile {path}: {where_and_why}. Mend it and try again.")
         return path.removesuffix(".py") + ".mpy", Path(folder, "module.mpy").read_bytes()
 
 

@@ -1,5 +1,8 @@
 """The entry point on the robot, and the only file that needs MicroPython."""
 
+# CPython's mypy knows neither `machine` nor MicroPython's additions to `time` and `sys`.
+# mypy: disable-error-code="import-not-found, attr-defined, union-attr"
+
 import os
 import select
 import sys
@@ -8,7 +11,8 @@ import time
 import machine
 
 from . import ticks
-from .boards import Board, open_saved_board
+from .boards import open_saved_board
+from .boards.board import Board
 
 _TICK_MS = 5
 _LONGEST_READ = 512  # bytes in one tick, so that a flood cannot hold up the deadman
@@ -51,7 +55,8 @@ def run() -> None:
 
 
 def _now() -> int:
-    return time.ticks_ms() & (ticks.WRAP - 1)
+    """Wrapped as on the chip, whichever port of MicroPython this is."""
+    return ticks.later(time.ticks_ms(), 0)  # type: ignore[arg-type, unused-ignore]
 
 
 def _insist_on_stopping(board: Board) -> None:

@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 
-    from .boards import Board
+    from .boards.board import Board
 
     class Port(Protocol):
         def read(self) -> bytes:

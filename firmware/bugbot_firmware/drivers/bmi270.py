@@ -83,6 +83,9 @@ class BMI270(Imu):
 class _GyroBias:
     """What the gyro reads when nothing turns: its mean over short spells of steady rest."""
 
+    _lowest: float
+    _highest: float
+
     def __init__(self) -> None:
         self.value = 0.0
         self._spells = 0

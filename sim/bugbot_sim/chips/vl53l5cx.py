@@ -12,7 +12,7 @@ _CONTROL_PAGE, _ACCESS_PAGE, _PROGRAM_PAGE = 0, 1, 2
 _FIRMWARE_PAGES = {9: 0x8000, 10: 0x8000, 11: 0x5000}
 _FIRMWARE_SHA256 = (
     "c60c61742a138934462e0c55187f085535e35e34804fb8b8e711ef7a9d1b5758",  # from ST's driver 1.1.1
-    "fc5e0c9b",  # 1.3.0
+    "fc5e0c9b712e483b516271f1ad5666398f2775b3fb53295c9569af4df8b0b0db",  # 1.3.0
 )
 _MCU_STATUS, _MCU_CODE, _CLOCK, _STOP_REQUEST, _ACCESS_STATUS = 0x06, 0x07, 0x09, 0x14, 0x21
 _HALTED = 0x80
@@ -123,7 +123,7 @@ class VL53L5CX(Chip):
                 self._program.is_ranging = False
 
     def _run_firmware(self) -> None:
-        if hashlib.sha256(b"".join(self._firmware.values())).hexdigest().startswith(_FIRMWARE_SHA256):
+        if hashlib.sha256(b"".join(self._firmware.values())).hexdigest() in _FIRMWARE_SHA256:
             self._program, self._just_restarted = Program(), True
         else:
             self._control[_MCU_STATUS : _MCU_CODE + 1] = _HALTED, 0x42

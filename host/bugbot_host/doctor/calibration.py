@@ -19,13 +19,14 @@ from .stored import Settings, fetch_settings, has_chips, store_settings
 
 SET_UP = (
     "Put the robot on the mat, 25 cm from a flat wall and facing it, with a hand's length clear all round.\n"
-    "It will shuffle about for a minute."
+    "It will shuffle about for a minute or two."
 )
 _SLANT = 25.0  # degrees off square, at which sliding sideways changes the distance to the wall
 _SLANT_SHARE = math.sin(math.radians(_SLANT))
 _SHUFFLE = 6.0  # cm
 _SPIN = 25.0  # percent
 _STIR = 2.0  # degrees; any less may be the gyro's noise
+_NEGLIGIBLE_POWER = 5  # the P4's motor chips cannot give so little, which is no fault of the motors
 _MOST_MIN_POWER = 60
 # If each motor is run the way that turns the robot clockwise, two against two cancel the turn.
 # One of these three then drives along, one drives across, and in one the motors only fight.
@@ -54,8 +55,9 @@ def calibrate(robot: Robot, person: Person) -> Settings | None:
             "The plain simulator has nothing to calibrate. To practise, start "
             "`bugbot sim --serial --fault swapped-motors`, and give its address to --robot."
         )
-    for finding in check_up(robot).obstacles:
-        raise CalibrationError(f"Mend this first. {finding.check}: {finding.detail}. {finding.fix}")
+    if obstacles := check_up(robot).obstacles:
+        first = obstacles[0]
+        raise CalibrationError(f"Mend the {first.check} first ({first.detail}). {first.fix}")
     if not person.allows_moving(SET_UP):
         return None
     with robot.ignoring_pauses():
@@ -138,7 +140,7 @@ class _Calibration:
                 still = power
         if still == _MOST_MIN_POWER:
             raise CalibrationError("The motors need most of their power just to start. Charge the battery.")
-        self.rig.trial["min_power"] = still / 100 if still > 2 else 0.0
+        self.rig.trial["min_power"] = still / 100 if still > _NEGLIGIBLE_POWER else 0.0
 
     def find_handedness(self) -> None:
         """A mirrored world gives the same readings as the real one, so a person must say which this is."""

@@ -6,12 +6,14 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bugbot.frame import Frame
 from bugbot.robot import Robot
 from bugbot_firmware import messages
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE, NO_RETURN
 from bugbot_firmware.motion import shortest_turn
+from bugbot_sim.geometry import Floats, Ints
 
 from .report import Finding, Report, Verdict
 from .sight import MAT_RANGES, steady_grid
@@ -48,10 +50,11 @@ def check_up(robot: Robot) -> Report:
             _wait_for_chips(robot)
         reports = _watch(robot)
         health = fetch_health(robot) if has_chips(robot) else {}
-        settings = fetch_settings(robot) if has_chips(robot) else None
+        settings = fetch_settings(robot) if health and not health["settings_error"] else None
         latency = _latency(robot)
 
-    findings = [_chip(name, **chip) for name, chip in sorted(health.get("chips", {}).items())]
+    findings = [_settings(health["settings_error"])] if health else []
+    findings += [_chip(name, **chip) for name, chip in sorted(health.get("chips", {}).items())]
     if all(finding.verdict != "broken" for finding in findings):
         findings += [Finding(part, "broken", "not working", _RESTART) for part in reports[-1].faults]
     frames = list({report.sequence: report for report in reports if report.ranges_delay < 0.5}.values())
@@ -65,9 +68,8 @@ def check_up(robot: Robot) -> Report:
     findings += [latency, _battery(reports[-1], health.get("volts"))]
     if reports[-1].latched:
         findings.append(Finding("stop", "warning", "the emergency stop is on", f"{_RESTART} Or call arm()."))
-    if health:
-        about["micropython"] = f"{health.get('micropython')}, {health.get('free_memory')} bytes free"
-        findings.append(_settings(health.get("settings_error")))
+    if health.get("micropython"):
+        about["micropython"] = f"{health['micropython']}, {health['free_memory']} bytes free"
     return Report(about, findings, settings)
 
 
@@ -130,12 +132,12 @@ def _dead_zones(frames: list[Frame]) -> Finding:
     return Finding("dead zones", "broken" if dead.any() else "warning", f"no return in {where}", fix)
 
 
-def _count_neighbours(marked: Any) -> Any:
+def _count_neighbours(marked: NDArray[np.bool_]) -> Ints:
     padded = np.pad(marked.astype(int), 1)
     return padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:]
 
 
-def _mat(row: Any) -> Finding:
+def _mat(row: Floats) -> Finding:
     expected = MAT_RANGES[_MAT_ROW]
     if np.mean(abs(row / expected - 1) < 0.15) > 0.6:
         return Finding("mat", "ok", f"row {_MAT_ROW} meets it at {np.nanmedian(row):.0f} cm")
@@ -175,6 +177,6 @@ def _battery(report: Frame, volts: float | None) -> Finding:
 
 def _settings(error: str | None) -> Finding:
     if error:
-        detail = f"settings.json was ignored: {error}"
+        detail = f"{error}, so it will not drive"
         return Finding("settings", "broken", detail, "Run `bugbot deploy`, then `bugbot doctor --calibrate`.")
     return Finding("settings", "ok", "read without trouble")

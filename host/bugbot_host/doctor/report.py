@@ -21,7 +21,7 @@ class Report:
     about: dict[str, str]
     findings: list[Finding]
     settings: dict[str, Any] | None
-    """None for a robot that keeps none, as the plain simulator does."""
+    """None for a robot that has none that it can use, such as the plain simulator."""
 
     @property
     def ok(self) -> bool:
@@ -31,8 +31,7 @@ class Report:
     @property
     def obstacles(self) -> list[Finding]:
         """What must be mended before the robot can be calibrated."""
-        harmless = ("dead zones", "settings")
-        return [found for found in self.findings if found.verdict == "broken" and found.check not in harmless]
+        return [each for each in self.findings if each.verdict == "broken" and each.check != "dead zones"]
 
     @property
     def can_calibrate(self) -> bool:

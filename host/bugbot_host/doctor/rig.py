@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bugbot.errors import BugBotError
 from bugbot.frame import Frame
 from bugbot.robot import Robot
+from bugbot_firmware.boards.calibration import Calibration
 from bugbot_firmware.motion import mix, shortest_turn
 from bugbot_sim.geometry import Floats
 
@@ -52,16 +53,8 @@ class Rig:
     def outputs_for(self, fwd: float, lat: float, rot: float) -> list[float]:
         """The board's outputs, in percent, that the firmware would set with the trial settings."""
         outputs = [0.0] * 4
-        trial = self.trial
-        for corner, wish in enumerate(mix(fwd, lat, rot)):
-            if wish:
-                power = (
-                    trial["min_power"] + (1 - trial["min_power"]) * abs(wish) * trial["motor_gains"][corner]
-                )
-                outputs[trial["motor_order"][corner]] = (
-                    100 * power * trial["motor_signs"][corner] * (1 if wish > 0 else -1)
-                )
-        return outputs
+        Calibration(self.trial).set_outputs(mix(fwd, lat, rot), outputs)
+        return [100 * output for output in outputs]
 
     def look(self) -> Floats:
         """A steady grid, as the robot reports it."""

@@ -14,14 +14,16 @@ from bugbot_firmware.dimensions import (
     ROW_ANGLES,
     SENSOR_AHEAD,
     SENSOR_HEIGHT,
+    ZONES,
 )
-from bugbot_sim.geometry import Floats
+from bugbot_sim.geometry import Floats, Ints
 
 from .stored import Settings
 
 _ROWS, _COLUMNS = np.radians(ROW_ANGLES)[:, None], np.radians(COLUMN_ANGLES)
 _LEVEL = slice(2, 4)
 _BELOW_THE_WALLS_TOP = slice(2, None)
+_UNSEEN = ZONES  # stands for the row that a shifted grid lacks
 _TOLERANCE = 0.12  # a zone agrees with a scene if it is within this share of the range
 
 MAT_RANGES: Floats = np.where(_ROWS < 0, -SENSOR_HEIGHT / np.sin(_ROWS), np.inf).ravel()
@@ -49,22 +51,20 @@ def steady_grid(frames: Sequence[Frame]) -> Floats:
 
 def regrid(grid: Floats, stored: Settings, trial: Settings) -> Floats:
     """What a robot with the `stored` settings would have reported with the `trial` ones."""
-    depths = np.full(GRID_SIDE * GRID_SIDE + 1, np.nan)
-    zones, stretches = _layout(stored)
-    depths[zones] = grid / stretches
-    depths[-1] = np.nan  # stands for the row that a shifted grid lacks
-    zones, stretches = _layout(trial)
-    regridded: Floats = depths[zones] * stretches
-    return regridded
+    by_zone = np.full(ZONES + 1, np.nan)
+    by_zone[_zones(stored)] = grid
+    by_zone[_UNSEEN] = np.nan
+    return by_zone[_zones(trial)]
 
 
-def _layout(settings: Settings) -> tuple[Floats, Floats]:
-    zones = np.arange(64).reshape(8, 8)
+def _zones(settings: Settings) -> Ints:
+    """Which of the sensor's zones fills each cell of the grid."""
+    zones = np.arange(ZONES).reshape(GRID_SIDE, GRID_SIDE)
     zones = zones.T if settings["transpose"] else zones
     zones = zones[::-1] if settings["flip_rows"] else zones
     zones = zones[:, ::-1] if settings["flip_columns"] else zones
-    zones = np.pad(zones, ((1, 1), (0, 0)), constant_values=-1)[settings["level_row"] - 1 :][:8]
-    return zones, 1 / (np.cos(_ROWS) * np.cos(_COLUMNS))
+    unseen = np.full(GRID_SIDE, _UNSEEN)
+    return np.vstack([unseen, zones, unseen])[settings["level_row"] - 1 :][:GRID_SIDE]
 
 
 def find_wall(grid: Floats, angle: float | None = None) -> Wall | None:

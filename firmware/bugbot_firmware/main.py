@@ -3,6 +3,7 @@
 # CPython's mypy knows neither `machine` nor MicroPython's additions to `time` and `sys`.
 # mypy: disable-error-code="import-not-found, attr-defined, union-attr"
 
+import gc
 import os
 import select
 import sys
@@ -11,12 +12,15 @@ import time
 import machine
 
 from . import ticks
-from .boards import open_saved_board
-from .boards.board import Board
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .boards.board import Board
 
 _TICK_MS = 5
 _LONGEST_READ = 512  # bytes in one tick, so that a flood cannot hold up the deadman
 _LAST_STOP_ATTEMPTS = 50
+_TIDY_LOADING_BYTES = 4096
 
 
 class Usb:
@@ -40,12 +44,16 @@ class Usb:
 
 def run() -> None:
     """Be a robot until Ctrl-C or an error. Either way the motors stop, and the REPL takes over."""
+    gc.threshold(_TIDY_LOADING_BYTES)  # or what is loaded ends up scattered, with no large gaps left
+    from .boards import open_saved_board
+
     board = open_saved_board(machine, ".")
     try:
         from .runner import Runner  # only now: loading takes time, and the motors may have been running
 
         boot_id = int.from_bytes(os.urandom(3), "little")
         runner = Runner(board, Usb(), boot_id, _now())
+        gc.threshold(-1)
         while True:
             began = _now()
             runner.step(began)
@@ -59,7 +67,7 @@ def _now() -> int:
     return ticks.later(time.ticks_ms(), 0)  # type: ignore[arg-type, unused-ignore]
 
 
-def _insist_on_stopping(board: Board) -> None:
+def _insist_on_stopping(board: "Board") -> None:
     """If even this fails, the watchdog resets the board, and the next boot goes on trying."""
     for _ in range(_LAST_STOP_ATTEMPTS):
         try:

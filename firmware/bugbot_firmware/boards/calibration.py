@@ -4,6 +4,7 @@ import math
 from array import array
 
 from ..dimensions import FIRST_READING, GRID_SIDE, NO_RETURN, ZONE_ANGLE, ZONES
+from ..drivers import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,9 +14,9 @@ if TYPE_CHECKING:
 
 _IDLE = 0.02  # a smaller wish is not worth lifting to the minimum power
 _LAST = GRID_SIDE - 1
-_UNSEEN = 255
-_QUARTER_MM_PER_CM = 40
-_FRACTION_BITS = 16  # whole numbers, because each float takes memory in MicroPython
+_UNSEEN = const(255)
+_QUARTER_MM_PER_CM = const(40)
+_FRACTION_BITS = const(16)  # whole numbers, because each float takes memory in MicroPython
 
 
 class Calibration:

@@ -2,6 +2,7 @@
 
 import struct
 
+from . import const
 from .chip import CHUNK, POWER_UP_MS, Bus, ChipError, check_blob
 from .imu import Imu
 
@@ -9,24 +10,28 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Bytes, Steps
 
-_IDENTITY = 0x00
-_DATA = 0x0C
-_INTERNAL_STATUS = 0x21
-_INIT_CONTROL, _INIT_ADDRESS, _INIT_DATA = 0x59, 0x5B, 0x5E
-_POWER_SAVING, _POWER_CONTROL, _COMMAND = 0x7C, 0x7D, 0x7E
+_IDENTITY = const(0x00)
+_DATA = const(0x0C)
+_INTERNAL_STATUS = const(0x21)
+_INIT_CONTROL = const(0x59)
+_INIT_ADDRESS = const(0x5B)
+_INIT_DATA = const(0x5E)
+_POWER_SAVING = const(0x7C)
+_POWER_CONTROL = const(0x7D)
+_COMMAND = const(0x7E)
 
-_RESET = 0xB6
-_SENSORS_ON = 0x0E
-_BLOB_SIZE = 8192
-_GYRO_START_MS = 50
+_RESET = const(0xB6)
+_SENSORS_ON = const(0x0E)
+_BLOB_SIZE = const(8192)
+_GYRO_START_MS = const(50)
 # At the ranges that a reset leaves: 8 g and 2000 degrees a second.
-_PER_G = 4096
+_PER_G = const(4096)
 _PER_DEGREE_A_SECOND = 16.384
 
 _SPELL_SECONDS = 0.4
 _STEADY_SPREAD = 1.5  # degrees a second; a hand is never this steady
 _LARGEST_BIAS = 3.0
-_SPELLS_REMEMBERED = 8
+_SPELLS_REMEMBERED = const(8)
 
 
 class BMI270(Imu):

@@ -3,6 +3,7 @@
 import struct
 
 from ..motion import shortest_turn
+from . import const
 from .chip import Bus
 from .imu import Imu
 
@@ -10,16 +11,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Steps
 
-_IDENTITY, _PAGE, _ACCELERATION, _HEADING = 0x00, 0x07, 0x08, 0x1A
-_MODE, _POWER_MODE, _TRIGGER = 0x3D, 0x3E, 0x3F
+_IDENTITY = const(0x00)
+_PAGE = const(0x07)
+_ACCELERATION = const(0x08)
+_HEADING = const(0x1A)
+_MODE = const(0x3D)
+_POWER_MODE = const(0x3E)
+_TRIGGER = const(0x3F)
 
-_CONFIGURING = 0x00
-_WITHOUT_COMPASS = 0x08  # the motors' magnets are too near for a compass
-_RESET = 0x20
-_BOOT_MS = 700
-_MODE_CHANGE_MS = 20
-_PER_G = 981
-_PER_DEGREE = 16
+_CONFIGURING = const(0x00)
+_WITHOUT_COMPASS = const(0x08)  # the motors' magnets are too near for a compass
+_RESET = const(0x20)
+_BOOT_MS = const(700)
+_MODE_CHANGE_MS = const(20)
+_PER_G = const(981)
+_PER_DEGREE = const(16)
 
 
 class BNO055(Imu):

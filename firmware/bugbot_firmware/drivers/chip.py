@@ -7,6 +7,7 @@ processor back to the control loop for at least 10 ms, and `yield NEXT_TICK` unt
 import os
 
 from .. import ticks
+from . import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +21,12 @@ NEXT_TICK = 0
 CHUNK = 256  # MicroPython's I2C timeout covers a whole transfer, so long ones go in pieces
 POWER_UP_MS = 15
 
-_TICK_SHARE_MS = 33
-_CLOCKS_PER_BYTE = 9
-_ADDRESSING = 4  # at most: the chip's address twice, and a register number of two bytes
-_ATTEMPTS = 4
-_SHORT = 32  # bytes; a longer transfer that fails is not repeated within the same tick
-_RESTART_MS = 1000
+_TICK_SHARE_MS = const(33)
+_CLOCKS_PER_BYTE = const(9)
+_ADDRESSING = const(4)  # at most: the chip's address twice, and a register number of two bytes
+_ATTEMPTS = const(4)
+_SHORT = const(32)  # bytes; a longer transfer that fails is not repeated within the same tick
+_RESTART_MS = const(1000)
 
 
 class ChipError(Exception):

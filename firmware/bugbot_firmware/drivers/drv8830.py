@@ -1,6 +1,7 @@
 """TI's DRV8830: one motor, at a regulated voltage."""
 
 from .. import ticks
+from . import const
 from .chip import POWER_UP_MS, Bus
 from .motor_chip import MotorChip
 
@@ -8,11 +9,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Steps
 
-_CONTROL, _FAULT = 0x00, 0x01
-_COAST, _FORWARD, _BACKWARD = 0, 1, 2
-_HAS_FAULT, _CLEAR_FAULT = 0x01, 0x80
-_LOWEST_LEVEL, _HIGHEST_LEVEL = 6, 63  # about 0.08 V each
-_COAST_MS = 20  # reversing at once pushes the motor rail past the chip's limit when no cell is fitted
+_CONTROL = const(0x00)
+_FAULT = const(0x01)
+_COAST = const(0)
+_FORWARD = const(1)
+_BACKWARD = const(2)
+_HAS_FAULT = const(0x01)
+_CLEAR_FAULT = const(0x80)
+_LOWEST_LEVEL = const(6)  # about 0.08 V each
+_HIGHEST_LEVEL = const(63)  # about 0.08 V each
+_COAST_MS = const(20)  # reversing at once pushes the motor rail past the chip's limit when no cell is fitted
 
 
 class DRV8830(MotorChip):

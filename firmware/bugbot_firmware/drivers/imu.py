@@ -3,6 +3,7 @@
 import math
 
 from .. import ticks
+from . import const
 from .chip import NEXT_TICK, Bus, Chip, ChipError
 
 TYPE_CHECKING = False
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 _KNOCK_G = 0.5  # the motors alone manage about 0.3, going from full ahead to full astern
 _GRAVITY_SECONDS = 0.3
-_STALLED_MS = 500
+_STALLED_MS = const(500)
 
 
 class Imu(Chip):

@@ -1,13 +1,14 @@
 """What the motor chips share. They have no timeout of their own, so a stop must never get lost."""
 
 from .. import ticks
+from . import const
 from .chip import NEXT_TICK, Bus, Chip, ChipError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Steps
 
-_CHECK_MS = 250
+_CHECK_MS = const(250)
 _DEAD_BAND = 0.02
 
 

@@ -2,6 +2,7 @@
 
 import struct
 
+from . import const
 from .chip import POWER_UP_MS, Bus
 from .motor_chip import MotorChip
 
@@ -9,14 +10,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Steps
 
-_MODE = 0x00
-_FIRST_CHANNEL = 0x06
-_ALL_OFF_HIGH = 0xFD
-_PRESCALE = 0xFE
+_MODE = const(0x00)
+_FIRST_CHANNEL = const(0x06)
+_ALL_OFF_HIGH = const(0xFD)
+_PRESCALE = const(0xFE)
 
-_SLEEP, _AUTO_INCREMENT, _RESTART = 0x10, 0x20, 0x80
-_PRESCALE_FOR_1_KHZ = 5
-_FULL = 0x1000  # as a duty, always on; in the ON or OFF register, the bit that means "always"
+_SLEEP = const(0x10)
+_AUTO_INCREMENT = const(0x20)
+_RESTART = const(0x80)
+_PRESCALE_FOR_1_KHZ = const(5)
+_FULL = const(0x1000)  # as a duty, always on; in the ON or OFF register, the bit that means "always"
 
 
 class PCA9685(MotorChip):

@@ -1,21 +1,23 @@
 """The parts that hang on a pin of their own: the battery's divider, the LED and the servos."""
 
 from .. import ticks
+from . import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _EMPTY_VOLTS, _FULL_VOLTS = 3.2, 4.2
-_DIVIDER = 2
-_SAMPLE_MS = 100
+_DIVIDER = const(2)
+_SAMPLE_MS = const(100)
 _SMOOTHING = 0.1  # so about a second: the dip as the motors start is not a flat battery
-_UNSMOOTHED_SAMPLES = 2  # the very first may come before the board's power has settled
+_UNSMOOTHED_SAMPLES = const(2)  # the very first may come before the board's power has settled
 
 _WS2812_NANOSECONDS = (400, 850, 800, 450)  # high and low for a 0, then for a 1
 
-_SERVO_HZ = 50
-_SHORTEST_PULSE_NS, _LONGEST_PULSE_NS = 500_000, 2_500_000
+_SERVO_HZ = const(50)
+_SHORTEST_PULSE_NS = const(500_000)
+_LONGEST_PULSE_NS = const(2_500_000)
 
 
 class Battery:

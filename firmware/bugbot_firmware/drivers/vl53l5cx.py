@@ -8,6 +8,7 @@ import struct
 
 from .. import ticks
 from ..dimensions import FRAME_RATE
+from . import const
 from . import vl53l5cx_data as data
 from .chip import CHUNK, NEXT_TICK, POWER_UP_MS, Bus, Chip, ChipError, check_blob
 
@@ -17,11 +18,11 @@ if TYPE_CHECKING:
 
 _BLOB_SIZES = {"firmware": 86016, "configuration": 972, "xtalk": 776, "nvm_command": 40}
 
-_PAGE = 0x7FFF
-_COMMAND_STATUS = 0x2C00
-_ANSWER = 0x2C04
-_COMMAND_END = 0x3000  # every command is written so that it ends here
-_NVM_SIZE = 492
+_PAGE = const(0x7FFF)
+_COMMAND_STATUS = const(0x2C00)
+_ANSWER = const(0x2C04)
+_COMMAND_END = const(0x3000)  # every command is written so that it ends here
+_NVM_SIZE = const(492)
 
 # Each of these is register, value, register, value and so on.
 _POWER = (0x101, 0, 0x102, 0, 0x10A, 1, 0x4002, 1, 0x4002, 0, 0x10A, 3, 0x103, 1)
@@ -29,11 +30,11 @@ _ANALOGUE = (0x400F, 0, 0x21A, 0x43, 0x21A, 3, 0x21A, 1, 0x21A, 0, 0x219, 0, 0x2
 _WAKE = (_PAGE, 0, 0x0C, 0, _PAGE, 1, 0x20, 7, 0x20, 6)
 _RESTART = (_PAGE, 0, 0x114, 0, 0x115, 0, 0x116, 0x42, 0x117, 0, 0x0B, 0, 0x0C, 0, 0x0B, 1)
 
-_POLL_MS = 10
-_POLLS = 200
-_QUIET_MS = 40  # no need to ask for another frame this soon after one
-_STALLED_MS = 500
-_GIVE_UP_MS = 3000  # starting afresh takes seconds, so first see whether it comes back
+_POLL_MS = const(10)
+_POLLS = const(200)
+_QUIET_MS = const(40)  # no need to ask for another frame this soon after one
+_STALLED_MS = const(500)
+_GIVE_UP_MS = const(3000)  # starting afresh takes seconds, so first see whether it comes back
 
 
 class VL53L5CX(Chip):

@@ -7,12 +7,15 @@ little-endian data. It comes in blocks, each after a header word: index, size an
 import struct
 
 from ..dimensions import ZONES
+from . import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Bytes
 
-_TARGETS, _DEPTHS, _STATUSES = 0xCF7C, 0xD33C, 0xD47C
+_TARGETS = const(0xCF7C)
+_DEPTHS = const(0xD33C)
+_STATUSES = const(0xD47C)
 
 # The header of each block that a frame could hold. All twelve would take too long at 100 kHz.
 OUTPUTS = (
@@ -21,7 +24,7 @@ OUTPUTS = (
 )  # fmt: skip
 ENABLED_OUTPUTS = 0x527  # the three that are always on; targets found, depth and status
 FRAME_SIZE = 316
-_FIRST_BLOCK = 16
+_FIRST_BLOCK = const(16)
 
 _TRUSTED = (5, 6, 9)  # valid; valid but for the wrap-round check; valid with a wide pulse
 _END_OF_LIST = b"\x00\x00\x00\x0f"

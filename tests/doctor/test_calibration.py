@@ -141,6 +141,13 @@ def lose_the_mat(robot):
     fleet.ray_lengths = lambda: np.where(np.arange(64) < 40, ray_lengths(), NO_RETURN)
 
 
+@pytest.mark.parametrize("heading", [14, 346])
+def test_a_box_will_do_although_some_zones_see_past_its_end(plug_in, heading):
+    box = "size = [100, 300]\n[[box]]\nx = [20, 80]\ny = [100, 110]"
+    robot = plug_in(faults=["swapped-motors"], start=(50, 62, heading), world=box)
+    assert calibrate(robot, Truthful(robot))["motor_order"] == [1, 0, 2, 3]
+
+
 def test_it_mends_settings_that_were_wrong_and_keeps_the_name(plug_in, tmp_path):
     plug_in().close()
     wrong = {

@@ -24,6 +24,7 @@ _ROWS, _COLUMNS = np.radians(ROW_ANGLES)[:, None], np.radians(COLUMN_ANGLES)
 _LEVEL = slice(2, 4)
 _BELOW_THE_WALLS_TOP = slice(2, None)
 _UNSEEN = ZONES  # stands for the row that a shifted grid lacks
+_PAST_THE_END = 1.8  # a zone that reads this many times the usual range has missed the wall
 _TOLERANCE = 0.12  # a zone agrees with a scene if it is within this share of the range
 
 MAT_RANGES: Floats = np.where(_ROWS < 0, -SENSOR_HEIGHT / np.sin(_ROWS), np.inf).ravel()
@@ -70,7 +71,8 @@ def _zones(settings: Settings) -> Ints:
 def find_wall(grid: Floats, angle: float | None = None) -> Wall | None:
     """The flat wall that the level rows see, if they see one. A known `angle` makes the gap more exact."""
     ranges = (grid * np.cos(_ROWS))[_LEVEL].ravel()
-    columns, ranges = np.tile(_COLUMNS, 2)[~np.isnan(ranges)], ranges[~np.isnan(ranges)]
+    near = ranges < _PAST_THE_END * np.median(np.nan_to_num(ranges, nan=NO_RETURN))
+    columns, ranges = np.tile(_COLUMNS, 2)[near], ranges[near]
     if len(ranges) < GRID_SIDE:
         return None
     if angle is None:

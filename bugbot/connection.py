@@ -26,6 +26,8 @@ log = logging.getLogger("bugbot")
 SILENCE_SECONDS = 2.0
 _FRESH_SECONDS = 0.08  # a frame and a little
 _RETRY_SECONDS = 0.1
+_NOISY_RETRY_SECONDS = 0.02
+_NOISY_SECONDS = 0.5  # how long one damaged frame makes us distrust the line
 _LONGEST_LAG = 0.25
 _HEADER = struct.Struct(messages.HEADER)
 _PAYLOADS = {kind: struct.Struct(layout) for kind, layout in messages.PAYLOADS.items()}
@@ -58,6 +60,7 @@ class Connection:
         self._answer: tuple[int, bytes] = (0, b"")
         self._number = 0
         self._ask_again_at = 0.0
+        self._noisy_until = -float("inf")
         self.start_again()
         with link.ignoring_pauses():
             self.started_at = link.now()
@@ -134,8 +137,9 @@ class Connection:
 
     def listen(self, timeout: float) -> float:
         """Take in what the robot has sent, waiting up to `timeout` for it. Returns the time."""
-        self._ask_for_reports(self.link.now())
-        data = self.link.receive(timeout)
+        now = self.link.now()
+        self._ask_for_reports(now)
+        data = self.link.receive(min(timeout, self._ask_again_at - now))  # in time to ask again
         now = self.link.now()
         if data:
             damaged = self._decoder.damaged
@@ -144,6 +148,7 @@ class Connection:
                     self._take(message, now)
             if self._decoder.damaged > damaged:  # that may have used up our credit
                 self._ask_again_at = min(self._ask_again_at, now + 0.01)
+                self._noisy_until = now + _NOISY_SECONDS
             self._ask_for_reports(now)
         return now
 
@@ -164,6 +169,8 @@ class Connection:
             return
         self._ask_again_at = now + _RETRY_SECONDS
         if self._window:
+            if now < self._noisy_until:  # this may be damaged too, and then nothing would tell us
+                self._ask_again_at = now + _NOISY_RETRY_SECONDS
             self._credit = self._window
             self.send(messages.CREDIT, self._window, round(now * 1000) % ticks.WRAP)
         else:

@@ -36,8 +36,12 @@ def keep_robot_key(key: bytes) -> None:
     """Pair this laptop, in a file that only this user may read."""
     path = _robot_key_file(key_id(key))
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="ascii") as file:
-        file.write(key.hex())
+    write_privately(path, key.hex())
+
+
+def write_privately(path: Path, text: str) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
 
 
 def find_robot_key(wanted_id: bytes) -> bytes | None:

@@ -66,6 +66,12 @@ class Robot:
         return self._open_connection
 
     @property
+    def wifi_address(self) -> str | None:
+        """Where the robot said that it listens, if it was on Wi-Fi when it greeted us."""
+        address = self.connection.greeting.get("wifi")
+        return printable(str(address)) if address else None
+
+    @property
     def source(self) -> str:
         """Where samples come from, to keep with them: a robot's name, or the simulator and its world."""
         return self.address if self.simulator else self.name
@@ -293,10 +299,10 @@ class Robot:
     def _unseen_frame(self) -> Frame:
         connection = self.connection
         connection.listen(0)
-        # The sensor takes up to 10 s to start after the robot is switched on.
+        # The sensor takes 10 s or more to start after the robot is switched on.
         starting = not connection.frame.sequence and "range sensor" not in connection.frame.faults
         give_up_at = self._link.now() + (
-            15.0 if starting else SILENCE_SECONDS - connection.frame.ranges_delay
+            25.0 if starting else SILENCE_SECONDS - connection.frame.ranges_delay
         )
         while True:
             connection.refresh()

@@ -11,9 +11,21 @@ from .errors import RobotBusyError, RobotConnectError
 from .links.serial import CABLE_ADVICE, SerialLink, open_port
 from .robot import Robot
 
-__all__ = ["NONE_FOUND", "Found", "Port", "candidate_ports", "choose_port", "find_robots", "open_port"]
+__all__ = [
+    "FLASHING_ADVICE",
+    "NONE_FOUND",
+    "Found",
+    "Port",
+    "candidate_ports",
+    "choose_port",
+    "find_robots",
+    "open_port",
+]
 
 NONE_FOUND = f"No robot was found on USB. {CABLE_ADVICE}"
+FLASHING_ADVICE = (
+    "docs/flashing.md says how to back up the maker's firmware, install MicroPython, and go back."
+)
 _ESPRESSIF = 0x303A
 _MICROPYTHON = 0x4001
 _BOOTLOADER = 0x1001  # the chip's own USB unit, which the maker's firmware uses too
@@ -31,6 +43,7 @@ class Found(NamedTuple):
     name: str | None = None
     board: str | None = None
     battery: int | None = None
+    wifi_address: str | None = None
     problem: RobotConnectError | RobotBusyError | None = None
 
 
@@ -82,13 +95,12 @@ def _greet(port: Port) -> Found:
         return Found(port.device, problem=_no_micropython(port.device))
     try:
         with closing(SerialLink(port.device)) as link, Robot(Connection(link, "bugbot list")) as robot:
-            return Found(port.device, robot.name, robot.board, robot.connection.frame.battery)
+            return Found(
+                port.device, robot.name, robot.board, robot.connection.frame.battery, robot.wifi_address
+            )
     except (RobotConnectError, RobotBusyError) as problem:
         return Found(port.device, problem=problem)
 
 
 def _no_micropython(device: str) -> RobotConnectError:
-    return RobotConnectError(
-        f"The board on {device} is not running MicroPython. docs/flashing.md says how to back up the "
-        "maker's firmware, install MicroPython, and go back."
-    )
+    return RobotConnectError(f"The board on {device} is not running MicroPython. {FLASHING_ADVICE}")

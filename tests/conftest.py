@@ -59,3 +59,18 @@ def micropython():
 def missing(tool):
     """Skip, except in CI, where a missing tool would hide what it should have tested."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed here")
+
+
+@pytest.fixture(scope="session")
+def steering_model(tmp_path_factory):
+    """A net with the default options, from two minutes of the teacher's driving."""
+    from click.testing import CliRunner
+
+    from bugbot.learn.steering_trainer import train_steering
+    from bugbot_host.cli import main
+
+    path = tmp_path_factory.mktemp("taught") / "drive.mcap"
+    CliRunner().invoke(
+        main, ["record", str(path), "--driver", "teacher", "--robot", "sim:track", "--seed", "1"]
+    )
+    return train_steering([path]).model

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from functools import partial
 
 import bugbot
+from bridges import running_bridge
 from virtual_robots import running_sim
 
 # Facing a wall from 56 cm, with room to move about. The noise is on.
@@ -49,6 +50,26 @@ def over_serial(world, request, board, micropython=False):
 
 
 @contextmanager
+def through_the_bridge(world, request):
+    with (
+        running_sim(world.parent, world, "--serial") as sim,
+        running_bridge(sim.address) as bridge,
+        bugbot.connect(bridge.address) as robot,
+    ):
+        yield Virtual(sim, robot)
+
+
+@contextmanager
+def over_wifi(world, request):
+    request.getfixturevalue("micropython")
+    with (
+        running_sim(world.parent, world, "--wifi", "--micropython") as sim,
+        bugbot.connect(sim.address) as robot,
+    ):
+        yield Virtual(sim, robot)
+
+
+@contextmanager
 def in_process(world, request):
     rig = InProcess(world)
     with rig.robot:
@@ -61,4 +82,6 @@ RIGS = {
     "pty-p4": partial(over_serial, board="p4"),
     "micropython-s3": partial(over_serial, board="s3", micropython=True),
     "micropython-p4": partial(over_serial, board="p4", micropython=True),
+    "bridge": through_the_bridge,
+    "wifi-micropython": over_wifi,
 }

@@ -83,7 +83,13 @@ class Firmware(Switchboard):
 
     def describe(self) -> "dict[str, object]":
         devices = self.devices
-        return {"name": devices.name, "board": devices.board, "can": devices.abilities, "boot": self._boot_id}
+        return {
+            "name": devices.name,
+            "board": devices.board,
+            "can": devices.abilities,
+            "boot": self._boot_id,
+            "wifi": devices.wifi_address,
+        }
 
     def driver_left(self, now: int) -> None:
         self._halt(now, "driver left" if self.moving else None)

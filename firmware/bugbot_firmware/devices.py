@@ -10,6 +10,7 @@ class Devices:
     board = "unknown"
     abilities: "tuple[str, ...]" = ()  # extras, such as a camera
     full_speed = FULL_SPEED  # cm/s at 100 percent, as calibrated
+    wifi_address: "str | None" = None
     faults: "tuple[str, ...]" = ()  # those of messages.FAULTS that are not working now
 
     def set_motors(self, outputs: "tuple[float, float, float, float]") -> None:

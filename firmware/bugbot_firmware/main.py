@@ -51,8 +51,13 @@ def run() -> None:
     try:
         from .runner import Runner  # only now: loading takes time, and the motors may have been running
 
+        wifi = None
+        if "wifi.json" in os.listdir():  # else its code would only take up memory
+            from .wifi import open_wifi
+
+            wifi = open_wifi(".", board.name)
         boot_id = int.from_bytes(os.urandom(3), "little")
-        runner = Runner(board, Usb(), boot_id, _now())
+        runner = Runner(board, Usb(), boot_id, _now(), wifi)
         gc.threshold(-1)
         while True:
             began = _now()

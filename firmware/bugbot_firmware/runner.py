@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     from .boards.board import Board
+    from .wifi import WifiPort
 
     class Port(Protocol):
         def read(self) -> bytes:
@@ -22,7 +23,10 @@ _USB_WINDOW = 1  # a second unread report would overfill the USB buffer, and the
 class Runner:
     """Call `step` every few milliseconds, and at least every 20."""
 
-    def __init__(self, devices: "Board", usb: "Port", boot_id: int, now: int) -> None:
+    def __init__(
+        self, devices: "Board", usb: "Port", boot_id: int, now: int, wifi: "WifiPort | None" = None
+    ) -> None:
+        self._wifi = wifi
         self.firmware = Firmware(devices, boot_id, now)
         self._devices = devices
         self._usb = usb
@@ -33,8 +37,15 @@ class Runner:
             data = self._usb.read()
             if data:
                 self.firmware.hear(self._usb_caller, data, now)
+            if self._wifi:
+                self._wifi.step(self.firmware, now)
+                self._devices.wifi_address = self._wifi.address
             self._devices.service(now)
             self.firmware.tick(now)
+            if self._wifi:
+                self._wifi.flush()
         except BaseException:  # Ctrl-C too
             self._devices.stop_motors()
+            if self._wifi:
+                self._wifi.close()
             raise

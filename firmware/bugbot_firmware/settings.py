@@ -76,4 +76,5 @@ def save(settings: "dict[str, Any]", path: str = FILE) -> None:
     """A rename is all or nothing, so losing power now leaves the old settings whole."""
     with open(path + ".new", "w") as file:
         file.write(json.dumps(settings))
-    os.rename(path + ".new", path)
+    # MicroPython has only `rename`, and on Windows only `replace` will take an old file's place.
+    getattr(os, "replace", os.rename)(path + ".new", path)

@@ -35,10 +35,10 @@ class _Laptop:
         self.caller = Caller(self._send, _WINDOW)
         self.paired = False
         self.heard_at = now
-        self._reader = zmtp.Reader()
         challenge = sealing.CHALLENGE + sealing.key_id(key) + os.urandom(sealing.RANDOM_SIZE)
         self._seal = sealing.Seal(key, challenge, sealing.FROM_ROBOT)
-        self._unsent = zmtp.OPENING + zmtp.frame(challenge)
+        self._reader = zmtp.Reader(challenge)
+        self._unsent = zmtp.OPENING
 
     def step(self, switchboard: Switchboard, now: int) -> None:
         """Raises OSError or ValueError when the connection is over."""
@@ -90,7 +90,7 @@ class WifiPort:
                 self._stay_joined(switchboard, now)
             if self._listener:
                 self._accept(switchboard, now)
-        except OSError:
+        except (OSError, RuntimeError):
             pass  # the network is in trouble, and the next check tries again
         for laptop in list(self._laptops):
             try:
@@ -98,12 +98,25 @@ class WifiPort:
             except (OSError, ValueError):
                 self._drop(laptop, switchboard, now)
 
-    def close(self, switchboard: Switchboard, now: int) -> None:
-        for laptop in list(self._laptops):
-            self._drop(laptop, switchboard, now)
+    def flush(self) -> None:
+        """Send what the tick has just produced, without waiting for the next `step`."""
+        for laptop in self._laptops:
+            try:
+                laptop.flush()
+            except OSError:
+                pass  # `step` will meet the same error, and hang up
+
+    def close(self) -> None:
+        while self._laptops:
+            self._laptops.pop().connection.close()
         if self._listener:
             self._listener.close()
         self._listener = self.address = None
+
+    def _stop_listening(self, switchboard: Switchboard, now: int) -> None:
+        for laptop in self._laptops:
+            switchboard.hang_up(laptop.caller, now)
+        self.close()
 
     def _stay_joined(self, switchboard: Switchboard, now: int) -> None:
         if self._radio.isconnected():
@@ -111,11 +124,11 @@ class WifiPort:
             host = self._radio.ifconfig()[0]
             address = "tcp://" + host + ":" + str(self._port)
             if address != self.address:
-                self.close(switchboard, now)
+                self._stop_listening(switchboard, now)
                 self._listen(host)
                 self.address = address
             return
-        self.close(switchboard, now)
+        self._stop_listening(switchboard, now)
         if self._asked_to_join_at is None or ticks.since(now, self._asked_to_join_at) >= _JOIN_MS:
             self._asked_to_join_at = now
             self._radio.disconnect()  # the chip refuses to start a join while it is in the middle of one
@@ -148,13 +161,13 @@ class WifiPort:
         laptop.connection.close()
 
 
-def open_wifi(folder: str, name: str) -> "WifiPort | None":
+def open_wifi(folder: str, name: str, network: "Any" = None) -> "WifiPort | None":
     """The port, if `bugbot deploy --wifi` has set one up. A robot without it is still good on USB."""
     try:
         with open(folder + "/" + FILE) as file:
             settings = json.loads(file.read())
-        return WifiPort(__import__("network"), name, settings)
-    except (OSError, ValueError, KeyError, TypeError, ImportError, AttributeError):
+        return WifiPort(network or __import__("network"), name, settings)
+    except (OSError, ValueError, KeyError, TypeError, ImportError, AttributeError, RuntimeError):
         return None
 
 

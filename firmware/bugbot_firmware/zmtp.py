@@ -20,10 +20,14 @@ OPENING = _GREETING + frame(b"\x05READY\x0bSocket-Type\x00\x00\x00\x06ROUTER", _
 
 
 class Reader:
-    """Send OPENING first. Then `feed` this what arrives, and hang up if it raises ValueError."""
+    """Send OPENING first. Then `feed` this what arrives, and hang up if it raises ValueError.
 
-    def __init__(self) -> None:
+    `first_message` joins `replies` once the peer is ready. libzmq hangs up on one that comes sooner.
+    """
+
+    def __init__(self, first_message: bytes) -> None:
         self.greeted = False
+        self._first_message = first_message
         self.replies: list[bytes] = []  # bytes that the peer is waiting for
         self._unread = b""
 
@@ -51,6 +55,8 @@ class Reader:
             body, unread = unread[start : start + size], unread[start + size :]
             if not flags & _COMMAND:
                 messages.append(body)
+            elif body.startswith(b"\x05READY"):
+                self.replies.append(frame(self._first_message))
             elif body.startswith(b"\x04PING"):
                 self.replies.append(frame(b"\x04PONG" + body[7:23], _COMMAND))
         self._unread = unread

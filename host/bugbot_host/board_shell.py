@@ -16,13 +16,11 @@ from mpremote.transport import TransportError  # type: ignore[import-untyped]
 from mpremote.transport_serial import SerialTransport  # type: ignore[import-untyped]
 from serial.tools import list_ports
 
+from bugbot import usb
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.usb import open_port
 
 BOOT_SECONDS = 10.0
-FLASHING_ADVICE = (
-    "docs/flashing.md says how to back up the maker's firmware, install MicroPython, and go back."
-)
 FOLDER = "folder"  # stands in a listing where a file has its hash
 
 _ANSWER_SECONDS = 5.0
@@ -103,7 +101,7 @@ class BoardShell:
                 time.sleep(0.1)
         raise RobotConnectError(
             f"MicroPython does not answer on {self.device}, so nothing was changed. If the board has it, "
-            f"switch it off and on and try again. If not, {FLASHING_ADVICE}"
+            f"switch it off and on and try again. If not, {usb.FLASHING_ADVICE}"
         )
 
     def reset(self) -> None:

@@ -9,7 +9,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -19,11 +19,12 @@ from bugbot.connection import Connection
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.links.serial import SerialLink
 from bugbot.robot import Robot
-from bugbot_firmware import settings
+from bugbot_firmware import settings, wifi
 
 from . import firmware_files
-from .board_shell import BOOT_SECONDS, FLASHING_ADVICE, FOLDER, BoardShell, Identity, sha256
+from .board_shell import BOOT_SECONDS, FOLDER, BoardShell, Identity, sha256
 from .firmware_files import BLOB_FOLDER, BLOBS, BOARDS, PACKAGE
+from .pairing import JOIN_SECONDS, Network, pair
 
 log = logging.getLogger("bugbot")
 
@@ -40,19 +41,19 @@ class Deployed(NamedTuple):
     micropython: str
     copied: list[str]
     removed: list[str]
+    wifi_address: str | None
 
 
 def deploy(
     address: str | None = None,
     name: str | None = None,
     board: str | None = None,
-    extra_files: Mapping[str, bytes] | None = None,
+    network: Network | None = None,
     progress: Progress = lambda doing, done, total: None,
 ) -> Deployed:
     """Bring a robot's firmware up to date, restart it, and check that it greets us.
 
-    `extra_files` go on the board too, by relative path. They may hold secrets: their contents are never
-    printed, logged or put in an error. A later deploy without them leaves them there.
+    With a `network`, the robot joins it from now on, and this laptop is paired with the robot.
     """
     if name is not None and not _is_setting("name", name):
         raise BugBotError(f"{name!r} cannot be a robot's name. Use 1 to 24 of a-z, A-Z, 0-9, - and _.")
@@ -67,13 +68,15 @@ def deploy(
             # refused goes back to what it was doing.
             shell.reset()
         shell.interrupt()
-        files = {**firmware_files.files_for(board), **(extra_files or {})}
+        files = firmware_files.files_for(board)
+        if network:
+            files[wifi.FILE] = pair(shell, network)
         files[settings.FILE] = _settings_file(shell, name, board)
         copied, removed = update_files(shell, files, progress)
         progress("Restarting the robot", 1, 1)
         shell.reset()
-        name = _await_greeting(shell)
-    return Deployed(name, board, shell.device, _dotted(shell.identity.version), copied, removed)
+        name, wifi_address = _await_greeting(shell, on_wifi=network is not None)
+    return Deployed(name, board, shell.device, _dotted(shell.identity.version), copied, removed, wifi_address)
 
 
 def _port_for(address: str | None) -> str:
@@ -87,13 +90,13 @@ def _check_micropython(identity: Identity) -> None:
     if identity.python != "micropython" or identity.version < OLDEST_MICROPYTHON:
         raise RobotConnectError(
             f"The board has {identity.python} {_dotted(identity.version)}, and needs MicroPython "
-            f"{_dotted(OLDEST_MICROPYTHON)} or later. Nothing was changed. {FLASHING_ADVICE}"
+            f"{_dotted(OLDEST_MICROPYTHON)} or later. Nothing was changed. {usb.FLASHING_ADVICE}"
         )
     if identity.bytecode_version != firmware_files.bytecode_version():
         raise RobotConnectError(
             f"MicroPython {_dotted(identity.version)} on the board reads .mpy format "
             f"{identity.bytecode_version}, but this bugbot writes {firmware_files.bytecode_version()}. "
-            f"Nothing was changed. Update bugbot, or install MicroPython 1.29: {FLASHING_ADVICE}"
+            f"Nothing was changed. Update bugbot, or install MicroPython 1.29: {usb.FLASHING_ADVICE}"
         )
 
 
@@ -211,8 +214,8 @@ def _free_name(shell: BoardShell, path: str) -> str:
     return next(name for name in names if not shell.listing(name))
 
 
-def _await_greeting(shell: BoardShell) -> str:
-    """The name that the restarted robot gives."""
+def _await_greeting(shell: BoardShell, on_wifi: bool) -> tuple[str, str | None]:
+    """The name that the restarted robot gives, and its address on Wi-Fi if it has joined in time."""
     give_up_at = time.monotonic() + BOOT_SECONDS
     while time.monotonic() < give_up_at:
         with (
@@ -220,7 +223,11 @@ def _await_greeting(shell: BoardShell) -> str:
             closing(SerialLink(shell.find_again())) as link,
             Robot(Connection(link, "bugbot deploy")) as robot,
         ):
-            return robot.name
+            join_by = time.monotonic() + JOIN_SECONDS * on_wifi
+            while not robot.wifi_address and time.monotonic() < join_by:
+                robot.connection.start_again()  # the address is in the greeting
+                robot.wait(0.3)
+            return robot.name, robot.wifi_address
         time.sleep(0.1)
     raise RobotConnectError(
         "The firmware was copied and checked, but the robot did not greet us after its reset. Switch it "

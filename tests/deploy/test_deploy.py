@@ -19,6 +19,7 @@ from bugbot_host import deploy as deploying
 from bugbot_host.board_shell import BoardShell
 from bugbot_host.deploy import deploy, detect_board, update_files
 from bugbot_host.firmware_files import files_for
+from bugbot_host.pairing import Network
 
 
 def put(folder, files):
@@ -61,18 +62,18 @@ def test_an_update_keeps_what_is_the_owners(switch_on, flash, caplog):
     starters = {"main.py": firmware_files.MAIN + b"print('and mine')", "boot.py": b"import time\n"}
     put(flash, {**files_for("s3"), **theirs, **stale, **starters, "blobs/vl53l5cx_xtalk.bin": bytes(776)})
     put(flash, {"settings.json": json.dumps(calibration).encode()})
-    secret = {"wifi.json": b'{"password": "hunter22"}'}
+    theirs["wifi.json"] = b"{}"
+    put(flash, {"wifi.json": theirs["wifi.json"]})
 
-    done = deploy(switch_on("--blank"), extra_files=secret)
+    done = deploy(switch_on("--blank"))
 
     files = held(flash)
     assert json.loads(files.pop("settings.json")) == calibration
     kept = {"main_kept_2.py": starters["main.py"], "boot_kept_1.py": starters["boot.py"]}
-    assert files == {**files_for("s3"), **theirs, **kept, **secret}
+    assert files == {**files_for("s3"), **theirs, **kept}
     assert all(name in caplog.text for name in kept)
     assert done.name == "ada"
-    assert sorted(done.copied) == ["blobs/vl53l5cx_xtalk.bin", "main.py", "wifi.json"]
-    assert "hunter22" not in caplog.text + repr(done)
+    assert sorted(done.copied) == ["blobs/vl53l5cx_xtalk.bin", "main.py"]
 
 
 @pytest.mark.parametrize(
@@ -149,11 +150,15 @@ def test_a_cable_pulled_in_the_middle_of_a_file_then_a_board_that_boots_slowly(s
     assert held(flash).items() >= files_for("s3").items()
 
 
-def test_a_file_damaged_on_the_way_is_neither_installed_nor_quoted(switch_on, cable, flash, capsys):
+def test_a_file_damaged_on_the_way_is_neither_installed_nor_quoted(
+    switch_on, cable, flash, capsys, monkeypatch
+):
+    for name in ("HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(flash.parent))
     put(flash, files_for("s3"))
     port = cable(switch_on("--blank"), lambda _, data: data.replace(b"hunter22", b"hunter23")).port
     with pytest.raises(BugBotError, match=r"wifi\.json was damaged") as error:
-        deploy(port, extra_files={"wifi.json": b"hunter22"})
+        deploy(port, network=Network("club", "hunter22"))
     assert not {"wifi.json", "main.py"} & held(flash).keys()
     assert "hunter" not in str(error.value) + str(capsys.readouterr())
 
@@ -203,8 +208,10 @@ def test_firmware_that_does_not_greet_is_not_called_ready(switch_on, flash, monk
     put(flash, files_for("s3"))
     monkeypatch.setattr(deploying, "BOOT_SECONDS", 0.1)
     monkeypatch.setattr(deploying.SerialLink, "greeting_seconds", 1)
+    broken = {**files_for("s3"), "bugbot_firmware/core.mpy": b"broken"}
+    monkeypatch.setattr(firmware_files, "files_for", lambda board: dict(broken))
     with pytest.raises(BugBotError, match="did not greet"):
-        deploy(switch_on("--blank"), extra_files={"bugbot_firmware/core.mpy": b"broken"})
+        deploy(switch_on("--blank"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pty")

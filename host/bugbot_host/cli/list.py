@@ -21,3 +21,5 @@ def command() -> None:
             click.echo(f"{robot.device}: {robot.problem}")
         else:
             click.echo(f"usb:{robot.name}  on {robot.device}, {robot.board} board, battery {robot.battery}%")
+        if robot.wifi_address:
+            click.echo(f"  also at {robot.wifi_address}")

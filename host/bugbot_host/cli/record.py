@@ -11,7 +11,9 @@ from .progress import progress_bar
 
 @click.command("record")
 @click.argument("out", metavar="OUT.mcap", type=FILE)
-@click.option("--driver", type=click.Choice(["teacher"]), required=True, help="Who drives.")
+@click.option(
+    "--driver", type=click.Choice(["teacher", "none"]), required=True, help="none watches another's drive."
+)
 @click.option(
     "--seconds", type=Between(0, 4 * 3600, min_open=True), default=120, show_default=True, metavar="S"
 )
@@ -33,8 +35,10 @@ def command(
     from bugbot.recorder import record
 
     refuse_existing(out)
-    with connect(address or os.environ.get("BUGBOT_ROBOT") or "sim:track", seed) as robot:
-        drive = Teacher(robot, speed)
+    if driver == "teacher":
+        address = address or os.environ.get("BUGBOT_ROBOT") or "sim:track"
+    with connect(address, seed, fall_back=False) as robot:
+        drive = Teacher(robot, speed) if driver == "teacher" else lambda frame: None
         with RecordingWriter(out, robot.source) as recording, progress_bar() as show:
 
             def on_frame(frame: Frame) -> None:

@@ -22,6 +22,7 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
 @click.command("sim")
 @click.argument("world", default="lesson")
 @click.option("--serial", is_flag=True, help="Appear as a serial port, as if on a USB cable.")
+@click.option("--wifi", is_flag=True, help="Appear as a robot on Wi-Fi, though only to this laptop.")
 @click.option("--micropython", is_flag=True, help="Run the robot's own files in real MicroPython.")
 @click.option(
     "--board", type=click.Choice(["s3", "p4"], case_sensitive=False), default="s3", show_default=True
@@ -48,6 +49,7 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
 def command(
     world: str,
     serial: bool,
+    wifi: bool,
     micropython: bool,
     board: str,
     seed: int | None,
@@ -64,8 +66,8 @@ def command(
     Example:
       bugbot sim track --serial --fault stalled-sensor@20
     """
-    if not serial:
-        raise click.UsageError("Say how to reach the robot: add --serial.")
+    if not serial and not wifi:
+        raise click.UsageError("Say how to reach the robot: add --serial or --wifi.")
     from ..virtual.real_time import refuse_without_pty, serial_port, virtual_robot
 
     refuse_without_pty()
@@ -82,9 +84,11 @@ def command(
             trace=trace,
             flash=flash,
             blank=blank,
+            on_wifi=wifi,
         ) as robot,
         serial_port(robot) as port,
     ):
-        click.echo(port.address)
-        click.echo(f"Ready. Use --robot {port.address} in another window. Ctrl-C ends this.", err=True)
+        for address in filter(None, [serial and port.address, robot.wifi_address]):
+            click.echo(address)
+        click.echo("Ready. Give that to --robot in another window. Ctrl-C ends this.", err=True)
         robot.run([port], keyboard=sys.stdin.fileno() if sys.stdin else None)

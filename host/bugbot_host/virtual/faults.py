@@ -11,11 +11,13 @@ from .microcontroller import Microcontroller, build_board
 
 OWN_FAULTS = {
     "noisy-line": "damages that share of the bytes, both ways (noisy-line=0.01 unless told; 0 mends it)",
+    "wifi-drop": "the network goes out of reach for 2 s",
     "reboot": "a hard reset",
     "slow-boot": "a hard reset, with boot text and 2 s of silence; later resets are as slow",
 }
 FAULTS = BOARD_FAULTS | OWN_FAULTS
 _SLOW_BOOT_SECONDS = 2.0
+_WIFI_DROP_SECONDS = 2.0
 
 
 class Fault(NamedTuple):
@@ -68,6 +70,8 @@ def inject(fault: str, chip: Microcontroller, noise: Noise) -> None:
     name, _, value = fault.partition("=")
     if name == "noisy-line":
         noise.share = _share(value)
+    elif name == "wifi-drop":
+        chip.wires.wifi_back_at = chip.simulator.now + _WIFI_DROP_SECONDS
     elif name in OWN_FAULTS:
         if name == "slow-boot":
             chip.boot_seconds = _SLOW_BOOT_SECONDS

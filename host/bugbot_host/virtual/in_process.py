@@ -7,12 +7,14 @@ from pathlib import Path
 
 from bugbot_firmware.boards import open_saved_board
 from bugbot_firmware.runner import Runner
+from bugbot_firmware.wifi import open_wifi
 from bugbot_sim.chips.board import VirtualBoard
 
 from .flash import flash_folder
 from .lock_step import LockStepLink
 from .microcontroller import INPUT_BUFFER, Microcontroller, build_board
 from .on_chip.machine_alike import Machine
+from .on_chip.network_alike import Network
 
 _STEP_SECONDS = 0.005
 
@@ -36,6 +38,8 @@ class CPythonChip(Microcontroller):
 
     def close(self) -> None:
         self._received.clear()
+        if self._wifi:
+            self._wifi.close()
 
     def read(self) -> bytes:
         """With `write`, the USB port as the Runner sees it."""
@@ -48,7 +52,8 @@ class CPythonChip(Microcontroller):
 
     def _start(self) -> None:
         devices = open_saved_board(Machine(self.wires), str(self.flash))
-        self.runner = Runner(devices, self, secrets.randbits(30), self.wires.ticks_ms())
+        self._wifi = open_wifi(str(self.flash), devices.name, Network(self.wires))
+        self.runner = Runner(devices, self, secrets.randbits(30), self.wires.ticks_ms(), self._wifi)
         self.wake_at = self.simulator.now
 
     def _wake(self) -> None:

@@ -23,6 +23,7 @@ _REQUEST, _REPLY = struct.Struct(calls.REQUEST), struct.Struct(calls.REPLY)
 _IN_CHECKOUT = Path(__file__).parents[3] / ".tools/micropython/bin/micropython"
 _RAW_PROMPT = b"raw REPL; CTRL-B to exit"
 _PATIENCE_SECONDS = 30.0
+_REPL_SECONDS = 0.01
 _MOST_UNSENT = 4096  # bytes. With more than this waiting, the interpreter's writes are left to block.
 
 
@@ -51,13 +52,11 @@ class MicroPythonChip(Microcontroller):
         self._start()
         self._serve_until(lambda: self._listening)
 
-    @property
-    def at_prompt(self) -> bool:
-        return self._last_words.endswith((b">>> ", b"exit\r\n>", b"\x04>"))
-
     def settle(self) -> None:
         if self.lock_step:
-            self._serve_until(lambda: self.at_prompt or self.wake_at < math.inf or self.resetting)
+            self._serve_until(lambda: self.in_repl or self.wake_at < math.inf or self.resetting)
+            if self.in_repl:  # which never says when it has finished
+                self.serve(select.select(self.asks(), [], [], _REPL_SECONDS)[0])
 
     def asks(self) -> list[int]:
         if not self._terminal:
@@ -104,7 +103,7 @@ class MicroPythonChip(Microcontroller):
         os.close(their_replies)
         self._unanswered = self._last_words = b""
         self._listening = False  # until then a Ctrl-C would interrupt our own start-up code
-        self._hiding_banner = raw_repl
+        self._hiding_banner, self.in_repl = raw_repl, False
         self._sleep_number = 0
 
     def _soft_reset(self, terminal: Terminal) -> None:
@@ -160,6 +159,9 @@ class MicroPythonChip(Microcontroller):
             self.wake_at = self.simulator.now + max(arguments[0] / 1e6, self.shortest_sleep, 1e-4)
         elif name == "reset":
             self.wires.reset()  # which never returns
+        elif name == "enter_repl":
+            self.in_repl = True
+            self._reply(number)
         elif name == "hear_ctrl_c" and self._terminal:
             self._terminal.hear_ctrl_c(bool(arguments[0]))
             self._listening = not self._hiding_banner

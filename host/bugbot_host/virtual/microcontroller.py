@@ -34,6 +34,7 @@ class Wires:
         self._first_tick = first_tick
         self._started_at = board.simulator.now
         self.reset_at = math.inf
+        self.wifi_back_at = 0.0
         self.set_pin, self.get_pin, self.set_pwm = board.set_pin, board.get_pin, board.set_pwm
         self.read_microvolts, self.bitstream = board.read_microvolts, board.bitstream
 
@@ -45,6 +46,9 @@ class Wires:
 
     def ticks_ms(self) -> int:
         return ticks.later(self._first_tick, round((self._board.simulator.now - self._started_at) * 1000))
+
+    def wifi_in_reach(self) -> bool:
+        return self._board.simulator.now >= self.wifi_back_at
 
     def feed_watchdog(self, milliseconds: int) -> None:
         self.reset_at = self._board.simulator.now + milliseconds / 1000
@@ -61,6 +65,7 @@ class Microcontroller(ABC):
         self.sent = bytearray()  # whoever passes these bytes on removes them
         self.boot_seconds = 0.0  # of silence after a hard reset
         self.wake_at = math.inf  # when the firmware's sleep ends
+        self.in_repl = False  # whether main.py has ended
         self.lock_step = True  # whether the clock waits for the firmware to finish its work
         self.wires = Wires(board, first_tick)
         self._boot_at = math.inf
@@ -73,11 +78,6 @@ class Microcontroller(ABC):
     @property
     def resetting(self) -> bool:
         return self.wires.reset_at <= self.simulator.now
-
-    @property
-    def at_prompt(self) -> bool:
-        """Whether no program is running, so that the REPL has the port."""
-        return False
 
     @property
     def next_event_at(self) -> float:

@@ -17,6 +17,7 @@ from bugbot.transfers import fetch
 from bugbot_firmware import messages
 
 from ..firmware_files import MAIN
+from . import wifi
 from .faults import Fault, Noise, inject, parse_fault
 from .flash import flash_folder
 from .in_process import CPythonChip
@@ -44,8 +45,15 @@ class Port(Protocol):
 class VirtualRobot:
     """Made by `virtual_robot`. Nothing happens until `run`."""
 
-    def __init__(self, chip: Microcontroller, faults: Sequence[Fault], seed: int | None) -> None:
+    def __init__(
+        self,
+        chip: Microcontroller,
+        faults: Sequence[Fault],
+        seed: int | None,
+        wifi_address: str | None = None,
+    ) -> None:
         self.chip = chip
+        self.wifi_address = wifi_address
         self.noise = Noise(seed=seed)
         self._faults_due: list[tuple[float, str]] = []
         self._typing = b""
@@ -108,6 +116,7 @@ def virtual_robot(
     trace: Path | None = None,
     flash: Path | None = None,
     blank: bool = False,
+    on_wifi: bool = False,
 ) -> Iterator[VirtualRobot]:
     """A robot whose chips have started, or have failed to."""
     parsed = [parse_fault(fault, board) for fault in faults]
@@ -121,12 +130,13 @@ def virtual_robot(
         if trace:
             stack.enter_context(circuit.simulator.tracing(trace))
         folder = stack.enter_context(flash_folder(flash, board, program=micropython, blank=blank))
+        wifi_address = wifi.set_up(folder) if on_wifi else None
         chip = MicroPythonChip(circuit, folder) if micropython else CPythonChip(circuit, folder)
         stack.callback(chip.close)
         main = folder / "main.py"
         if not micropython or (main.is_file() and main.read_bytes() == MAIN):
             _hurry_through_start_up(chip)
-        yield VirtualRobot(chip, [fault for fault in parsed if not fault.is_built_in], seed)
+        yield VirtualRobot(chip, [fault for fault in parsed if not fault.is_built_in], seed, wifi_address)
 
 
 @contextmanager
@@ -140,8 +150,8 @@ def serial_port(robot: VirtualRobot) -> Iterator[Port]:
 def refuse_without_pty() -> None:
     if sys.platform == "win32":
         raise BugBotError(
-            "Windows has no virtual serial ports, so `bugbot sim --serial` cannot run there. "
-            "Use `--robot sim` with any other command, or run this in WSL."
+            "Windows has no virtual serial ports, so `bugbot sim` cannot run there. "
+            "Use `bugbot serve --robot sim`, or run this in WSL."
         )
 
 
@@ -158,7 +168,7 @@ def wait_for_chips(connection: Connection) -> None:
 def _hurry_through_start_up(chip: Microcontroller) -> None:
     """Run in lock-step, which is faster than life, until the sensors are up."""
     chip.settle()
-    if chip.at_prompt:
+    if chip.in_repl:
         return  # a half-finished deploy, perhaps
     with closing(LockStepLink(chip, ExitStack())) as link, link.ignoring_pauses(), suppress(BugBotError):
         connection = Connection(link, "bugbot sim")

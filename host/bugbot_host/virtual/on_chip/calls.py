@@ -24,10 +24,12 @@ CALLS = (
     ("set_pwm", 3),
     ("read_microvolts", 1),
     ("ticks_ms", 0),
+    ("wifi_in_reach", 0),
     ("feed_watchdog", 1),
     ("reset", 0),
     ("sleep_us", 1),
     ("hear_ctrl_c", 1),
+    ("enter_repl", 0),
 )
 CALLS_WITH_BYTES = 2  # the first two
 
@@ -57,7 +59,6 @@ class RemoteWires:
     def _call(self, index: int, a: int, b: int, c: int, d: int, data: bytes) -> int:
         self._number = (self._number + 1) & 0xFFFF
         self._requests.write(struct.pack(REQUEST, self._number, index, a, b, c, d, len(data)) + data)
-        result: int
         while True:
             if not self._replies.readinto(self._reply):
                 raise SystemExit
@@ -66,4 +67,4 @@ class RemoteWires:
                 break
         if error:
             raise OSError(error)
-        return result
+        return int(result)

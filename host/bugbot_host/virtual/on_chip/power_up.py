@@ -1,10 +1,12 @@
 """Makes MicroPython's unix port pass for an ESP32 board, and then runs the board's own files."""
 
+import gc
 import sys
 from collections import namedtuple
 
 from .calls import RemoteWires
 from .machine_alike import Machine
+from .network_alike import Network
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,16 +41,19 @@ def power_up(board: str, flash: str, requests: int, replies: int, run_files: boo
     sys.path[:] = ["", ".frozen", "/lib"]
     modules: Any = sys.modules
     modules["machine"] = Machine(wires)
+    modules["network"] = Network(wires)
     _alter_identity(board, os)
     _alter_time(wires)
     # The unix port would die of a Ctrl-C that it was told to ignore, so the terminal is told instead.
     _alter("micropython", kbd_intr=lambda character: wires.hear_ctrl_c(character == 3))
-    wires.hear_ctrl_c(True)
-
-    present = os.listdir("/")
-    for name in ("boot.py", "main.py") if run_files else ():
-        if name in present:
-            __import__("builtins").execfile(name, __import__("__main__").__dict__)
+    gc.collect()  # a board starts with a tidy heap
+    try:
+        wires.hear_ctrl_c(True)
+        for name in ("boot.py", "main.py") if run_files else ():
+            if name in os.listdir("/"):
+                __import__("builtins").execfile(name, __import__("__main__").__dict__)
+    finally:
+        wires.enter_repl()
 
 
 def _alter(module: str, **parts: "Any") -> None:

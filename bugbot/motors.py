@@ -31,6 +31,9 @@ class Motors:
         self._sent_at = -math.inf
         self._refusal = b""
 
+    def now(self) -> float:
+        return self._connection.link.now()
+
     @property
     def lag(self) -> float:
         """Seconds from the robot making a report to our answer reaching it."""

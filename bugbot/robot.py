@@ -119,7 +119,7 @@ class Robot:
         """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
         degrees, speed = number("degrees", degrees), abs(percent("speed", speed))
         with self._blocking_move():
-            moves.turn(self._status, lambda rot: self._drive(0, 0, rot), self._motors, degrees, speed)
+            moves.Turn(self._status, lambda rot: self._drive(0, 0, rot), self._motors).by(degrees, speed)
 
     def stop(self) -> None:
         """Stop the motors."""

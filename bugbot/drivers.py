@@ -1,6 +1,8 @@
 """Simulated drivers, for making a recording without a person at the keys."""
 
 import math
+import random
+from collections import deque
 
 from bugbot.errors import BugBotError
 from bugbot.frame import Frame
@@ -9,6 +11,9 @@ from bugbot_firmware.dimensions import TIGHTEST_TURN
 from bugbot_firmware.motion import clamp
 
 _LOOK_AHEAD_CM = 13
+_REACTION_SECONDS = 0.25
+_WORTH_A_KEY = 0.4  # a gentler turn than this is not worth pressing a key for
+_MISJUDGEMENT = 0.1  # how far out a glance is, in steering
 
 
 class Teacher:
@@ -34,3 +39,21 @@ class Teacher:
         # The circle that leaves along our heading and passes through the aim.
         curvature = 2 * math.sin(bearing) / math.hypot(aim_x - x, aim_y - y)
         return float(clamp(curvature * TIGHTEST_TURN, 1.0))
+
+
+class Clumsy(Teacher):
+    """Drives like a person with two keys: full left, straight or full right, a quarter of a second late."""
+
+    def __init__(self, robot: Robot, speed: float, seed: int | None = None) -> None:
+        super().__init__(robot, speed)
+        self._random = random.Random(seed)
+        self._decided: deque[tuple[float, float]] = deque()  # when each choice reaches the fingers
+        self._pressed = 0.0
+
+    def __call__(self, frame: Frame) -> None:
+        wanted = self.steering() + self._random.gauss(0, _MISJUDGEMENT)
+        choice = math.copysign(1, wanted) if abs(wanted) > _WORTH_A_KEY else 0.0
+        self._decided.append((frame.time + _REACTION_SECONDS, choice))
+        while self._decided[0][0] <= frame.time:
+            _, self._pressed = self._decided.popleft()
+        self._robot.steer(self._pressed, self._speed)

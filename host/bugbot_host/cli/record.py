@@ -12,7 +12,10 @@ from .progress import progress_bar
 @click.command("record")
 @click.argument("out", metavar="OUT.mcap", type=FILE)
 @click.option(
-    "--driver", type=click.Choice(["teacher", "none"]), required=True, help="none watches another's drive."
+    "--driver",
+    type=click.Choice(["teacher", "clumsy", "none"]),
+    required=True,
+    help="none watches another's drive.",
 )
 @click.option(
     "--seconds", type=Between(0, 4 * 3600, min_open=True), default=120, show_default=True, metavar="S"
@@ -30,15 +33,21 @@ def command(
     """
     from bugbot.connecting import connect
     from bugbot.data.recording import RecordingWriter, refuse_existing
-    from bugbot.drivers import Teacher
+    from bugbot.drivers import Clumsy, Teacher
     from bugbot.frame import Frame
     from bugbot.recorder import record
 
     refuse_existing(out)
-    if driver == "teacher":
+    if driver != "none":
         address = address or os.environ.get("BUGBOT_ROBOT") or "sim:track"
     with connect(address, seed, fall_back=False) as robot:
-        drive = Teacher(robot, speed) if driver == "teacher" else lambda frame: None
+        drive = (
+            Clumsy(robot, speed, seed)
+            if driver == "clumsy"
+            else Teacher(robot, speed)
+            if driver == "teacher"
+            else lambda frame: None
+        )
         with RecordingWriter(out, robot.source) as recording, progress_bar() as show:
 
             def on_frame(frame: Frame) -> None:

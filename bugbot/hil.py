@@ -27,7 +27,7 @@ class BenchConnection(Connection):
         self.count_from((0.0, 0.0), 0.0)
 
     def send(self, kind: int, *values: int, data: bytes = b"", flags: int = 0) -> None:
-        if kind == messages.DRIVE:
+        if kind in (messages.DRIVE, messages.PILOT):
             values = (*values[:-1], values[-1] | messages.ON_BENCH)
         super().send(kind, *values, data=data, flags=flags)
 

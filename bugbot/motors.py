@@ -17,6 +17,7 @@ _NEW_COMMAND_SECONDS = 0.01
 _ADVICE = {
     "emergency stop": "its emergency stop was pressed. Call arm() when it is safe to go on",
     "reboot": "it has restarted. Call arm() when it is safe to go on",
+    "another net": "someone has given it another net. Start again",
     "low battery": "its battery is flat. Charge it",
     "motor fault": "its motor chip does not answer. Run `bugbot doctor`",
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from binascii import crc32
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from numpy.typing import ArrayLike
 from bugbot.arguments import number
 from bugbot.errors import BugBotError, ModelError, RobotConnectError
 from bugbot.learn.steering import Steering
+from bugbot.onboard import pack_classifier, pack_steering
+from bugbot.transfers import upload
+from bugbot_firmware import messages
 from bugbot_firmware.dimensions import GRID_SIDE, READINGS
 
 if TYPE_CHECKING:
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
 DEAD_END_CM = 12  # when no direction is more open than this, no turn is tight enough
 TOO_CLOSE_CM = 7  # the firmware's guard is the last resort; we stop before it has to
 SLOWEST = 0.4  # the share of the speed that is left with no confidence at all
+SURE = 0.75
 
 # Forward, right and clockwise, as shares of the speed.
 MOVES = {
@@ -84,8 +89,8 @@ def decide(model: Steering, readings: ArrayLike, speed: float) -> Decision:
 
 
 def pace(confidence: Any) -> Any:
-    """The share of the speed to use: all of it at a confidence of 0.75 and up, and less below."""
-    return SLOWEST + (1 - SLOWEST) * np.minimum(confidence / 0.75, 1)
+    """The share of the speed to use: all of it at a confidence of SURE and up, and less below."""
+    return SLOWEST + (1 - SLOWEST) * np.minimum(confidence / SURE, 1)
 
 
 def check_model(model: Steering | Classifier, moves: Mapping[str, str] | None = None) -> None:
@@ -116,17 +121,20 @@ def drive(
     *,
     moves: Mapping[str, str] | None = None,
     trace: str | Path | None = None,
+    onboard: bool = False,
     on_frame: Callable[[Frame, float], None] | None = None,
 ) -> DriveResult:
     """Let `model` drive until the time is up or it has to stop. The motors are off afterwards.
 
     `moves` gives a classifier's labels their MOVES. `trace` names a CSV for the simulator's truth.
+    With `onboard` the net runs in the firmware, and we only keep it going and watch.
     `on_frame` is told each frame and the net's confidence; it may raise, to end the drive.
     """
     check_model(model, moves)
     seconds, speed = number("seconds", seconds, 0), number("speed", speed, 0, 100)
     with ExitStack() as stack:
         stack.enter_context(robot.ignoring_pauses())
+        checksum = _upload(robot, model, moves or {}) if onboard else None
         if trace is not None:
             if robot.simulator is None:
                 raise BugBotError(
@@ -135,7 +143,7 @@ def drive(
                 )
             stack.enter_context(robot.simulator.tracing(trace))
         try:
-            result = _follow(robot, model, seconds, speed, moves or {}, on_frame)
+            result = _follow(robot, model, seconds, speed, moves or {}, checksum, on_frame)
         finally:
             with suppress(RobotConnectError):  # with the link gone, the deadman does the stopping
                 robot.stop()
@@ -149,6 +157,7 @@ def _follow(
     seconds: float,
     speed: float,
     moves: Mapping[str, str],
+    onboard_checksum: int | None,
     on_frame: Callable[[Frame, float], None] | None,
 ) -> DriveResult:
     by_label = {} if isinstance(model, Steering) else _moves_by_label(model, moves)
@@ -163,7 +172,11 @@ def _follow(
             reason = "emergency stop" if frame.latched else frame.stop_reason
             seen.append((frame.time, model.confidence(frame.readings)))
             break
-        if isinstance(model, Steering):
+        if onboard_checksum is not None:
+            confidence = model.confidence(frame.readings)
+            # A classifier's confidence needs its examples, which stay here, so we set its pace.
+            robot.let_net_drive(onboard_checksum, speed * float(pace(confidence)) if by_label else speed)
+        elif isinstance(model, Steering):
             confidence, reason = _steer(robot, decide(model, frame.readings, speed))
         else:
             confidence = model.confidence(frame.readings)
@@ -181,6 +194,19 @@ def _follow(
         float(confidences.mean()),
         float(np.mean(confidences < 0.5)),
     )
+
+
+def pack(model: Steering | Classifier, moves: Mapping[str, str] | None = None) -> bytes:
+    """The model and our rules, as the firmware's own pilot takes them."""
+    if isinstance(model, Steering):
+        return pack_steering(model, SLOWEST, SURE, DEAD_END_CM, TOO_CLOSE_CM)
+    return pack_classifier(model, list(_moves_by_label(model, moves or {}).values()))
+
+
+def _upload(robot: Robot, model: Steering | Classifier, moves: Mapping[str, str]) -> int:
+    packed = pack(model, moves)
+    upload(robot.connection, messages.NET, packed)
+    return crc32(packed)
 
 
 def _steer(robot: Robot, decision: Decision) -> tuple[float, str | None]:

@@ -245,6 +245,10 @@ class Robot:
         self.connection.refresh()
         self._motors.send_once(messages.SERVO, int(index), degrees)
 
+    def let_net_drive(self, checksum: int, speed: float) -> None:
+        """Let the uploaded net drive for the next half second. `bugbot.pilot.drive(onboard=True)` uses it."""
+        self._motors.send(messages.PILOT, checksum, round(number("speed", speed, 0, 100) * 100), 0)
+
     def test_motors(self, first: float, second: float, third: float, fourth: float) -> None:
         """Run the board's four outputs, in percent, with no mixing or calibration, as `doctor` does."""
         outputs = [round(percent("A motor's power", power)) for power in (first, second, third, fourth)]

@@ -71,7 +71,7 @@ class Steering:
             nonsense = scale(_nonsense(round(_NONSENSE * len(x)), rng))
             x = np.concatenate([x, nonsense])
             answers = np.concatenate([answers, np.tile(bump.shrug(), (len(nonsense), 1))], dtype=np.float32)
-        wanted = np.hstack([answers, x * _rebuilding_gain(x.shape[1])])
+        wanted = np.hstack([answers, x * rebuilding_gain(x.shape[1])])
 
         batch = self.batch or int(np.clip(len(x) // 16, 16, 256))
         epochs = self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS))
@@ -151,7 +151,7 @@ class Steering:
         x = self.scaling(rows)
         _, outputs = self.net.forward(x)
         best, oare = bump.best_match(outputs[:, : bump.OUTPUTS], self._templates)
-        irre = bump.rebuilding_error(x, outputs[:, bump.OUTPUTS :] / _rebuilding_gain(self.inputs))
+        irre = bump.rebuilding_error(x, outputs[:, bump.OUTPUTS :] / rebuilding_gain(self.inputs))
         return self._answers[best], oare, irre
 
     def _check_trained(self) -> None:
@@ -203,7 +203,7 @@ def _templates() -> Array:
     return bump.bumps(bump.CENTRES).astype(np.float32)
 
 
-def _rebuilding_gain(inputs: int) -> float:
+def rebuilding_gain(inputs: int) -> float:
     """However many inputs there are, rebuilding them takes the same share of the loss."""
     return float(_REBUILDING * np.sqrt(READINGS / inputs))
 

@@ -15,6 +15,10 @@ from .safety import Safety, is_late
 from .switchboard import Caller, Switchboard
 from .transfers import Download, Upload
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .pilot import Pilot
+
 _STILL = (0.0, 0.0, 0.0)
 _OFF = (0.0, 0.0, 0.0, 0.0)
 _DONE = bytes([messages.DONE])
@@ -38,6 +42,9 @@ class Firmware(Switchboard):
         self._guarded = False
         self._on_bench = False
         self._testing = False  # whether TEST_MOTORS has the motors
+        self._pilot: Pilot | None = None
+        self._pilot_speed = 0.0  # above 0 while the pilot drives
+        self._thought_of = b""  # the ranges that the pilot saw last
         self._fed: FedSensors | None = None
         self._upload, self._download = Upload(), Download()
         self._motion = _STILL  # what the safety rules left of it
@@ -70,6 +77,8 @@ class Firmware(Switchboard):
         battery = self.devices.read_battery(now)
         self.safety.watch_battery(battery)
 
+        if self._pilot_speed and ranges is not None:
+            self._ask_pilot()
         if self.moving:
             self._steer(now)
         # Reports follow the range sensor's frames, but go on at the same pace without them.
@@ -79,7 +88,7 @@ class Firmware(Switchboard):
     @property
     def moving(self) -> bool:
         """Whether a motion command is in force."""
-        return self._testing or self._wish != _STILL
+        return self._testing or self._pilot_speed > 0 or self._wish != _STILL
 
     def describe(self) -> "dict[str, object]":
         devices = self.devices
@@ -115,7 +124,16 @@ class Firmware(Switchboard):
 
         if kind == messages.DRIVE:
             self.safety.feed_deadman(now, stamp)
-            self._drive(now, values[0] / 100, values[1] / 100, values[2] / 100, values[3])
+            self._begin_driving(now, values[3], 0.0)
+            self._set_wish(values[0] / 100, values[1] / 100, values[2] / 100)
+            self._steer(now)
+        elif kind == messages.PILOT:
+            if not self._pilot or self._pilot.checksum != values[0]:
+                return _refusal("another net")
+            self.safety.feed_deadman(now, stamp)
+            self._begin_driving(now, values[2] | messages.GUARDED, min(values[1] / 100, 100))
+            self._ask_pilot()
+            self._steer(now)
         elif kind == messages.TEST_MOTORS:
             self.safety.feed_deadman(now, stamp)
             self._test_motors(now, values)
@@ -144,7 +162,7 @@ class Firmware(Switchboard):
             "motor fault" if "motors" in self.devices.faults else None
         )
 
-    def _drive(self, now: int, fwd: float, lat: float, rot: float, flags: int) -> None:
+    def _begin_driving(self, now: int, flags: int, pilot_speed: float) -> None:
         self._on_bench = flags & messages.ON_BENCH != 0
         if not self._on_bench:
             self._stop_feeding()  # real motors never run on made-up sensors
@@ -152,11 +170,21 @@ class Firmware(Switchboard):
         self._reckon(now, self.odometry.heading)
         if self._motion == _STILL:
             self._course = self.odometry.heading  # it may have been turned by hand while it stood
-        self._wish = fit_motors(fwd, lat, rot)
         self._guarded = flags & messages.GUARDED != 0
+        self._pilot_speed = pilot_speed
+
+    def _set_wish(self, fwd: float, lat: float, rot: float) -> None:
+        self._wish = fit_motors(fwd, lat, rot)
         if self._wish != _STILL:
             self.stop_reason = None
-        self._steer(now)
+
+    def _ask_pilot(self) -> None:
+        assert self._pilot
+        if self._thought_of is not self._ranges:
+            self._thought_of = self._ranges
+            self._pilot.think(self._ranges)
+        self._set_wish(*self._pilot.motion(self._pilot_speed))
+        self.stop_reason = self._pilot.danger or self.stop_reason
 
     def _test_motors(self, now: int, percents: "tuple[int, ...]") -> None:
         self._stop_feeding()
@@ -190,11 +218,17 @@ class Firmware(Switchboard):
                 return _DONE + self._download.piece(offset, values[2])
             self._halt(now, None)  # writing to flash holds up this loop, and so the deadman
             whole = self._upload.add(offset, values[2], values[3], piece)
-            if whole is not None:
+            if whole is not None and item == messages.NET:
+                from .pilot import Pilot  # only now, as it takes time to compile and memory to hold
+
+                self._pilot, self._thought_of = Pilot(whole), b""
+            elif whole is not None:
                 self.devices.store(item, whole)
             return _DONE
         except ValueError as error:
             return _refusal(str(error))
+        except MemoryError:
+            return _refusal("it has too little memory")
 
     def _steer(self, now: int) -> None:
         reason = self._forbidden() or ("deadman" if self.safety.deadman_fired(now) else None)
@@ -213,7 +247,7 @@ class Firmware(Switchboard):
 
     def _halt(self, now: int, reason: "str | None") -> None:
         self._reckon(now, self.odometry.heading)
-        self._wish, self._testing = _STILL, False
+        self._wish, self._testing, self._pilot_speed = _STILL, False, 0.0
         self._move(0.0, 0.0, 0.0)
         self.stop_reason = reason or self.stop_reason
 

@@ -39,6 +39,7 @@ DRIVE = 0x30
 SERVO = 0x31
 TEST_MOTORS = 0x32  # past the mixer and the calibration, to find out which motor is which
 FEED = 0x33  # sensor values from the laptop's simulator, to use in place of the real ones
+PILOT = 0x34  # let the uploaded net drive; repeat it as you would DRIVE
 PLEASE_ANSWER = 0x80  # added to a command's kind
 STOPS = (STOP, EMERGENCY_STOP)
 
@@ -62,6 +63,7 @@ PAYLOADS = {
     UPLOAD: "<BIII",  # item, offset, size, CRC-32 of the whole; then a piece
     DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; GUARDED, ON_BENCH
     SERVO: "<BB",  # index, degrees
+    PILOT: "<IHB",  # the net's CRC-32; speed in hundredths of a percent; ON_BENCH
     TEST_MOTORS: "<4b",  # percent for each of the board's outputs
     FEED: "<HB",  # heading in hundredths of a degree, knocked; then RANGES
 }
@@ -74,6 +76,7 @@ ON_BENCH = 2  # work out the motor outputs and report them, but leave the real m
 # What can be fetched or uploaded.
 SETTINGS = 1
 HEALTH = 2
+NET = 3
 FETCHED = "<II"  # an answer to FETCH: the size and CRC-32 of the whole; then a piece
 
 # The first byte of an answer.
@@ -111,6 +114,7 @@ STOP_REASONS = (
     "no mat",
     "driver left",
     "motor fault",
+    "dead end",
 )
 FAULTS = ("range sensor", "gyro", "motors")
 

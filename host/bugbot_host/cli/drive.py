@@ -32,6 +32,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     help="What a classifier's label means: forward, backward, left, right, spin-left, spin-right or stop.",
 )
 @click.option("--hil", metavar="WORLD", help="Bench test: the board drives in this world, its motors off.")
+@click.option("--onboard", is_flag=True, help="Run the net on the robot, not on this laptop.")
 @robot_options
 def command(
     model_path: Path,
@@ -40,6 +41,7 @@ def command(
     trace: Path | None,
     moves: dict[str, str],
     hil: str | None,
+    onboard: bool,
     address: str | None,
     seed: int | None,
 ) -> None:
@@ -60,7 +62,7 @@ def command(
     except ModelError as error:
         raise ModelError(f"{model_path}: {error}") from None
     with connect(address, seed, hil=hil) as robot:
-        result = pilot.drive(robot, model, seconds, speed, moves=moves, trace=trace)
+        result = pilot.drive(robot, model, seconds, speed, moves=moves, trace=trace, onboard=onboard)
     click.echo(f"Drove for {result.seconds:.1f} s, and stopped because {result.why}.")
     click.echo(f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time.")
     if trace:

@@ -1,0 +1,142 @@
+"""A trained net in whole numbers, as every float would take memory on the chip. bugbot/onboard.py packs it.
+
+ONE stands for 1.0. The packed net is a list of 16-bit words, each with ZERO added so that none is negative,
+and the scratch space holds 32-bit words with WORK_ZERO added. Viper, which compiles these functions to
+machine code, reads memory as unsigned. It checks no index, so `IntegerNet` checks the sizes first.
+"""
+
+import struct
+import sys
+
+from .dimensions import NO_RETURN, READINGS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING or sys.implementation.name != "micropython":
+    from .viper_stand_ins import micropython, ptr16, ptr32
+
+ONE = 4096
+ZERO = 32768
+WORK_ZERO = 1 << 28
+TABLE_SIZE = NO_RETURN + 1
+TANH_SIZE, TANH_STEP = 322, 64  # tanh from 0 to 5, every TANH_STEP / ONE
+BUMP_OUTPUTS, DIRECTIONS = 30, 291
+
+# is it steering, hidden units, outputs, scaling tables (1 or 16); then words for pilot.py
+HEADER = "<4H"
+HEADER_WORDS = 4
+
+
+class IntegerNet:
+    """After the header come the scaling tables, tanh, and the two layers.
+
+    A layer has a row for each unit: how far to shift the sum right, a weight for each input, and the bias.
+    """
+
+    def __init__(self, packed: bytes) -> None:
+        if len(packed) < 2 * HEADER_WORDS:
+            raise ValueError("the net is cut short")
+        self.is_steering, self.hidden, self.outputs, tables = struct.unpack_from(HEADER, packed)
+        if tables not in (1, READINGS) or not (self.hidden and self.outputs):
+            raise ValueError("the net has an impossible shape")
+        self.packed = packed
+        self._table_stride = TABLE_SIZE if tables > 1 else 0
+        self._tanh_at = HEADER_WORDS + tables * TABLE_SIZE
+        self._first_layer_at = self._tanh_at + TANH_SIZE
+        self._second_layer_at = self._first_layer_at + self.hidden * (READINGS + 2)
+        self.end = self._second_layer_at + self.outputs * (self.hidden + 2)
+        if len(packed) < 2 * self.end:
+            raise ValueError("the net is cut short")
+        self.outputs_at = READINGS + self.hidden  # the scratch space is inputs, hidden units, outputs
+        self.work = bytearray(4 * (self.outputs_at + self.outputs))
+
+    def forward(self, ranges: bytes, first_zone: int) -> None:
+        """Run the net on the 16 readings that start at `first_zone`, leaving its outputs in `work`."""
+        self._look_up(ranges, first_zone)
+        self._layer(self._first_layer_at, 0, READINGS, self.hidden)
+        self._squash()
+        self._layer(self._second_layer_at, READINGS, self.hidden, self.outputs)
+
+    @micropython.viper
+    def _look_up(self, ranges: object, first_zone: int) -> object:  # viper cannot read `-> None`
+        words, work, zones = ptr16(self.packed), ptr32(self.work), ptr16(ranges)
+        table, stride, furthest = int(HEADER_WORDS), int(self._table_stride), int(NO_RETURN)
+        lift = int(WORK_ZERO) - int(ZERO)
+        for index in range(int(READINGS)):
+            reading = zones[first_zone + index]
+            if reading > furthest:
+                reading = furthest
+            work[index] = words[table + reading] + lift
+            table += stride
+        return None
+
+    @micropython.viper
+    def _layer(self, row: int, inputs_at: int, inputs: int, units: int) -> object:
+        words, work = ptr16(self.packed), ptr32(self.work)
+        one, zero, work_zero = int(ONE), int(ZERO), int(WORK_ZERO)
+        for unit in range(units):
+            total = (words[row + 1 + inputs] - zero) * one
+            for index in range(inputs):
+                total += (words[row + 1 + index] - zero) * (work[inputs_at + index] - work_zero)
+            work[inputs_at + inputs + unit] = (total >> (words[row] & 31)) + work_zero
+            row += inputs + 2
+        return None
+
+    @micropython.viper
+    def _squash(self) -> object:
+        words, work = ptr16(self.packed), ptr32(self.work)
+        tanh_at, zero, work_zero = int(self._tanh_at), int(ZERO), int(WORK_ZERO)
+        step = int(TANH_STEP)
+        largest = (int(TANH_SIZE) - 2) * step
+        for place in range(int(READINGS), int(self.outputs_at)):
+            value = work[place] - work_zero
+            sign = 1
+            if value < 0:
+                sign = -1
+            value *= sign
+            if value > largest or value < 0:
+                value = largest
+            entry = tanh_at + value // step
+            squashed = words[entry] - zero + (words[entry + 1] - words[entry]) * (value % step) // step
+            work[place] = squashed * sign + work_zero
+        return None
+
+    @micropython.viper
+    def strongest(self) -> int:
+        """The number of the largest output."""
+        work, first = ptr32(self.work), int(self.outputs_at)
+        best = 0
+        for output in range(int(self.outputs)):
+            if work[first + output] > work[first + best]:
+                best = output
+        return best
+
+    @micropython.viper
+    def bump_error(self, direction: int, bump_at: int) -> int:
+        """The squared error between the outputs and one direction's bump, in ONEths.
+
+        At `bump_at` is a bump's height at each tenth of an output from its centre.
+        """
+        words, work = ptr16(self.packed), ptr32(self.work)
+        first, lift = int(self.outputs_at), int(WORK_ZERO) - int(ZERO)
+        total = 0
+        for output in range(int(BUMP_OUTPUTS)):
+            apart = output * 10 - direction
+            if apart < 0:
+                apart = 0 - apart
+            error = work[first + output] - lift - words[bump_at + apart]
+            if error > 23000 or error < -23000:  # or the sum could overflow
+                error = 23000
+            total += error * error >> 4
+        return total >> 8
+
+    @micropython.viper
+    def rebuilding_error(self) -> int:
+        """The mean gap between the inputs and their rebuilt copies, which follow the bump, in ONEths."""
+        work, rebuilt_at = ptr32(self.work), int(self.outputs_at) + int(BUMP_OUTPUTS)
+        total = 0
+        for index in range(int(READINGS)):
+            gap = work[rebuilt_at + index] - work[index]
+            if gap < 0:
+                gap = 0 - gap
+            total += gap
+        return total // int(READINGS)

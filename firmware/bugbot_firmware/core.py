@@ -8,7 +8,6 @@ import struct
 from . import messages, ticks
 from .devices import Devices
 from .dimensions import NO_RETURN, ZONES
-from .fed_sensors import FedSensors
 from .motion import clamp, fit_motors, hold_heading, mix
 from .odometry import Odometry
 from .safety import Safety, is_late
@@ -17,6 +16,7 @@ from .transfers import Download, Upload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .fed_sensors import FedSensors
     from .pilot import Pilot
 
 _STILL = (0.0, 0.0, 0.0)
@@ -199,6 +199,8 @@ class Firmware(Switchboard):
         if len(ranges) != messages.RANGES_SIZE:
             return bytes([messages.UNKNOWN])
         if not self._fed:
+            from .fed_sensors import FedSensors
+
             self._halt(now, None)
             self._fed = FedSensors()
         self._fed.feed(heading, knocked, ranges)

@@ -10,6 +10,7 @@ import sys
 import time
 
 import machine
+import micropython
 
 from . import ticks
 
@@ -18,28 +19,8 @@ if TYPE_CHECKING:
     from .boards.board import Board
 
 _TICK_MS = 5
-_LONGEST_READ = 512  # bytes in one tick, so that a flood cannot hold up the deadman
 _LAST_STOP_ATTEMPTS = 50
 _TIDY_LOADING_BYTES = 4096
-
-
-class Usb:
-    def __init__(self) -> None:
-        self._poll = select.poll()
-        self._poll.register(sys.stdin.buffer, select.POLLIN)
-        self._byte = bytearray(1)
-        self._received = memoryview(bytearray(_LONGEST_READ))
-
-    def read(self) -> bytes:
-        """A byte at a time, because asking for more waits until they have all come."""
-        count = 0
-        while count < _LONGEST_READ and self._poll.poll(0) and sys.stdin.buffer.readinto(self._byte):
-            self._received[count] = self._byte[0]
-            count += 1
-        return bytes(self._received[:count]) if count else b""
-
-    def write(self, data: bytes) -> None:
-        sys.stdout.buffer.write(data)
 
 
 def run() -> None:
@@ -50,6 +31,7 @@ def run() -> None:
     board = open_saved_board(machine, ".")
     try:
         from .runner import Runner  # only now: loading takes time, and the motors may have been running
+        from .usb_port import UsbPort
 
         wifi = None
         if "wifi.json" in os.listdir():  # else its code would only take up memory
@@ -57,14 +39,18 @@ def run() -> None:
 
             wifi = open_wifi(".", board.name)
         boot_id = int.from_bytes(os.urandom(3), "little")
-        runner = Runner(board, Usb(), boot_id, _now(), wifi)
+        poll = select.poll()
+        poll.register(sys.stdin.buffer, select.POLLIN)
+        runner = Runner(board, UsbPort(poll, sys.stdin.buffer, sys.stdout.buffer), boot_id, _now(), wifi)
         gc.threshold(-1)
+        micropython.kbd_intr(-1)  # or a byte that noise turned into Ctrl-C would end the firmware
         while True:
             began = _now()
             runner.step(began)
             time.sleep_ms(max(1, _TICK_MS - ticks.since(_now(), began)))
     finally:
         _insist_on_stopping(board)
+        micropython.kbd_intr(3)
 
 
 def _now() -> int:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bugbot_firmware import messages
 from bugbot_firmware.framing import LONGEST_MESSAGE, Decoder, encode
+from bugbot_firmware.usb_port import is_ctrl_c
 
 awkward_bytes = st.lists(st.sampled_from(b"\x03\x7d\x7e\x5d\x5e\x23\x00\r\n"), min_size=1).map(bytes)
 any_message = awkward_bytes | st.binary(min_size=1, max_size=LONGEST_MESSAGE)
@@ -62,3 +63,12 @@ def test_an_endless_line_with_no_flag_takes_no_memory():
     tracemalloc.stop()
     assert peak < 20_000
     assert decoder.feed(encode(b"hello")) == [b"hello"]
+
+
+def test_no_byte_of_a_frame_that_noise_turns_into_03_is_taken_for_ctrl_c():
+    frames = [messages.pack(kind, 99, kind, 5, bytes(kind % 9)) for kind in messages.PAYLOADS]
+    stream = b"".join(frames)
+    for place in range(len(stream)):
+        assert not is_ctrl_c(stream[:place], stream[place + 1 : place + 2])
+    for before in (b"", b"\r", stream, stream + b"\r"):
+        assert all(is_ctrl_c(before, after) for after in (b"", b"\r", frames[0][:1]))

@@ -80,7 +80,7 @@ def test_the_deadman_fires_on_time_even_as_the_ticks_wrap(make_link, line):
     link, chance = make_link(first_tick=ticks.WRAP - 6000), random.Random(1)
 
     def babble():
-        link.chip.receive(chance.randbytes(link.chip.room()).replace(CTRL_C, b""))
+        link.chip.receive(chance.randbytes(link.chip.room()))
 
     with started(link) as robot:
         robot.wait(5.7 - link.simulator.now)
@@ -96,6 +96,7 @@ def test_ctrl_c_stops_the_motors_and_the_watchdog_brings_the_robot_back(make_lin
     with started(link) as robot:
         robot.forward(50)
         link.send(CTRL_C)
+        link.chip.run_until(link.simulator.now + 0.02)
         eventually(
             lambda: (
                 link.chip.serve(select.select(link.chip.asks(), [], [], 0.01)[0])
@@ -160,8 +161,7 @@ def test_with_one_byte_in_a_hundred_damaged_only_whole_messages_count(request, b
             heard.extend(noise.damage(data))
             return bytes(heard[len(heard) - len(data) :])
 
-        # A byte that is damaged into Ctrl-C never reaches the firmware: see the test of Ctrl-C.
-        link.send = lambda data: send(noise.damage(data).replace(CTRL_C, b"\x04"))
+        link.send = lambda data: send(noise.damage(data))
         link.receive, robot.connection.on_report = noisy_receive, reports.append
         while link.simulator.now < 40:
             robot.spin_right(40)

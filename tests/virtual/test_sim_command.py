@@ -70,17 +70,16 @@ def test_the_motors_stop_with_the_port_unread_and_after_3_s_a_reading_is_fresh(s
         assert frame.sequence - before.sequence >= 45
 
 
-@pytest.mark.parametrize("spared", [b"\x03", b""], ids=["without Ctrl-C", "every byte"])
-def test_the_motors_stop_with_the_line_full_of_noise(sim, spared):
+def test_the_motors_stop_with_the_line_full_of_noise_and_the_firmware_lives(sim):
     chance = random.Random(1)
     with bugbot.connect(sim.address) as robot, serial.Serial(sim.address, write_timeout=0.02) as line:
         robot.spin_right(50)
         last_command = sim.next_row()
         while sim.rows()[-1].t < last_command.t + 0.7:
             with suppress(serial.SerialTimeoutException):
-                # Without a line end, the REPL that Ctrl-C brings up will run none of it.
-                line.write(chance.randbytes(500).translate(None, spared + b"\r\n\x04"))
+                line.write(chance.randbytes(500))
         assert_stops_in_time(sim, last_command)
+        assert robot.sensors().stop_reason == "deadman"
 
 
 def test_ctrl_c_stops_the_motors_and_gives_the_repl(sim):

@@ -1,0 +1,60 @@
+"""The USB port, which the firmware shares with MicroPython's own Ctrl-C."""
+
+from .framing import Decoder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_CTRL_C = 3
+_LONGEST_READ = 260  # the chip's whole buffer, but no more, so that a flood cannot hold up the deadman
+_LONGEST_COMMAND = 320
+_QUIET_READS = 8  # about 40 ms
+
+
+def is_ctrl_c(before: bytes, after: bytes) -> bool:
+    """Whether a byte 03 was sent on purpose, and is not a frame's byte that noise has changed.
+
+    One that is meant stands alone: it follows silence or a whole frame, and no frame's body follows it.
+    """
+    before = before.rstrip(b"\r\n\x01\x02\x03\x04")  # mpremote sends these round it
+    follows_a_frame = before.endswith(b"~") and Decoder().feed(before[before.rfind(b"~", 0, -1) :])
+    return after in (b"", b"~", b"\r", b"\x03") and bool(not before or follows_a_frame)
+
+
+class UsbPort:
+    """Turn MicroPython's handling of Ctrl-C off first. `read` raises KeyboardInterrupt in its place."""
+
+    def __init__(self, poll: "Any", reader: "Any", writer: "Any") -> None:
+        self.write = writer.write
+        self._poll, self._reader = poll, reader
+        self._byte = bytearray(1)
+        self._received = memoryview(bytearray(_LONGEST_READ + 1))
+        self._recent = b""  # since the line was last quiet
+        self._empty_reads = 0
+
+    def read(self) -> bytes:
+        count = 0
+        while count < _LONGEST_READ and self._read_byte(count):
+            count += 1
+            if self._received[count - 1] == _CTRL_C:
+                before = self._recent + bytes(self._received[: count - 1])
+                after = bytes(self._byte) if self._read_byte(count) else b""
+                if is_ctrl_c(before, after):
+                    raise KeyboardInterrupt
+                count += len(after)
+        if not count:
+            self._empty_reads = min(self._empty_reads + 1, _QUIET_READS)
+            if self._empty_reads == _QUIET_READS:
+                self._recent = b""
+            return b""
+        data = bytes(self._received[:count])
+        self._recent, self._empty_reads = (self._recent + data)[-_LONGEST_COMMAND:], 0
+        return data
+
+    def _read_byte(self, place: int) -> bool:
+        """One at a time, because asking for more waits until they have all come."""
+        if not (self._poll.poll(0) and self._reader.readinto(self._byte)):
+            return False
+        self._received[place] = self._byte[0]
+        return True

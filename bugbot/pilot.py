@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from binascii import crc32
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,11 +36,18 @@ MOVES = {
     "backward": (-1.0, 0.0, 0.0),
     "left": (0.0, -1.0, 0.0),
     "right": (0.0, 1.0, 0.0),
+    "curve-left": (0.6, 0.0, -0.2),
+    "curve-right": (0.6, 0.0, 0.2),
     "spin-left": (0.0, 0.0, -0.5),
     "spin-right": (0.0, 0.0, 0.5),
     "stop": (0.0, 0.0, 0.0),
 }
-LESSON_MOVES = {"open": "forward", "gap-left": "left", "gap-right": "right", "wall-ahead": "spin-right"}
+LESSON_MOVES = {
+    "open": "forward",
+    "gap-left": "curve-left",  # a strafe is blind, and can swap between the two gaps for ever
+    "gap-right": "curve-right",
+    "wall-ahead": "spin-right",
+}
 
 _SETTLING = 0.3  # seconds for a command to take effect and show in the frames
 _WHY = {
@@ -135,13 +142,7 @@ def drive(
     with ExitStack() as stack:
         stack.enter_context(robot.ignoring_pauses())
         checksum = _upload(robot, model, moves or {}) if onboard else None
-        if trace is not None:
-            if robot.simulator is None:
-                raise BugBotError(
-                    f"Only the simulator knows where the robot really is, so {robot.address} cannot give a "
-                    "trace. Leave out --trace, or use --robot sim:track."
-                )
-            stack.enter_context(robot.simulator.tracing(trace))
+        stack.enter_context(tracing(robot, trace))
         try:
             result = _follow(robot, model, seconds, speed, moves or {}, checksum, on_frame)
         finally:
@@ -149,6 +150,18 @@ def drive(
                 robot.stop()
         robot.wait(_SETTLING)  # so that a trace shows where it came to rest
         return result
+
+
+def tracing(robot: Robot, trace: str | Path | None) -> AbstractContextManager[None]:
+    """A block during which the simulator's truth goes to that CSV, if one is named."""
+    if trace is None:
+        return nullcontext()
+    if robot.simulator is None:
+        raise BugBotError(
+            f"Only the simulator knows where the robot really is, so {robot.address} cannot give a "
+            "trace. Leave out --trace, or use --robot sim:track."
+        )
+    return robot.simulator.tracing(trace)
 
 
 def _follow(

@@ -18,6 +18,9 @@ _ADDRESS = re.compile(r"tcp://(?P<host>[\w.-]+):(?P<port>\d{1,5})(?:/(?P<key>\S*
 _FIRST_CONTACT_MS = 200
 _FAREWELL_MS = 100
 _MOST_AT_ONCE = 200
+_FULL_ADVICE = (
+    "A robot on Wi-Fi may be full: close another program that uses it, or share it with `bugbot serve`."
+)
 # As plain ints, since pyzmq's enums take longer to combine than a message takes to send.
 _DONT_WAIT, _READABLE, _EVENTS = int(zmq.DONTWAIT), int(zmq.POLLIN), int(zmq.EVENTS)
 
@@ -80,12 +83,16 @@ class ZeroMqLink(Link):
                 f"Nothing is listening at {self.address}. Check the address, that `bugbot serve` or the "
                 "robot is running, and that you are on the same network."
             )
-        if zmq.EVENT_HANDSHAKE_SUCCEEDED not in seen:
+        if zmq.EVENT_HANDSHAKE_SUCCEEDED in seen:
             return (
-                f"{self.address} did not let us in: the key is {'wrong' if self._key else 'missing'}, or it "
-                "is no BugBot. Copy the whole of the line that `bugbot serve` printed."
+                f"{self.address} is there, but no robot answers. Check that the robot is plugged in and on."
             )
-        return f"{self.address} is there, but no robot answers. Check that the robot is plugged in and on."
+        if self._key.startswith(keys.ROBOT_KEY_PREFIX):  # a robot's key is not tried until later
+            return f"{self.address} did not let us in, or it is no BugBot. {_FULL_ADVICE}"
+        return (
+            f"{self.address} did not let us in: the key is {'wrong' if self._key else 'missing'}, or it "
+            "is no BugBot. Copy the whole of the line that `bugbot serve` printed."
+        ) + ("" if self._key else f" {_FULL_ADVICE}")
 
     def _unwrap(self, message: bytes) -> bytes:
         if message.startswith(sealing.CHALLENGE):  # a robot, not a bridge, and a new connection to it

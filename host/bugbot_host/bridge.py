@@ -32,6 +32,7 @@ MOST_UNANSWERED = 4  # commands from one caller, which so cannot crowd the other
 _WINDOW = 8
 _ANSWER_MS = 300
 _REPLUG_SECONDS = 0.3
+_LAST_CHANCE_SECONDS = 0.3
 _BETWEEN_LOOKS_AT_THE_ROBOT = 50  # messages
 _DONT_WAIT, _READABLE, _EVENTS = int(zmq.DONTWAIT), int(zmq.POLLIN), int(zmq.EVENTS)
 _MORE_TO_COME = _DONT_WAIT | int(zmq.SNDMORE)
@@ -116,7 +117,9 @@ class Bridge(Switchboard):
                 self._hear_laptop(identity, data, _milliseconds(link.now()))
             if self._questions:
                 break  # the answer may be here already
-        if robot.listen(0) - robot.frame_made_at > SILENCE_SECONDS:
+        is_silent = robot.listen(0) - robot.frame_made_at > SILENCE_SECONDS
+        # It may be this program that was held up, so a silent robot gets one more chance to answer.
+        if is_silent and not robot.wait_until(partial(_is_heard, robot), _LAST_CHANCE_SECONDS):
             raise robot.silence()
 
     def _hear_laptop(self, identity: bytes, data: bytes, now: int) -> None:
@@ -180,6 +183,10 @@ class Bridge(Switchboard):
         self.callers, self.driver = [], None
         self._laptops.clear()
         self._questions.clear()
+
+
+def _is_heard(robot: Connection) -> bool:
+    return robot.link.now() - robot.frame_made_at <= SILENCE_SECONDS
 
 
 def _listen(

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import signal
 import socket
 import sys
 import threading
@@ -182,3 +183,19 @@ def test_it_survives_the_robot_being_unplugged_and_plugged_in_again(tmp_path):
                     newcomer.wait(0.1)
                     newcomer.forward(20)
                     eventually(lambda: second.next_row().power > 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pty and SIGSTOP")
+def test_a_bridge_that_was_held_up_does_not_blame_the_robot(tmp_path):
+    notices = tmp_path / "notices.txt"
+    with (
+        running_sim(tmp_path, "--serial") as sim,
+        notices.open("wb") as stderr,
+        running_bridge(sim.address, stderr=stderr) as bridge,
+        bugbot.connect(bridge.address) as robot,
+    ):
+        bridge.send_signal(signal.SIGSTOP)
+        time.sleep(2.3)
+        bridge.send_signal(signal.SIGCONT)
+        robot.next_frame()
+    assert b"Lost the robot" not in notices.read_bytes()

@@ -5,12 +5,14 @@ import re
 import socket
 import stat
 import time
+from contextlib import ExitStack
 
 import pytest
 import zmq
 
 import bugbot
 from bugbot_firmware import messages, zmtp
+from bugbot_firmware.wifi import MOST_LAPTOPS
 from proxy import Proxy
 from virtual_robots import eventually, running_sim
 
@@ -79,6 +81,15 @@ def test_strangers_and_rubbish_neither_push_out_nor_hold_up_the_driver(sim):
             second.forward(20)
     for stranger in strangers:
         stranger.close()
+
+
+def test_one_laptop_too_many_is_told_that_the_robot_is_full(sim):
+    with ExitStack() as stack:
+        robots = [stack.enter_context(bugbot.connect(sim.address)) for _ in range(MOST_LAPTOPS)]
+        for robot in robots:  # so that none has been silent for long enough to lose its place
+            robot.clock()
+        with pytest.raises(bugbot.RobotConnectError, match="may be full"):
+            bugbot.connect(sim.address)
 
 
 def test_it_stops_when_the_network_drops_and_joins_again(sim):

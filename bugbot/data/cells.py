@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _EMPTY = {"", "nan", "na", "n/a", "#n/a", "null", "none"}  # as numpy, R, Excel and others write it
@@ -62,6 +62,17 @@ def unify_labels(labels: Sequence[str]) -> list[str]:
     usual = {label_key(spelling): spelling for spelling in reversed(spellings)}
     unified = {spelling: usual[label_key(spelling)] for spelling in spellings}
     return [unified[label] for label in labels]
+
+
+def match_labels(spellings: Iterable[str], known: Sequence[str]) -> dict[str, str]:
+    """The known label that each spelling means, for those that mean one."""
+    by_key = {label_key(label): label for label in known}
+    by_value = {to_number(label): label for label in known if is_number(label)}  # Excel saves 01 as 1
+    matches = {
+        each: each if each in known else by_key.get(label_key(each), by_value.get(to_number(each)))
+        for each in spellings
+    }
+    return {spelling: label for spelling, label in matches.items() if label is not None}
 
 
 def quote(cell: str) -> str:

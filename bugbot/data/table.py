@@ -46,7 +46,7 @@ def read_table(
 ) -> Table:
     """Read files to train on. `target` is "label" or "steering"; `column` says which column holds it."""
     tables: list[Table] = []
-    for path in _each_once(paths):
+    for path in each_once(paths):
         sheet = _open(path)
         found = _target_column(sheet, target, column, labels_from_names)
         inputs = columns.data_columns(sheet, found)
@@ -77,7 +77,7 @@ def read_for_model(
     With `labelled`, every row needs its target. Without, targets may be absent, and come back empty.
     """
     tables = []
-    for path in _each_once(paths):
+    for path in each_once(paths):
         sheet = _open(path)
         found = _target_column(sheet, target, column, labels_from_names)
         chosen = _by_name(sheet, input_names)
@@ -101,7 +101,12 @@ def read_for_model(
     return _join(tables, target)
 
 
-def _each_once(paths: Paths) -> list[Path]:
+def label_from_name(path: Path) -> str:
+    """rock2.csv is take 2 of "rock"."""
+    return tidy_label(re.sub(r"[ _.-]*\(?\d+\)?$", "", path.stem) or path.stem)
+
+
+def each_once(paths: Paths) -> list[Path]:
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
     if not given:
         raise DataError("No files were given. Name at least one, such as samples.csv.")
@@ -193,8 +198,7 @@ def _names(sheet: Sheet, inputs: list[int]) -> list[str] | None:
 
 def _targets(sheet: Sheet, column: int | None, target: str, from_names: bool) -> Any:
     if from_names or column is None:
-        stem = sheet.path.stem
-        return [tidy_label(re.sub(r"[ _.-]*\(?\d+\)?$", "", stem) or stem)] * len(sheet)
+        return [label_from_name(sheet.path)] * len(sheet)
     targets: Any
     if target == "steering":
         targets = sheet.numbers([column])[:, 0]

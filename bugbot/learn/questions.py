@@ -1,33 +1,87 @@
-"""Reads users' files as rows for a trained model to answer."""
+"""Reads users' files as rows for a trained model to answer, with or without the right answers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bugbot.data.recording import is_recording, read_recording
-from bugbot.data.table import read_for_model
-from bugbot.errors import ModelError
+from bugbot.data.table import each_once, label_from_name, read_for_model
+from bugbot.errors import DataError, ModelError
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.net import Array
 from bugbot.learn.steering import Steering
 from bugbot_firmware.dimensions import READINGS
 
 
+@dataclass(frozen=True)
+class Marked:
+    """Rows of inputs, and the right answer to each."""
+
+    inputs: Array
+    targets: list[Any]  # labels as the files spell them, or steering
+    left_out: int = 0  # frames of a recording that show no steering
+
+
 def read_questions(
     model: Classifier | Steering, paths: Sequence[Path], label_column: str | None = None
 ) -> Array:
     """One row of inputs for each row of a table, and for each frame of a recording."""
+    return np.concatenate([_read(model, path, label_column, labelled=False).inputs for path in paths])
+
+
+def read_marked(
+    model: Classifier | Steering,
+    paths: Sequence[Path],
+    label_column: str | None = None,
+    labels_from_names: bool = False,
+) -> Marked:
+    """The rows that have a right answer: all of a table's, and a recording's frames of driving forward."""
+    parts = [_read(model, path, label_column, labels_from_names) for path in each_once(paths)]
+    return Marked(
+        np.concatenate([part.inputs for part in parts]),
+        [target for part in parts for target in part.targets],
+        sum(part.left_out for part in parts),
+    )
+
+
+def _read(
+    model: Classifier | Steering,
+    path: Path,
+    column: str | None,
+    from_names: bool = False,
+    labelled: bool = True,
+) -> Marked:
+    """The one place that tells the kinds of file apart."""
+    if is_recording(path):
+        return _from_recording(model, path, from_names, labelled)
     target = "steering" if model.kind == "steering" else "label"
-    rows = []
-    for path in paths:
-        if not is_recording(path):
-            rows.append(read_for_model(path, model.inputs, model.input_names, target, label_column).inputs)
-        elif model.inputs == READINGS:
-            rows.append(read_recording(path).readings)
-        else:
-            raise ModelError(
-                f"{path} holds the robot's {READINGS} readings, but the model takes {model.inputs} inputs. "
-                "Give it data like those that it was trained on."
-            )
-    return np.concatenate(rows)
+    table = read_for_model(path, model.inputs, model.input_names, target, column, from_names, labelled)
+    return Marked(table.inputs, list(table.targets))
+
+
+def _from_recording(model: Classifier | Steering, path: Path, from_names: bool, labelled: bool) -> Marked:
+    if model.inputs != READINGS:
+        raise ModelError(
+            f"{path} holds the robot's {READINGS} readings, but the model takes {model.inputs} inputs. "
+            "Give it data like those that it was trained on."
+        )
+    recording = read_recording(path)
+    if not labelled:
+        return Marked(recording.readings, [])
+    if model.kind == "steering":
+        usable = recording.kept & ~np.isnan(recording.steering)
+        targets = recording.steering[usable].tolist()
+    elif from_names:
+        usable = recording.kept
+        targets = [label_from_name(path)] * int(usable.sum())
+    else:
+        raise DataError(
+            f"{path} is a recording, which has no labels. Give samples from `bugbot collect`, or "
+            "use --labels-from-names if it shows one label throughout."
+        )
+    if not targets:
+        raise DataError(f"{path} has no frames to score. Record the robot driving forward.")
+    return Marked(recording.readings[usable], targets, int((~usable).sum()))

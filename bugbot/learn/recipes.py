@@ -48,6 +48,7 @@ class Plan:
     lesson: bool = False  # the lesson's starting weights and plain descent, instead of Adam
     decay: float = 0.0
     sparsity: float = 0.0
+    smoothing: float = 0.0
     rough_copies: int = 0  # with noise and dropped zones
     turned: bool = False  # those copies are mirrored and turned too
 
@@ -86,8 +87,9 @@ class Plan:
             copy: Array = copies(number)[place]
             return copy
 
+        adam = Adam(net, self.rate, self.decay, self.sparsity, self.smoothing)
         return train(
-            Descent(net, self.rate) if self.lesson else Adam(net, self.rate, self.decay, self.sparsity),
+            Descent(net, self.rate) if self.lesson else adam,
             softmax_loss,
             rough if self.rough_copies else scale(x),
             right,
@@ -106,7 +108,7 @@ def lesson_plan(rows: int, given: dict[str, object]) -> Plan:
 
 
 def default_plan(x: Array, right: Array, ranges: bool, given: dict[str, object]) -> Plan:
-    """The settings given, and the rest chosen from the data. With `epochs` given, nothing is tried out."""
+    """The settings given, and the rest chosen from the data."""
     rows, inputs = x.shape
     plan = Plan(
         hidden=64 if inputs == ZONES and ranges else 32,
@@ -117,10 +119,13 @@ def default_plan(x: Array, right: Array, ranges: bool, given: dict[str, object])
         decay=min(0.1 / rows, 1e-4 if ranges else 1e-3),  # noise already keeps a net on ranges smooth
     )
     plan = replace(plan, **given)  # type: ignore[arg-type]
-    may_search = not plan.epochs
-    if may_search:
-        steps = min(max(rows // 2, 3000 if ranges else 1000), MOST_STEPS)
-        plan = _lasting(plan, rows, steps)
+    # Whoever fixes the whole size of the job wants just that job done, with no trials.
+    may_search = not {"hidden", "epochs", "batch"} <= given.keys()
+
+    def lasting(plan: Plan, steps: int) -> Plan:
+        return plan if "epochs" in given else _lasting(plan, rows, steps)
+
+    plan = lasting(plan, min(max(rows // 2, 3000 if ranges else 1000), MOST_STEPS))
     if ranges:
         most = max(1, ROUGH_NUMBERS // x.size)
         plan = replace(plan, rough_copies=most if may_search else min(most, 1 + plan.epochs // 11))
@@ -130,11 +135,13 @@ def default_plan(x: Array, right: Array, ranges: bool, given: dict[str, object])
         return plan
     if ranges:
         # Turning helps only if the labels survive it, and leaves far more to learn.
-        return _best([plan, _lasting(replace(plan, turned=True), rows, MOST_STEPS)], x, right, steps=1500)
+        return _best([plan, lasting(replace(plan, turned=True), MOST_STEPS)], x, right, steps=1500)
     rivals = [replace(plan, scaling="quantile", sparsity=0.003), replace(plan, scaling="steps", decay=0.0)]
     if "scaling" in given:
         rivals = [replace(plan, sparsity=0.003)]
-    return _best([plan, *rivals], x, right, steps=400)
+    # A smooth net is slower to learn, but less fooled by noise. It comes first, so it wins a tie.
+    smooth = lasting(replace(plan, smoothing=min(0.01, 10 / rows)), min(max(rows // 2, 3000), MOST_STEPS))
+    return _best([smooth, plan, *rivals], x, right, steps=400)
 
 
 def _best(plans: list[Plan], x: Array, right: Array, steps: int) -> Plan:
@@ -149,7 +156,8 @@ def _best(plans: list[Plan], x: Array, right: Array, steps: int) -> Plan:
             trial.train(scale, net, x[learnt], right[learnt])
             misses[number] += np.sum(net.forward(scale(x[tested]))[1].argmax(axis=1) != right[tested])
         rows_tested += len(tested)
-        if rows_tested >= 1000:
+        best, second = np.sort(misses)[:2]
+        if rows_tested >= 1000 or second - best > 3 * math.sqrt(best + second):  # more than luck would give
             break
     return plans[misses.argmin()]
 

@@ -47,10 +47,14 @@ class Adam:
     """Moves each weight by its recent gradient over that gradient's usual size (Kingma and Ba, 2015).
 
     `decay` pulls all weights towards 0. `sparsity` pulls on each input's weights as a group, so that
-    the net comes to ignore the inputs that it does not need.
+    the net comes to ignore the inputs that it does not need. `smoothing` pulls on the first layer alone,
+    so that the units bend gently, and the borders between labels with them.
     """
 
-    def __init__(self, net: Net, rate: float = 0.01, decay: float = 0.0, sparsity: float = 0.0) -> None:
+    def __init__(
+        self, net: Net, rate: float = 0.01, decay: float = 0.0, sparsity: float = 0.0, smoothing: float = 0.0
+    ) -> None:
+        self.smoothing = smoothing
         self.net, self.rate, self.decay, self.sparsity = net, rate, decay, sparsity
         self._steps = 0
         self._recent = np.zeros_like(net.weights)  # fading sums of the gradient, and of its square
@@ -62,6 +66,8 @@ class Adam:
         if self.sparsity:
             sizes = np.sqrt(np.vecdot(net.w1, net.w1)) + 1e-3
             self._w1_slope += net.w1 * (self.sparsity / sizes)[:, None]
+        if self.smoothing:
+            self._w1_slope += self.smoothing * net.w1
         if self.decay:
             gradient += self.decay * net.weights
         self._steps += 1

@@ -239,3 +239,17 @@ def test_saving_replaces_a_model_but_nothing_else(small, model, tmp_path, conten
     small.save(tmp_path / "m.json")
     assert load(tmp_path / "m.json").input_names == ["a", "b"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "mine.json"]
+
+
+def test_round_borders_are_learnt_from_few_rows():
+    x = np.random.default_rng(5).standard_normal((1700, 6))
+    shells = np.digitize(np.sum(x * x, axis=1), [4.1, 6.9])
+    model = Classifier().fit(x[:700], shells[:700])
+    assert np.mean(model.predict(x[700:]) == shells[700:]) > 0.8
+
+
+def test_giving_epochs_changes_only_the_epochs():
+    x = np.random.default_rng(0).lognormal(0, 3, (600, 8))
+    labels = (x[:, 0] > 1) & (x[:, 1] < 2)
+    chosen, short = Classifier().fit(x, labels).plan, Classifier(epochs=7).fit(x, labels).plan
+    assert chosen.scaling != "standard" and vars(short) == vars(chosen) | {"epochs": 7}

@@ -96,3 +96,24 @@ def test_samples_named_as_the_output_are_refused_before_training(cli, tmp_path):
     message = cli("train", "classifier", "s.csv", "-o", "s.csv", fails=True).stderr
     assert message.startswith("Error: s.csv already exists")
     assert (tmp_path / "s.csv").read_bytes() == before
+
+
+def test_the_report_lands_beside_the_model_and_keeps_labels_as_text(cli, tmp_path):
+    x, _ = clusters(15, 15)
+    write(tmp_path / "s.csv", x, ["<b>"] * 15 + ["$\\x$"] * 8 + ["=1+1"] * 7)
+    cli("train", "classifier", "s.csv", "-o", "net.json", "--report")
+    page = (tmp_path / "net.html").read_text("utf-8")
+    assert all(f"<td>{label}</td>" in page for label in ("&lt;b&gt;", "$\\x$", "=1+1"))
+    assert page.count("<img") == 3
+
+
+@pytest.mark.parametrize("report", ["s.csv", "net.json", "missing/r.html"])
+def test_a_report_that_would_replace_something_is_refused_before_training(cli, tmp_path, report):
+    before = write(tmp_path / "s.csv", *clusters(15, 15)).read_bytes()
+    cli("train", "classifier", "s.csv", "-o", "net.json", "--report", report, fails=True)
+    assert (tmp_path / "s.csv").read_bytes() == before and not (tmp_path / "net.json").exists()
+
+
+def test_pooled_files_keep_their_takes_apart(tmp_path):
+    files = [write(tmp_path / name, *clusters(2, 2), takes=[1, 1, 2, 2]) for name in ("ann.csv", "bo.csv")]
+    assert read_table(files).takes.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]

@@ -21,6 +21,7 @@ COMMANDS = (
     "record",
     "train",
     "predict",
+    "evaluate",
     "drive",
     "sim",
     "deploy",

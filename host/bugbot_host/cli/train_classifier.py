@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bugbot_host.cli.options import FILE, SEED, Between, json_option
+from bugbot_host.cli.options import FILE, SEED, Between, Command, json_option
+from bugbot_host.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from bugbot.learn.classifier_training import ClassifierResult, Score
+
+
+def label_options(command: Command) -> Command:
+    """Add --label-column and --labels-from-names."""
+    column = click.option("--label-column", metavar="NAME", help="The column of answers, by name or number.")
+    names = click.option(
+        "--labels-from-names", is_flag=True, help="Label rows by file: rock2.csv is take 2 of rock."
+    )
+    return column(names(command))
 
 
 @click.command("classifier")
@@ -21,12 +31,19 @@ if TYPE_CHECKING:
 @click.option("--epochs", type=int, metavar="N", help="How many passes over the samples.")
 @click.option("--scaling", metavar="NAME", help="standard, quantile, steps, log, lesson, hundredth or none.")
 @click.option("--seed", type=SEED, default=0, metavar="N", help="Picks the starting weights.")
-@click.option("--label-column", metavar="NAME", help="The name or number of the column of labels.")
-@click.option("--labels-from-names", is_flag=True, help="Label rows by file: rock2.csv is take 2 of rock.")
+@click.option(
+    "--report",
+    is_flag=False,
+    flag_value="",
+    metavar="[R.html]",
+    help="Write a page of pictures, by default beside the model.",
+)
+@label_options
 @json_option
 def command(
     data: tuple[Path, ...],
     output: Path,
+    report: str | None,
     label_column: str | None,
     labels_from_names: bool,
     as_json: bool,
@@ -45,8 +62,10 @@ def command(
     from bugbot.learn.model_file import check_output
 
     check_output(output)
+    page = None if report is None else _report_path(report, output)
     table = read_table(list(data), target="label", column=label_column, labels_from_names=labels_from_names)
-    result = train_classifier(table, _announce, **settings)
+    with progress_bar() as show:
+        result = train_classifier(table, lambda stage, done, total, _: show(stage, done, total), **settings)
     result.model.save(output)
     if as_json:
         click.echo(json.dumps({**result.to_dict(), "model": str(output)}))
@@ -55,11 +74,26 @@ def command(
     else:
         _print_result(result)
     click.echo(f"Saved {output}, trained on all {len(table.targets)} rows.", err=True)
+    if page:
+        from bugbot_host.report import classifier
+
+        classifier.save(result, page, output.name)
+        click.echo(f"Saved {page}. Open it in a browser.", err=True)
 
 
-def _announce(stage: str, epoch: int, epochs: int, loss: float) -> None:
-    if epoch == 1:
-        click.echo(f"{stage}...", err=True)
+def _report_path(given: str, model: Path) -> Path:
+    """Where the report goes, checked before the wait for training."""
+    from bugbot_host.report.page import check_output
+
+    path = Path(given) if given else model.with_suffix(".html")
+    if path.is_dir():
+        path /= model.with_suffix(".html").name
+    if path.resolve() == model.resolve():
+        raise click.UsageError(f"The report would replace the model, {model}. Give --report another name.")
+    if not path.parent.is_dir():
+        raise click.UsageError(f"There is no folder {path.parent} for the report. Make it first.")
+    check_output(path)
+    return path
 
 
 def _print_lesson(result: "ClassifierResult") -> None:

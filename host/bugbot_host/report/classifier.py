@@ -1,10 +1,38 @@
 """What a report says about a classifier."""
 
+from pathlib import Path
+
 from bugbot.learn.classifier_training import ClassifierResult
 from bugbot.learn.net import Array
 
 from . import page, pictures
 from .page import Html
+
+
+def save(result: ClassifierResult, path: Path, model_name: str) -> None:
+    """The page that `train classifier --report` writes."""
+    if result.held_out:
+        scores = [
+            page.score(f"{result.held_out.accuracy:.1%}", "right, on samples it had not seen"),
+            page.score(f"{result.held_out.always_guess:.1%}", "by always guessing"),
+            page.score(f"{result.nearest_neighbour:.1%}", "by copying the most similar sample"),
+        ]
+    else:
+        scores = [page.score(f"{result.training_accuracy:.0%}", "right, on its own training samples")]
+    model, plan = result.model, result.model.plan
+    assert plan  # it has just been trained
+    settings = (
+        f"The net has {model.inputs} inputs, {plan.hidden} hidden units and {len(model.labels)} labels. It "
+        f"trained on {sum(result.counts.values()):,} samples for {plan.epochs:,} epochs, at a rate of "
+        f"{plan.rate:.2g}, with the scaling '{plan.scaling}'."
+    )
+    page.save(
+        path,
+        f"The classifier {model_name}",
+        page.paragraph(settings),
+        page.side_by_side(*scores),
+        page.section("How well it learnt", *describe(result)),
+    )
 
 
 def describe(result: ClassifierResult) -> list[Html]:

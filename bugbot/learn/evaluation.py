@@ -1,0 +1,76 @@
+"""The work behind `bugbot evaluate`: how a trained model does on data with the right answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bugbot.data.cells import match_labels, unify_labels
+from bugbot.errors import DataError
+from bugbot.learn.classifier import Classifier
+from bugbot.learn.classifier_training import Score, score
+from bugbot.learn.questions import Marked, read_marked
+from bugbot.learn.steering import Steering
+
+
+@dataclass(frozen=True)
+class ClassifierEvaluation:
+    score: Score
+    unknown_labels: dict[str, int]  # the rows of each label that the model lacks; they count as wrong
+    doubtful: float  # the share of rows with a confidence under 0.5
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = asdict(self)
+        return {"kind": Classifier.kind, **plain.pop("score"), **plain}
+
+
+@dataclass(frozen=True)
+class SteeringEvaluation:
+    rows: int
+    left_out: int  # frames of stops, spins, reversing and dropped stretches
+    error: float  # the mean distance from the right answer
+    straight: float  # the answer that means straight on
+    straight_error: float  # of always giving that answer
+    doubtful: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": Steering.kind, **asdict(self)}
+
+
+def evaluate(
+    model: Classifier | Steering,
+    paths: Sequence[Path],
+    label_column: str | None = None,
+    labels_from_names: bool = False,
+) -> ClassifierEvaluation | SteeringEvaluation:
+    """Score a model on tables and recordings, beside the best that needs no net."""
+    marked = read_marked(model, paths, label_column, labels_from_names)
+    doubtful = float(np.mean(model.confidence(marked.inputs) < 0.5))
+    if isinstance(model, Steering):
+        return _steering(model, marked, doubtful)
+    labels = [str(label) for label in model.labels]
+    truth = unify_labels(marked.targets)
+    known = match_labels(set(truth), labels)
+    if not known:
+        raise DataError(
+            f"{paths[0]} has labels such as {truth[0]!r}, and none that the model knows, such as "
+            f"{labels[0]!r}. Check that this is the right model, or name the column with --label-column."
+        )
+    unknown = Counter(label for label in truth if label not in known)
+    answers = [str(answer) for answer in model.predict(marked.inputs).tolist()]
+    known_truth = [known.get(label, label) for label in truth]
+    return ClassifierEvaluation(score(known_truth, answers), dict(unknown.most_common()), doubtful)
+
+
+def _steering(model: Steering, marked: Marked, doubtful: float) -> SteeringEvaluation:
+    truth = np.array(marked.targets)
+    # In other people's units, such as a servo's 1000 to 2000, straight on need not be 0.
+    is_signed = model.low <= 0 <= model.high or np.abs(truth).max() <= 1
+    straight = 0.0 if is_signed else float(np.median(truth))
+    error, straight_error = (
+        float(np.abs(truth - guess).mean()) for guess in (model.predict(marked.inputs), straight)
+    )
+    return SteeringEvaluation(len(truth), marked.left_out, error, straight, straight_error, doubtful)

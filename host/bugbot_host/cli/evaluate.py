@@ -1,0 +1,46 @@
+"""`bugbot evaluate`: how a model does on data with the right answers."""
+
+import json
+from pathlib import Path
+
+import click
+
+from .options import FILE, json_option
+from .train_classifier import confusion_table, label_options
+
+
+@click.command("evaluate")
+@click.argument("model_path", metavar="M.json", type=FILE)
+@click.argument("data", nargs=-1, required=True, type=FILE)
+@label_options
+@json_option
+def command(
+    model_path: Path, data: tuple[Path, ...], label_column: str | None, labels_from_names: bool, as_json: bool
+) -> None:
+    """Score a model on labelled samples or on a recording.
+
+    For a fair score, give it data that it did not train on.
+
+    \b
+    Example:
+      bugbot evaluate net.json new_samples.csv
+    """
+    from bugbot.learn.evaluation import SteeringEvaluation, evaluate
+    from bugbot.learn.model_file import load
+
+    result = evaluate(load(model_path), data, label_column, labels_from_names)
+    if as_json:
+        click.echo(json.dumps(result.to_dict()))
+        return
+    if isinstance(result, SteeringEvaluation):
+        click.echo(f"Mean error: {result.error:.3f} on {result.rows} rows")
+        click.echo(f"  always straight ({result.straight:g}): {result.straight_error:.3f}")
+        if result.left_out:
+            click.echo(f"Frames left out (stops, spins, reversing and dropped stretches): {result.left_out}")
+    else:
+        click.echo(f"Accuracy: {result.score.accuracy:.1%} on {result.score.rows} rows")
+        click.echo(f"  always guessing the commonest label: {result.score.always_guess:.1%}\n")
+        click.echo(confusion_table(result.score) + "\n")
+        for label, rows in result.unknown_labels.items():
+            click.echo(f"The model has no label {label!r}. Rows with it, which count as wrong: {rows}")
+    click.echo(f"Confidence was under 0.5 on {result.doubtful:.1%} of the rows.")

@@ -9,6 +9,7 @@ EXPECTED = {
     "near_or_far.py": "it looks near",
     "square.py": r"ended -?[0-3] cm right and -?[0-3] cm ahead of the start",
     "stop_at_the_wall.py": r"stopped (1[5-9]|2[0-2]) cm from the wall",
+    "through_the_gap.py": "went through the gap on the left",
 }
 
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import select
 import socket
 from binascii import unhexlify
 
@@ -32,6 +33,7 @@ class _Laptop:
         connection.setblocking(False)
         connection.setsockopt(_TCP, _NO_DELAY, 1)
         self.connection = connection
+        self._news = _watch(connection)
         self.caller = Caller(self._send, _WINDOW)
         self.paired = False
         self.heard_at = now
@@ -42,7 +44,7 @@ class _Laptop:
 
     def step(self, switchboard: Switchboard, now: int) -> None:
         """Raises OSError or ValueError when the connection is over."""
-        data = _unless_it_would_block(self.connection.recv, _READ_BYTES)
+        data = _unless_it_would_block(self.connection.recv, _READ_BYTES) if self._news.poll(0) else None
         if data == b"" or (not self.paired and ticks.since(now, self.heard_at) > _PROVE_MS):
             raise ValueError("closed, or not paired")
         for message in self._reader.feed(data or b""):
@@ -88,7 +90,7 @@ class WifiPort:
             if self._checked_at is None or ticks.since(now, self._checked_at) >= _CHECK_MS:
                 self._checked_at = now
                 self._stay_joined(switchboard, now)
-            if self._listener:
+            if self.address and self._knocks.poll(0):
                 self._accept(switchboard, now)
         except (OSError, RuntimeError):
             pass  # the network is in trouble, and the next check tries again
@@ -140,6 +142,7 @@ class WifiPort:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind(socket.getaddrinfo(host, self._port)[0][-1])
         listener.listen(MOST_LAPTOPS)
+        self._knocks = _watch(listener)
 
     def _accept(self, switchboard: Switchboard, now: int) -> None:
         accepted = _unless_it_would_block(self._listener.accept)
@@ -169,6 +172,13 @@ def open_wifi(folder: str, name: str, network: "Any" = None) -> "WifiPort | None
         return WifiPort(network or __import__("network"), name, settings)
     except (OSError, ValueError, KeyError, TypeError, ImportError, AttributeError, RuntimeError):
         return None
+
+
+def _watch(connection: "Any") -> "Any":
+    """Asking this first is cheap. A `recv` takes its whole buffer from the heap, even to return nothing."""
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return poll
 
 
 def _unless_it_would_block(call: "Any", *arguments: "Any") -> "Any":

@@ -216,6 +216,7 @@ def _address_on_the_network() -> str:
     with socket.socket(type=socket.SOCK_DGRAM) as probe, suppress(OSError):
         probe.connect(("192.0.2.1", 9))  # reserved for examples
         return str(probe.getsockname()[0])
+    log.warning("This laptop seems to be on no network. If it is, put its own address in place of 127.0.0.1.")
     return "127.0.0.1"
 
 

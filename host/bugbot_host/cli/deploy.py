@@ -43,6 +43,6 @@ def command(address: str | None, name: str | None, board: str | None, wifi: bool
     elif wifi:
         raise click.ClickException(
             "It has not joined the network. Check the name and password, and that the network is 2.4 GHz "
-            "with no sign-in page. Then run this again."
+            "with no sign-in page. A P4 needs the C6_WIFI build of MicroPython. Then run this again."
         )
     click.echo("Next, check it with `bugbot doctor`.", err=True)

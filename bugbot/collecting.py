@@ -1,5 +1,6 @@
 """Collecting labelled samples: in a burst from any robot, or from the simulator's geometry."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -95,4 +96,10 @@ def _balanced_poses(world: World, count: int, rng: np.random.Generator) -> list[
                 "Add a box or make it smaller, or use --robot sim."
             )
         if min(map(len, common)) * len(common) >= count:
+            if rare := [label for label, each in found.items() if each not in common]:
+                logging.getLogger("bugbot").warning(
+                    "The world %s hardly ever shows %s, so none was collected. Try adding a box.",
+                    world.name,
+                    " or ".join(rare),
+                )
             return [pose for one_of_each in zip_longest(*common) for pose in one_of_each][:count]

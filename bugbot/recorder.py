@@ -9,7 +9,7 @@ from bugbot.robot import Robot
 
 
 def record(
-    robot: Robot, recording: RecordingWriter, seconds: float, on_frame: Callable[[Frame], None]
+    robot: Robot, recording: RecordingWriter, seconds: float, on_frame: Callable[[Frame], object]
 ) -> None:
     """Save every frame for that long. `on_frame` may drive the robot, or raise to end the recording."""
     missed, last = 0, None

@@ -4,12 +4,14 @@ import csv
 import io
 import logging
 import os
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
-from bugbot.data.cells import protect, tidy_label
+from bugbot.data.cells import is_text, protect, tidy_label, unify_labels, unprotect
 from bugbot.data.columns import READING_NAMES, name_key
 from bugbot.data.sheet import Sheet
 from bugbot.errors import DataError
@@ -37,13 +39,19 @@ class SampleWriter:
     def __init__(self, path: str | os.PathLike[str], source: str) -> None:
         self.path = Path(path)
         self.take = 1
+        self.found: Counter[str] = Counter()  # how many of each label the file held already
         self._source = source
         self._names: Sequence[str] = HEADER
         self._separator = ","
         self._before_first_row = self._line(HEADER)
         self._added: list[tuple[int, int]] = []  # where each of our rows starts and ends
-        cut_bytes = self._study_existing() if self.path.exists() and self.path.stat().st_size else 0
-        self._file = self.path.open("ab", buffering=0)
+        if not os.path.lexists(self.path):
+            # Find out now if it cannot be made, but leave no file until there is a sample for it.
+            self.path.touch(exist_ok=False)
+            self.path.unlink()
+            return
+        cut_bytes = self._study_existing() if self.path.stat().st_size else 0
+        self._file.flush()  # likewise, if a spreadsheet has it locked
         if cut_bytes:
             self._file.truncate(self._size() - cut_bytes)
 
@@ -71,13 +79,18 @@ class SampleWriter:
         return True
 
     def close(self) -> None:
-        self._file.close()
+        if "_file" in vars(self):
+            self._file.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    @cached_property
+    def _file(self) -> BinaryIO:
+        return self.path.open("ab", buffering=0)
 
     def _size(self) -> int:
         return os.fstat(self._file.fileno()).st_size
@@ -108,6 +121,12 @@ class SampleWriter:
             self.take = 1 + max(
                 (int(take) for take in takes if take.isdecimal() and len(take) < 15), default=0
             )
+        labels = [tidy_label(unprotect(cell)) for cell in sheet.cells(self._names.index("label"))]
+        typed = self._typed_sample(sheet.unfinished, set(labels))
+        self.found.update(unify_labels([label for label in labels + typed[-1:] if label]))
+        if typed:
+            self._before_first_row = (self._separator * (sheet.width - len(typed)) + "\n").encode()
+            return 0
         if sheet.unfinished:
             if tuple(self._names) != HEADER:
                 raise sheet.wrong_length(sheet.last_line, sheet.unfinished.count(sheet.separator) + 1)
@@ -116,3 +135,16 @@ class SampleWriter:
             file.seek(-1, os.SEEK_END)
             self._before_first_row = b"" if sheet.unfinished or file.read() in b"\r\n" else b"\n"
         return len(sheet.unfinished.encode())
+
+    def _typed_sample(self, line: str, known: set[str]) -> list[str]:
+        """The cells of a short last line, if it is a whole sample that only lacks the bookkeeping."""
+        try:
+            cells = next(csv.reader([line], delimiter=self._separator, strict=True))
+        except csv.Error:
+            return []
+        if tuple(self._names[: len(cells)]) != HEADER[: len(READING_NAMES) + 1]:
+            return []
+        *readings, label = cells
+        label = tidy_label(unprotect(label))
+        half_a_label = label not in known and any(other.startswith(label) for other in known)
+        return [] if not label or half_a_label or any(map(is_text, readings)) else [*readings, label]

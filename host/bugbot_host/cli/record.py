@@ -13,9 +13,10 @@ from .progress import progress_bar
 @click.argument("out", metavar="OUT.mcap", type=FILE)
 @click.option(
     "--driver",
-    type=click.Choice(["teacher", "clumsy", "none"]),
-    required=True,
-    help="none watches another's drive.",
+    type=click.Choice(["keys", "teacher", "clumsy", "none"]),
+    default="keys",
+    show_default=True,
+    help="keys is you; teacher and clumsy are simulated; none watches another's drive.",
 )
 @click.option(
     "--seconds", type=Between(0, 4 * 3600, min_open=True), default=120, show_default=True, metavar="S"
@@ -28,7 +29,8 @@ def command(
     """Record a drive. Ctrl-C ends it early, and keeps what there is.
 
     \b
-    Example:
+    Examples:
+      bugbot record drive.mcap --robot sim:track
       bugbot record drive.mcap --driver teacher --robot sim:track
     """
     from bugbot.connecting import connect
@@ -36,23 +38,31 @@ def command(
     from bugbot.drivers import Clumsy, Teacher
     from bugbot.frame import Frame
     from bugbot.recorder import record
+    from bugbot_host.terminal.keyboard import need_terminal
 
     refuse_existing(out)
-    if driver != "none":
+    if driver == "keys":
+        need_terminal("Driving by keyboard", "use --driver teacher or --driver clumsy in the simulator")
+    elif driver != "none":
         address = address or os.environ.get("BUGBOT_ROBOT") or "sim:track"
-    with connect(address, seed, fall_back=False) as robot:
-        drive = (
-            Clumsy(robot, speed, seed)
-            if driver == "clumsy"
-            else Teacher(robot, speed)
-            if driver == "teacher"
-            else lambda frame: None
-        )
-        with RecordingWriter(out, robot.source) as recording, progress_bar() as show:
+    with (
+        connect(address, seed, fall_back=False, real_time=driver == "keys") as robot,
+        RecordingWriter(out, robot.source) as recording,
+    ):
+        if driver == "keys":
+            from bugbot_host.terminal.drive import record_by_keys
 
-            def on_frame(frame: Frame) -> None:
-                drive(frame)
-                show("Recording", frame.time, seconds)
+            record_by_keys(robot, recording, seconds, speed)
+        else:
+            drive: Teacher | None = None
+            if driver != "none":
+                drive = Clumsy(robot, speed, seed) if driver == "clumsy" else Teacher(robot, speed)
+            with progress_bar() as show:
 
-            record(robot, recording, seconds, on_frame)
-    click.echo(f"Saved {recording.frames} frames to {out}.")
+                def on_frame(frame: Frame) -> None:
+                    if drive:
+                        drive(frame)
+                    show("Recording", frame.time, seconds)
+
+                record(robot, recording, seconds, on_frame)
+    click.echo(f"Saved {recording.frames} frames to {out}." if recording.frames else "Nothing was recorded.")

@@ -1,0 +1,103 @@
+"""Learning while a person drives, from ALVINN's buffer of 200 patterns (Pomerleau, 1990).
+
+A net that learnt only from the latest frames would forget bends on a long straight. So each new pattern
+replaces the one closest to it in steering, and the buffer keeps some of every kind of turn.
+"""
+
+import copy
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bugbot.errors import ModelError
+from bugbot.learn import bump, model_file
+from bugbot.learn.net import Array, squared_loss
+from bugbot.learn.steering import Steering
+from bugbot.learn.steering_trainer import with_mirror_images
+from bugbot.learn.training import Descent, learn_batch
+from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE, READINGS
+
+BUFFER = 200
+
+_RATE = 0.002
+_BATCH = 32
+_WINDOW = 11  # frames; taps on a key only mean a steering when they are averaged
+_SEEN_AT = 3  # the frame of the window that the person was answering: early, as people react late
+_REHEARSED = 64  # invented views a step, on which the net must answer as it used to
+_LEAST_PATTERNS = 15
+_MEMORY = 10 * FRAME_RATE  # frames that can be unlearnt
+
+
+class OnlineLearner:
+    """Teaches `model`, a copy of the one that it is given. Show it each frame that the person drives."""
+
+    def __init__(self, model: object, seed: int | None = None) -> None:
+        if not isinstance(model, Steering):
+            raise ModelError("Only a steering model can learn from your driving. Leave out --learn.")
+        self.model = copy.deepcopy(model)
+        self.patterns = np.empty((0, READINGS + 1))  # the readings, then the steering
+        self.steps = 0
+        self._before = model.net
+        self._optimiser = Descent(self.model.net, _RATE)
+        self._rng = np.random.default_rng(seed)
+        self._recent: deque[tuple[float, Sequence[int], float]] = deque(maxlen=_WINDOW)
+        self._history: deque[tuple[float, Array, Array, int]] = deque(maxlen=_MEMORY)
+
+    def watch(self, time: float, readings: Sequence[int], steering: float) -> None:
+        """Take in one frame, and learn a little."""
+        if self._recent and time - self._recent[-1][0] > 3 / FRAME_RATE:
+            self._recent.clear()
+        self._recent.append((time, readings, steering))
+        if len(self._recent) < _WINDOW:
+            return
+        self._history.append((time, self.model.net.weights.copy(), self.patterns.copy(), self.steps))
+        _, views, turns = zip(*self._recent, strict=True)
+        self.remember(views[_SEEN_AT], float(np.mean(turns)))
+        if len(self.patterns) >= _LEAST_PATTERNS:
+            self._step()
+
+    def remember(self, readings: Sequence[int], steering: float) -> None:
+        """Put a pattern in the buffer."""
+        if len(self.patterns) < BUFFER:
+            self.patterns = np.vstack([self.patterns, [*readings, steering]])
+        else:
+            distance = np.abs(self.patterns[:, -1] - steering)
+            closest = np.flatnonzero(distance <= distance.min() + 1e-9)  # keys make many ties
+            self.patterns[self._rng.choice(closest)] = [*readings, steering]
+
+    def forget_since(self, time: float) -> None:
+        """Go back to the net and the buffer of that time, up to ten seconds ago."""
+        self._recent.clear()
+        while self._history and self._history[-1][0] >= time:
+            _, self.model.net.weights[:], self.patterns, self.steps = self._history.pop()
+
+    def _step(self) -> None:
+        model, chosen = self.model, self._rng.choice(self.patterns, _BATCH // 2)
+        readings, steering = with_mirror_images(chosen[:, :-1], chosen[:, -1])
+        x = model.scaling(np.concatenate([readings, self._invent(readings)])).astype(np.float32)
+        _, wanted = self._before.forward(x)
+        place = np.clip((steering - model.low) / (model.high - model.low), 0, 1)
+        wanted[:_BATCH, : bump.OUTPUTS] = bump.bumps(place * (bump.OUTPUTS - 1))
+        learn_batch(self._optimiser, squared_loss, x, wanted)
+        self.steps += 1
+
+    def _invent(self, readings: Array) -> Array:
+        """Views nearer, further and more askew than the drive's, where the net's skill at recovering lies."""
+        nearer, askew = self._rng.normal(0, 0.5, (2, _REHEARSED, 1))
+        across = np.tile(np.linspace(-1, 1, GRID_SIDE), 2)
+        return np.asarray(self._rng.choice(readings, _REHEARSED) * np.exp(nearer + askew * across))
+
+
+def place_for_learnt(original: Path, wanted: Path | None) -> Path:
+    """Where to save what was learnt: `wanted`, or a new name beside the original, but never over it."""
+    if wanted is None:
+        wanted, number = original.with_name(f"{original.stem}-learnt.json"), 1
+        while wanted.exists():
+            number += 1
+            wanted = original.with_name(f"{original.stem}-learnt-{number}.json")
+    elif wanted.exists() and wanted.samefile(original):
+        raise ModelError(f"Learning never replaces {original}, in case it gets worse. Give -o another name.")
+    model_file.check_output(wanted)
+    return wanted

@@ -31,8 +31,8 @@ def connect(
 
     With no address, that is the one in BUGBOT_ROBOT, or else the one on USB, or else the simulator
     (unless `fall_back` is False). `seed` makes a simulator's noise repeat. `hil` names a world for a
-    real board to drive in, with its motors off. `real_time` holds a simulator to the wall clock.
-    Connecting never moves the robot.
+    real board to drive in, with its motors off. `real_time` holds a simulator or a replay to the
+    wall clock. Connecting never moves the robot.
     """
     global _current
     link = open_link(address, seed, fall_back and hil is None, real_time)
@@ -72,6 +72,10 @@ def open_link(
         from .links.sim import RealTimeSimLink, SimLink
 
         return (RealTimeSimLink if real_time else SimLink)(rest or "lesson", _checked_seed(seed))
+    if kind.lower() == "replay":
+        from .links.replay import ReplayLink
+
+        return ReplayLink(rest, real_time)
     if kind.lower() == "tcp":
         from .links.zeromq import ZeroMqLink
 
@@ -85,7 +89,7 @@ def open_link(
         return SerialLink(usb.choose_port(address))
     raise RobotConnectError(
         f"{address!r} is not a robot's address. Try sim, sim:track, sim:FILE.toml, usb, usb:NAME, "
-        "tcp://HOST:PORT, or a port such as COM5 or /dev/ttyACM0."
+        "tcp://HOST:PORT, replay:FILE.mcap, or a port such as COM5 or /dev/ttyACM0."
     )
 
 

@@ -25,5 +25,9 @@ class RobotSilentError(RobotConnectError, TimeoutError):
     """The robot, or its range sensor, has said nothing for two seconds."""
 
 
+class RecordingEndedError(RobotConnectError, EOFError):
+    """A recording that is being played back has no more frames."""
+
+
 class WorldFileError(RobotConnectError, ValueError):
     """The simulator's world is missing or makes no sense."""

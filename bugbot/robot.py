@@ -14,7 +14,7 @@ from bugbot_firmware.motion import fit_motors, spin_for
 from . import arguments, moves
 from .arguments import number, percent
 from .connection import SILENCE_SECONDS, Connection
-from .errors import RobotBusyError, RobotConnectError, RobotSilentError
+from .errors import RecordingEndedError, RobotBusyError, RobotConnectError, RobotSilentError
 from .frame import Frame, printable
 from .motors import Motors
 
@@ -178,11 +178,12 @@ class Robot:
         """Each new frame, for ever or for that many seconds. A slow loop skips frames, never lags."""
         end = math.inf if seconds is None else self._link.now() + number("seconds", seconds) - 1e-6
         frame = self.next_frame()
-        while True:
-            yield frame
-            if self._link.now() >= end:
-                return
-            frame = self._unseen_frame()
+        with suppress(RecordingEndedError):
+            while True:
+                yield frame
+                if self._link.now() >= end:
+                    return
+                frame = self._unseen_frame()
 
     def readings(self) -> list[int]:
         """The 16 readings: the two level rows of the grid, each from left to right."""
@@ -298,6 +299,7 @@ class Robot:
         connection = self.connection
         connection.listen(self._link.poll_seconds)
         connection.refresh(self._changed_at)
+        self._check_not_played_out()
         return self._hand_over(connection.frame)
 
     def _unseen_frame(self) -> Frame:
@@ -313,11 +315,19 @@ class Robot:
             if connection.frame.sequence > self._last_sequence:
                 self._last_sequence = connection.frame.sequence
                 return self._hand_over(connection.frame)
+            self._check_not_played_out()
             if connection.listen(0.1) > give_up_at and connection.frame.sequence <= self._last_sequence:
                 raise RobotSilentError(
                     "The range sensor has stopped sending. "
                     "Switch the robot off and on, then run `bugbot doctor`."
                 )
+
+    def _check_not_played_out(self) -> None:
+        if self._link.played_out:
+            raise RecordingEndedError(
+                f"{self.address} has played to its end. Connect again to start over, or use "
+                "`for frame in robot.frames()`, which stops there."
+            )
 
     def _hand_over(self, frame: Frame) -> Frame:
         frame.age = max(0.0, self._link.now() - self.connection.frame_made_at) + frame.ranges_delay

@@ -19,6 +19,7 @@ class Link(ABC):
     poll_seconds = 0.0  # how long it takes to look at a sensor
     greeting_seconds = 2.0  # how long the robot may take to answer at first
     pollable: Any = None  # what `zmq.zmq_poll` can wait on, if anything
+    played_out = False  # true once a recording has no more frames
 
     @abstractmethod
     def send(self, data: bytes) -> None:

@@ -1,0 +1,69 @@
+"""`bugbot race`: every model on the same unseen tracks."""
+
+import json
+from pathlib import Path
+
+import click
+
+from .options import FILE, SECONDS, SEED, SPEED, json_option
+from .progress import progress_bar
+
+
+@click.command("race")
+@click.argument("model_paths", metavar="M.json...", nargs=-1, required=True, type=FILE)
+@click.option("--tracks", type=click.IntRange(1), metavar="N", help="How many tracks.  [default: 20]")
+@click.option("--seconds", type=SECONDS, default=60, show_default=True, metavar="S", help="Of each run.")
+@click.option(
+    "--speed", type=SPEED, default=80, show_default=True, metavar="P", help="Percent of full speed."
+)
+@click.option("--hard", is_flag=True, help="Narrower tracks with tighter bends.")
+@click.option(
+    "--world", "own", multiple=True, metavar="W", help="Race on this world, both ways. May be repeated."
+)
+@click.option("--seed", type=SEED, default=0, metavar="N", help="Chooses other tracks and other noise.")
+@click.option("--picture", type=FILE, metavar="P.png", help="Where to draw the paths.  [default: race.png]")
+@json_option
+def command(
+    model_paths: tuple[Path, ...],
+    tracks: int | None,
+    seconds: float,
+    speed: float,
+    hard: bool,
+    own: tuple[str, ...],
+    seed: int,
+    picture: Path | None,
+    as_json: bool,
+) -> None:
+    """Race steering models on simulated tracks that they have not seen.
+
+    \b
+    Example:
+      bugbot race ada.json ben.json --tracks 50 --hard
+    """
+    from bugbot.frame import printable
+    from bugbot.league import choose_worlds, load_racers, run_league
+
+    models = load_racers(model_paths)
+    if picture:
+        from ..report.race import check_picture
+
+        check_picture(picture)
+    worlds = choose_worlds(tracks, hard, seed, own)
+    with progress_bar() as show:
+        league = run_league(models, worlds, seconds, speed, seed, lambda share: show("Racing", share, 1))
+
+    if as_json:
+        click.echo(json.dumps(league.summary()))
+    else:
+        click.echo(
+            f"{'':3} {'Clean':>11} {'Crashed':>8} {'Gave up':>8} {'Distance':>10} {'Offset':>9}  Model"
+        )
+        for place, each in enumerate(league.standings, 1):
+            click.echo(
+                f"{place:2}. {f'{each.clean}/{len(worlds)}':>11} {each.crashed:8} {each.stopped:8} "
+                f"{each.distance:7.0f} cm {each.offset:6.2f} cm  {printable(each.name)}"
+            )
+    if picture or not as_json:
+        from ..report.race import save_picture
+
+        click.echo(f"Saved {save_picture(league, picture)}", err=True)

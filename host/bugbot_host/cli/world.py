@@ -1,0 +1,26 @@
+"""`bugbot world`: a circuit's centre line as a world."""
+
+from pathlib import Path
+
+import click
+
+from .options import FILE, Between
+
+
+@click.command("world")
+@click.argument("centre", metavar="CENTRE.csv", type=FILE)
+@click.option("-o", "--output", required=True, type=FILE, metavar="W.toml", help="The world to write.")
+@click.option("--width", type=Between(), metavar="CM", help="Of the road.  [default: 30, or less to fit]")
+def command(centre: Path, output: Path, width: float | None) -> None:
+    """Make a world from a circuit's centre line, with a tightest bend of radius 22 cm.
+
+    \b
+    Example:
+      bugbot world circuit.csv -o circuit.toml
+    """
+    from bugbot.circuit import circuit_world, save_world
+
+    world = circuit_world(centre, width)
+    save_world(world, output)
+    assert world.track
+    click.echo(f"Saved {output}: a lap of {world.track.length / 100:.1f} m, {world.track.width:g} cm wide.")

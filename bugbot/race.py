@@ -25,7 +25,7 @@ from bugbot_sim.world import World
 CLEAN_SHARE = 650 / 960  # of the nominal distance: 650 cm in a minute at speed 80
 MAX_SECONDS = 3600
 
-_BATCH = 512  # robots at once; more no longer fit the processor's cache
+_BATCH = 512  # robots at once; more take more memory, and are no faster
 _BATCH_FRAMES = 2_000_000  # robots times frames held at once, at 18 bytes each
 _SCORED_EVERY = 5  # frames: three times a second, or 7 cm at the most
 

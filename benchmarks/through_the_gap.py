@@ -58,7 +58,7 @@ def attempt(seed: int, folder: Path) -> float | None:
     return None
 
 
-def main(starts: int = 50, first_seed: int = 1000) -> None:
+def main(starts: int = 50, first_seed: int = 3000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         results = [attempt(seed, Path(folder)) for seed in range(first_seed, first_seed + starts)]
     times = [seconds for seconds in results if seconds is not None]

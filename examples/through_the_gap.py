@@ -50,16 +50,20 @@ with bugbot.connect() as robot:
             robot.drive(3 * (robot.distance() - 22), -50)
 
     # Line up: the outermost ray on that side meets the side wall, and tells how far off it is.
-    side, column = (-1, 0) if label == "gap-left" else (1, 7)
+    side, give_up_at = -1 if label == "gap-left" else 1, robot.clock() + 8
     while True:
         readings = look(robot, 0.2)
-        off_line = min(readings[column::8]) * np.sin(RAYS[-1]) - HALF_GAP
+        off_line = min(readings[[0, 8] if side < 0 else [7, 15]]) * np.sin(RAYS[-1]) - HALF_GAP
         lined_up = abs(off_line) < 1.5
         if lined_up and min(readings[11:13]) < 25:
             break  # that ray is about to meet the far wall instead
+        if lined_up:
+            give_up_at = robot.clock() + 8
+        elif robot.clock() > give_up_at:  # in the mouth of a gap, the net can mistake the side
+            side, give_up_at = -side, robot.clock() + 20
         robot.drive(40 if lined_up else 0, side * np.clip(8 * off_line, -30, 30))
 
     # Commit: straight on, whatever the net would say.
     while min(look(robot, 0.2)[11:13]) > 11:
         robot.forward(40)
-    print("went through the", label.replace("gap-", "gap on the "))
+    print("went through the gap on the", "left" if side < 0 else "right")

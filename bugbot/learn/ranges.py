@@ -1,5 +1,7 @@
 """What we know about a range sensor's rows, and use to make more of them than were collected."""
 
+from functools import cache
+
 import numpy as np
 
 from bugbot.learn.net import Array
@@ -35,8 +37,14 @@ def roughen(x: Array, rng: np.random.Generator) -> Array:
 
 def turn_grids(x: Array, rng: np.random.Generator) -> Array:
     """Each 8x8 grid mirrored or turned at random, and half of them moved by up to one zone."""
+    return np.take_along_axis(x, rng.choice(_views(), len(x)), axis=1)
+
+
+@cache
+def _views() -> Array:
+    """For each way to turn and move a grid, the zone that each zone is taken from."""
     grid = np.arange(ZONES).reshape(GRID_SIDE, GRID_SIDE)
     padded = np.pad(grid, 1, "edge")
     moved = [padded[i : i + GRID_SIDE, j : j + GRID_SIDE] for i in range(3) for j in range(3)]
     views = [np.rot90(side, k).ravel() for g in moved + [grid] * 7 for side in (g, g.T) for k in range(4)]
-    return np.take_along_axis(x, rng.choice(np.array(views), len(x)), axis=1)
+    return np.array(views)

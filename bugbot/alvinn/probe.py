@@ -7,8 +7,8 @@ import numpy as np
 from bugbot.alvinn.direction import extract_direction
 from bugbot.alvinn.recipe import forward
 from bugbot.alvinn.reliability import correlation
-from bugbot.data.mat import COLUMNS, ROWS
 from bugbot.learn.net import Array, Net
+from bugbot.learn.retina import COLUMNS, ROWS, as_rows
 
 TOP_WIDTH, BOTTOM_WIDTH = 10, 24  # pixels
 OUT_OF_VIEW = (COLUMNS + BOTTOM_WIDTH) // 2  # the smallest shift that leaves no road in the picture
@@ -33,7 +33,7 @@ class Sensitivity:
 def sensitivity(net: Net, road: float = 0.6, verge: float = -0.6) -> Sensitivity:
     """Move the road from out of view on the left to out of view on the right."""
     shifts = np.arange(-OUT_OF_VIEW, OUT_OF_VIEW + 1)
-    patterns = np.array([trapezoid_road(shift, road, verge).ravel(order="F") for shift in shifts])
+    patterns = as_rows(np.array([trapezoid_road(shift, road, verge) for shift in shifts]))
     hidden, outputs = forward(net, patterns)
     directions, _ = extract_direction(outputs)
     chosen = np.rint(directions).astype(int) - 1

@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from bugbot.alvinn.direction import desired_outputs
-from bugbot.data.mat import DIRECTIONS, PIXELS, RoadSet
+from bugbot.data.mat import DIRECTIONS, RoadSet
 from bugbot.errors import ModelError
 from bugbot.learn.net import Array, Net, tanh_loss
+from bugbot.learn.retina import PIXELS
 from bugbot.learn.training import Descent, learn_batch
 
 SNAPSHOT_EVERY = 5  # epochs

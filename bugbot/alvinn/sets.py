@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bugbot.data.mat import DIRECTIONS, RoadSet, read_set
+from bugbot.learn.retina import retina
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,13 @@ def read_sets(path: str | Path) -> Sets:
 
 def simulated_sets(seed: int = 0) -> Sets:
     """As many images as the homework has: one-lane roads, roads with some forks, and two-lane roads."""
-    from bugbot.learn.retina import retina
     from bugbot_sim.road_scenes import road_scenes
 
     sets = []
     for number, (kind, count) in enumerate([("one-lane", 250), ("forks", 97), ("two-lane", 14)]):
         photos, steering = road_scenes(kind, count, 3 * seed + number)
         positions = np.interp(steering, (-1, 1), (1, DIRECTIONS))
-        sets.append(RoadSet.from_images(np.array([retina(photo) for photo in photos]), positions))
+        sets.append(RoadSet.from_images(retina(photos), positions))
     train, cv, two_lane = sets
     return Sets(train, cv, two_lane)
 

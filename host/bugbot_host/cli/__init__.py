@@ -25,6 +25,7 @@ COMMANDS = (
     "drive",
     "race",
     "world",
+    "alvinn",
     "export",
     "sim",
     "deploy",

@@ -1,0 +1,58 @@
+"""`bugbot alvinn`: the ALVINN homework, from the images to a report."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .options import FILE, SEED, Between, json_option
+
+if TYPE_CHECKING:
+    from bugbot.alvinn import Training
+
+
+@click.command("alvinn")
+@click.argument("data", type=FILE, required=False, metavar="[DATA.mat]")
+@click.option("--out", type=FILE, required=True, metavar="DIR", help="The folder for report.html.")
+@click.option("--seed", type=SEED, default=0, metavar="N", help="Another seed gives other first weights.")
+@click.option(
+    "--decay",
+    type=Between(0, 1, max_open=True),
+    default=0.0,
+    metavar="D",
+    help="Weight decay. Try 0 to 0.05.",
+)
+@json_option
+def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool) -> None:
+    """Do the ALVINN homework: teach a tiny net to steer from road images.
+
+    DATA.mat is the homework's alvinn_data.mat. Without it, the simulator draws the roads.
+
+    \b
+    Example:
+      bugbot alvinn --out lab
+    """
+    from bugbot import alvinn
+    from bugbot_host.report import alvinn as report
+    from bugbot_host.report.page import check_output
+
+    def show(epoch: int, training: "Training") -> None:
+        click.echo(
+            f"epoch {epoch:3}  TSS {training.tss[-1]:7.3f}  CV TSS {training.cv_tss[-1]:7.3f}", err=as_json
+        )
+
+    page = out / "report.html"
+    check_output(page)
+    sets = alvinn.read_sets(data) if data else alvinn.simulated_sets()
+    out.mkdir(parents=True, exist_ok=True)
+    lab = alvinn.run_lab(sets, alvinn.Recipe(decay=decay), seed=seed, on_epoch=show)
+    click.echo("Drawing the report...", err=True)
+    report.save(lab, page)
+    if as_json:
+        click.echo(json.dumps(lab.figures() | {"report": str(page)}))
+    else:
+        click.echo(f"\n{report.source(lab)}")
+        for figure, meaning in report.headlines(lab):
+            click.echo(f"{figure:>6}  {meaning}")
+        click.echo(f"Open {page.resolve()}")

@@ -13,6 +13,10 @@ class RobotBusyError(BugBotError, RuntimeError):
     """Another program or driver has the robot."""
 
 
+class NoCameraError(BugBotError, RuntimeError):
+    """A picture is needed, and the robot has no camera."""
+
+
 class DataError(BugBotError, ValueError):
     """Samples or a recording cannot be read, written or learnt from."""
 

@@ -13,6 +13,7 @@ from bugbot_firmware.motion import fit_motors, spin_for
 
 from . import arguments, moves
 from .arguments import number, percent
+from .camera import take_image
 from .connection import SILENCE_SECONDS, Connection
 from .errors import RecordingEndedError, RobotBusyError, RobotConnectError, RobotSilentError
 from .frame import Frame, printable
@@ -231,6 +232,11 @@ class Robot:
     def bumped(self) -> bool:
         """True for about 0.3 s after a knock."""
         return self._status().bumped
+
+    def camera_image(self, width: int = 32, height: int = 24) -> list[list[tuple[int, int, int]]]:
+        """Rows of (r, g, b) from the top, up to 64 by 48. Only the simulator has a camera."""
+        self.connection.listen(self._link.poll_seconds)
+        return [[(r, g, b) for r, g, b in row] for row in take_image(self.connection, width, height).tolist()]
 
     # The rest
 

@@ -22,3 +22,11 @@ ROW_ANGLES = tuple((2.5 - row) * ZONE_ANGLE for row in range(GRID_SIDE))  # upwa
 # "The 16 readings" are the two level rows, 2 and 3, of the row-major grid.
 READINGS = 2 * GRID_SIDE
 FIRST_READING = 2 * GRID_SIDE
+
+# The camera, which so far only the simulator has: a pinhole that looks ahead and down.
+CAMERA_AHEAD = 3.0
+CAMERA_HEIGHT = 7.0
+CAMERA_TILT = 30.0  # downwards
+CAMERA_VIEW = 100.0  # from the left edge to the right
+CAMERA_COLUMNS = 64
+CAMERA_ROWS = 48

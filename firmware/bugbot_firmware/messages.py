@@ -77,6 +77,7 @@ ON_BENCH = 2  # work out the motor outputs and report them, but leave the real m
 SETTINGS = 1
 HEALTH = 2
 NET = 3
+CAMERA = 4  # red, green and blue bytes, row by row from the top
 FETCHED = "<II"  # an answer to FETCH: the size and CRC-32 of the whole; then a piece
 
 # The first byte of an answer.

@@ -2,7 +2,7 @@
 
 import secrets
 
-from bugbot_firmware import ticks
+from bugbot_firmware import messages, ticks
 from bugbot_firmware.core import Firmware
 from bugbot_firmware.devices import Devices
 
@@ -14,6 +14,7 @@ class SimulatedDevices(Devices):
 
     name = "sim"
     board = "sim"
+    abilities = ("camera",)
 
     def __init__(self, simulator: Simulator) -> None:
         self.simulator = simulator
@@ -45,6 +46,9 @@ class SimulatedDevices(Devices):
 
     def set_servo(self, index: int, degrees: int) -> None:
         self.simulator.servos[index] = degrees
+
+    def fetch(self, item: int) -> bytes:
+        return self.simulator.image().tobytes() if item == messages.CAMERA else super().fetch(item)
 
 
 class SimulatedRobot:

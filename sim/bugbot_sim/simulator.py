@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from bugbot_firmware.dimensions import FRAME_RATE
 
+from .camera import Camera, Image
 from .fleet import Fleet
 from .trace import Trace
 from .world import World
@@ -28,6 +30,8 @@ class Simulator:
         self.servos = [90, 90]
         self._mean_motors: Motors = _OFF  # over this frame, if they are not set again
         self._trace: Trace | None = None
+        self._seed = seed
+        self._image: tuple[object, Image] | None = None  # the last one, and when and where it was taken
 
     @property
     def pose(self) -> tuple[float, float, float]:
@@ -42,6 +46,17 @@ class Simulator:
     @property
     def next_frame_at(self) -> float:
         return (self.frames + 1) / FRAME_RATE
+
+    @cached_property
+    def camera(self) -> Camera:
+        return Camera(self.world, self._seed)
+
+    def image(self) -> Image:
+        """What the camera sees. It takes one picture a frame, however many callers ask."""
+        moment = self.frames, self.pose
+        if self._image is None or self._image[0] != moment:
+            self._image = moment, self.camera.image(*self.pose, self.frames / FRAME_RATE)
+        return self._image[1]
 
     def place(self, x: float, y: float, heading: float) -> None:
         """Pick the robot up and put it down. Its next frame shows the new view."""

@@ -4,7 +4,7 @@ A track starts as a circle whose radius is rippled by a few waves. It is then sc
 tightest bend has the radius that we want.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .geometry import Floats, Points, as_pairs
 from .track import Track
 from .world import World
 
-__all__ = ["HARD", "ORDINARY", "Track", "generate_track", "practice_track"]
+__all__ = ["HARD", "ORDINARY", "Track", "generate_track", "painted", "practice_track"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,12 @@ def practice_track() -> World:
     """The built-in `track`. Its last two waves are stronger than any that `generate_track` draws."""
     strengths, phases = np.array([[0.07, 0.05, 0.14, 0.09, 0.05]]), np.array([[0.7, 0.9, 0.4, 0.5, 0.1]])
     return _world_round(_centre_line(_rippled_circles(strengths, phases)[0], 24.0), 30.0, "track")
+
+
+def painted(world: World, name: str) -> World:
+    """The same world with its track painted on the mat, in place of its walls."""
+    track = world.track and Track(world.track.centre, world.track.width, walls=False)
+    return replace(world, name=name, track=track)
 
 
 def _rippled_circles(strengths: Floats, phases: Floats) -> Points:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from .errors import WorldError
-from .tracks import generate_track, practice_track
+from .tracks import generate_track, painted, practice_track
 from .world import Box, World
 from .world_table import VERSION, world_from_table
 
@@ -19,17 +19,22 @@ def _lesson_arena() -> World:
     return World("lesson", (100.0, 100.0), (50.0, 15.5, 0.0), noise=False, boxes=(Box((14, 86), (70, 78)),))
 
 
-BUILT_IN = {"lesson": _lesson_arena, "track": practice_track}
+def _practice_road() -> World:
+    return painted(practice_track(), "road")
+
+
+BUILT_IN = {"lesson": _lesson_arena, "track": practice_track, "road": _practice_road}
 
 
 def load_world(name_or_path: str | PathLike[str]) -> World:
-    """Load `lesson`, `track`, a generated `track-N` or `hard-N`, or a TOML file."""
+    """Load `lesson`, `track`, `road`, a generated `track-N`, `hard-N` or `road-N`, or a TOML file."""
     if isinstance(name_or_path, str):
         name = name_or_path.lower()
         if name in BUILT_IN:
             return BUILT_IN[name]()
-        if numbered := re.fullmatch(r"(track|hard)-([0-9]{1,30})", name):
-            return generate_track(int(numbered[2]), hard=numbered[1] == "hard")
+        if numbered := re.fullmatch(r"(track|hard|road)-([0-9]{1,30})", name):
+            world = generate_track(int(numbered[2]), hard=numbered[1] == "hard")
+            return painted(world, f"road-{int(numbered[2])}") if numbered[1] == "road" else world
     path = Path(name_or_path)
     try:
         return world_from_table(tomllib.loads(_read(path)), path.stem)
@@ -79,13 +84,13 @@ def _read(path: Path) -> str:
 
 def _no_such_world(path: Path) -> str:
     number = "".join(re.findall("[0-9]", path.name)) or "1"
-    names = [*BUILT_IN, f"track-{number}", f"hard-{number}"]
+    names = [*BUILT_IN, f"track-{number}", f"hard-{number}", f"road-{number}"]
     files = [str(file) for file in path.parent.glob("*.toml")]
     close = get_close_matches(str(path), files + names, n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     return (
         f"There is no world or file called {path}.{hint} "
-        f"Name a .toml file, or one of: {', '.join(BUILT_IN)}, track-N, hard-N (N is any number)."
+        f"Name a .toml file, or one of: {', '.join(BUILT_IN)}, track-N, hard-N, road-N (N is any number)."
     )
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from bugbot.camera import take_image
 from bugbot.data.recording import RecordingWriter
 from bugbot.frame import Frame
 from bugbot.robot import Robot
@@ -16,7 +17,7 @@ def record(
     with robot.ignoring_pauses():
         try:
             for frame in robot.frames(seconds):
-                recording.add(frame)
+                recording.add(frame, take_image(robot.connection) if recording.camera else None)
                 missed += frame.sequence - last - 1 if last else 0
                 last = frame.sequence
                 on_frame(frame)

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, Self
@@ -12,9 +12,11 @@ from typing import IO, Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot.data import camera_channel
 from bugbot.errors import DataError
 from bugbot_firmware.dimensions import FIRST_READING, FRAME_RATE, READINGS, ZONES
 from bugbot_firmware.motion import spin_for
+from bugbot_sim.camera import Image
 
 VERSION = 1
 MAX_SECONDS = 4 * 3600
@@ -78,9 +80,14 @@ class Recording:
     position: NDArray[np.float64]  # (frames, 2)
     command: NDArray[np.float64]  # (frames, 3): forward, right, clockwise
     kept: NDArray[np.bool_]  # False where the driver dropped a stretch
+    pictures: Sequence[bytes] = ()  # one for each frame, or none; `image` unpacks one
 
     def __len__(self) -> int:
         return len(self.time)
+
+    def image(self, frame: int) -> Image:
+        """What the camera saw in that frame: (48, 64, 3)."""
+        return camera_channel.decode(self.pictures[frame])
 
     @property
     def readings(self) -> NDArray[np.float64]:
@@ -103,10 +110,11 @@ def refuse_existing(path: Path) -> None:
 class RecordingWriter:
     """Writes a new recording. Use it in a `with` block; a kill loses at most the last second."""
 
-    def __init__(self, path: str | os.PathLike[str], source: str) -> None:
+    def __init__(self, path: str | os.PathLike[str], source: str, *, camera: bool = False) -> None:
         from mcap.writer import Writer
 
         self.path = Path(path)
+        self.camera = camera  # whether each frame comes with an image
         self.frames = 0
         self._latest = self._flushed = 0.0
         refuse_existing(self.path)
@@ -114,13 +122,13 @@ class RecordingWriter:
         self._writer = Writer(self._file)
         self._writer.start()
         self._writer.add_metadata("bugbot", {"version": str(VERSION), "source": source})
-        self._channels = {}
+        self._channels: dict[str, int] = {}
         for topic, fields in _FIELDS.items():
-            schema = json.dumps({"type": "object", "properties": fields, "required": list(fields)})
-            schema_id = self._writer.register_schema(f"bugbot.{topic[1:]}", "jsonschema", schema.encode())
-            self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
+            self._register(topic, f"bugbot.{topic[1:]}", fields)
+        if camera:
+            self._register(camera_channel.TOPIC, camera_channel.SCHEMA_NAME, camera_channel.FIELDS)
 
-    def add(self, frame: RecordedFrame) -> None:
+    def add(self, frame: RecordedFrame, image: Image | None = None) -> None:
         if self.frames >= MAX_FRAMES:
             raise DataError(f"{self.path} is full at {MAX_FRAMES:,} frames. Carry on in a new recording.")
         self._latest = round(frame.time, 4)
@@ -132,6 +140,8 @@ class RecordingWriter:
             "position": [round(value, 2) for value in frame.position],
             "command": [round(value, 2) for value in frame.command],
         }
+        if image is not None:  # first, so that a file cut short has no frame without its image
+            self._write(camera_channel.TOPIC, camera_channel.encode(image, self._latest))
         self._write(_FRAMES, message)
         self.frames += 1
         if self.frames == 1 or abs(self._latest - self._flushed) >= 1 - 1.5 / FRAME_RATE:
@@ -156,6 +166,11 @@ class RecordingWriter:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _register(self, topic: str, name: str, fields: Mapping[str, Any]) -> None:
+        schema = json.dumps({"type": "object", "properties": fields, "required": list(fields)})
+        schema_id = self._writer.register_schema(name, "jsonschema", schema.encode())
+        self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
 
     def _write(self, topic: str, message: dict[str, Any]) -> None:
         stamp = max(0, round(self._latest * 1e9))
@@ -207,7 +222,8 @@ def read_recording(path: str | os.PathLike[str]) -> Recording:
     started = np.searchsorted(np.sort(dropped["start"]), frames["time"], side="right")
     ended = np.searchsorted(np.sort(dropped["end"]), frames["time"], side="left")
     frames["sequence"] = frames["sequence"].astype(np.int64)
-    recording = Recording(source=about.get("source", ""), kept=started <= ended, **frames)
+    pictures = messages[camera_channel.TOPIC][: len(started)]
+    recording = Recording(source=about.get("source", ""), kept=started <= ended, pictures=pictures, **frames)
     if not whole:
         logging.getLogger("bugbot").warning(
             "%s is cut short or damaged. Using the %d frames before that point.", path, len(recording)
@@ -229,7 +245,7 @@ def _read_messages(path: Path, file: IO[bytes]) -> tuple[dict[str, str], dict[st
     from zstandard import ZstdError
 
     about: dict[str, str] = {}
-    messages: dict[str, list[bytes]] = {topic: [] for topic in _FIELDS}
+    messages: dict[str, list[bytes]] = {topic: [] for topic in (*_FIELDS, camera_channel.TOPIC)}
     by_channel: dict[int, list[bytes]] = {}
     try:
         for record in _records(path, file):

@@ -1,6 +1,7 @@
 """`bugbot record`: a demonstration drive for a steering net to learn from."""
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -22,9 +23,10 @@ from .progress import progress_bar
     "--seconds", type=Between(0, 4 * 3600, min_open=True), default=120, show_default=True, metavar="S"
 )
 @click.option("--speed", type=SPEED, default=80, show_default=True, metavar="P", help="Percent.")
+@click.option("--camera", is_flag=True, help="Keep the camera's pictures too, to learn to steer by sight.")
 @robot_options
 def command(
-    out: Path, driver: str, seconds: float, speed: float, address: str | None, seed: int | None
+    out: Path, driver: str, seconds: float, speed: float, camera: bool, address: str | None, seed: int | None
 ) -> None:
     """Record a drive. Ctrl-C ends it early, and keeps what there is.
 
@@ -32,8 +34,11 @@ def command(
     Examples:
       bugbot record drive.mcap --robot sim:track
       bugbot record drive.mcap --driver teacher --robot sim:track
+      bugbot record road.mcap --driver teacher --camera --robot sim:road
     """
+    from bugbot.camera import need_camera
     from bugbot.connecting import connect
+    from bugbot.data.camera_channel import MAX_SECONDS
     from bugbot.data.recording import RecordingWriter, refuse_existing
     from bugbot.drivers import Clumsy, Teacher
     from bugbot.frame import Frame
@@ -41,14 +46,19 @@ def command(
     from bugbot_host.terminal.keyboard import need_terminal
 
     refuse_existing(out)
+    if camera and seconds > MAX_SECONDS:
+        raise click.UsageError(
+            f"With --camera, --seconds can be {MAX_SECONDS} at most. Make several recordings."
+        )
     if driver == "keys":
         need_terminal("Driving by keyboard", "use --driver teacher or --driver clumsy in the simulator")
     elif driver != "none":
-        address = address or os.environ.get("BUGBOT_ROBOT") or "sim:track"
-    with (
-        connect(address, seed, fall_back=False, real_time=driver == "keys") as robot,
-        RecordingWriter(out, robot.source) as recording,
-    ):
+        address = address or os.environ.get("BUGBOT_ROBOT") or ("sim:road" if camera else "sim:track")
+    with ExitStack() as stack:
+        robot = stack.enter_context(connect(address, seed, fall_back=False, real_time=driver == "keys"))
+        if camera:
+            need_camera(robot.connection)
+        recording = stack.enter_context(RecordingWriter(out, robot.source, camera=camera))
         if driver == "keys":
             from bugbot_host.terminal.drive import record_by_keys
 

@@ -1,11 +1,13 @@
-"""The figures in docs/steering.md: one two-minute recording, one model, many unseen tracks.
+"""The figures in docs/steering.md: a model from each of a few two-minute recordings, on many unseen tracks.
 
-python benchmarks/steering_figures.py [--driver teacher] [--tracks 50] [--seed 0] [CENTRE.csv ...]
+python benchmarks/steering_figures.py [--driver teacher] [--world track] [--tracks 50] [--recordings 5]
+    [CENTRE.csv ...]
 
 Each CSV is a circuit's centre line, with x and y in its first two columns.
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -15,15 +17,21 @@ from pathlib import Path
 
 import numpy as np
 
+from bugbot import connect, pilot
 from bugbot.learn.model_file import load
 from bugbot.learn.steering import Steering
 from bugbot.race import race
+from bugbot_firmware.dimensions import FIRST_READING, READINGS
+from bugbot_firmware.integer_net import ONE
 from bugbot_sim.geometry import Points, as_pairs
 from bugbot_sim.track import Track
 from bugbot_sim.tracks import generate_track
 from bugbot_sim.world import Wall, World
 
-FIRST_TRACK = 1000  # the defaults were chosen on tracks below 100
+FIRST_TRACK, FIRST_SEED = 1000, 100  # the defaults were chosen on lower numbers
+SPEED = 80
+ROOT = Path(__file__).resolve().parent.parent
+MICROPYTHON = ROOT / ".tools/micropython/bin/micropython"
 
 
 def world_round(centre: Points, width: float) -> World:
@@ -50,14 +58,24 @@ def circuit(path: Path, starts: int = 10) -> list[World]:
     return [world_round(np.roll(centre, len(centre) * start // starts), 30) for start in range(starts)]
 
 
-def blocked(world: World, along: float) -> World:
-    """The same world with a wall across its track."""
+def blocked(world: World, along: float, slant: float = 0.0) -> World:
+    """The same world with a wall across its track, `slant` degrees from square."""
     assert world.track
     here, ahead = (complex(*world.track.point_at(distance)) for distance in (along, along + 1))
     across = 1j * (ahead - here) / abs(ahead - here) * (world.track.width / 2 + 1)
+    across *= np.exp(1j * np.radians(slant)) / np.cos(np.radians(slant)) * (1.3 if slant else 1)
     return replace(
         world, thin_walls=(Wall(tuple((end.real, end.imag) for end in (here - across, here + across))),)
     )
+
+
+def after_a_bend(world: World, rng: np.random.Generator) -> float:
+    """A place up to 30 cm past the tightest bend of the first 350 cm."""
+    assert world.track
+    along = np.arange(60, 350, 4.0)
+    x, y = world.track.point_at(along)
+    steps = np.diff(x + 1j * y)
+    return float(along[np.abs(np.angle(steps[2:] / steps[:-2])).argmax()] + rng.uniform(10, 30))
 
 
 def track_sets(first: int, count: int, circuits: list[Path]) -> dict[str, list[World]]:
@@ -73,44 +91,108 @@ def track_sets(first: int, count: int, circuits: list[Path]) -> dict[str, list[W
     }
     sets = {name: worlds + [world.reversed() for world in worlds] for name, worlds in sets.items()}
     for name in ("ordinary", "hard"):
-        sets[f"{name}, blocked"] = [blocked(world, rng.uniform(60, 350)) for world in sets[name]]
+        worlds = sets[name]
+        sets[f"{name}, tall walls"] = [replace(world, wall_height=30) for world in worlds]
+        sets[f"{name}, blocked"] = [blocked(world, rng.uniform(60, 350)) for world in worlds]
+        sets[f"{name}, blocked aslant"] = [
+            blocked(world, rng.uniform(60, 350), rng.uniform(-45, 45)) for world in worlds
+        ]
+        sets[f"{name}, blocked at a bend"] = [blocked(world, after_a_bend(world, rng)) for world in worlds]
     return sets
 
 
-def score(model: Steering, name: str, worlds: list[World]) -> str:
-    runs = race(model, worlds, seconds=35 if "blocked" in name else 60, speed=80)
-    touched = sum(run.first_contact is not None for run in runs)
-    stopped = sum(run.stopped_at is not None for run in runs)
+def score(models: list[Steering], name: str, worlds: list[World]) -> str:
+    """One line: the totals over all the models, and in brackets the worst model's own figure."""
+    seconds = 40 if "blocked" in name else 60
+    races = [race(model, worlds, seconds, SPEED, seed) for seed, model in enumerate(models)]
+    touched = sum(run.first_contact is not None for runs in races for run in runs)
+    start = f"{name:28} {len(models) * len(worlds):4} runs: {touched:2} touched"
+    if "blocked" in name:
+        return f"{start}, {sum(run.stopped_at is not None for runs in races for run in runs)} stopped"
+    clean = [np.mean([run.clean for run in runs]) for runs in races]
+    offsets = [np.mean([run.offset for run in runs]) for runs in races]
     return (
-        f"{name:24} {len(runs):4} runs: {sum(run.clean for run in runs):4} clean, {touched:3} touched, "
-        f"{stopped:3} stopped; offset {np.mean([run.offset for run in runs]):.2f} cm, "
-        f"distance {np.mean([run.distance for run in runs]):.0f} cm"
+        f"{start}, {np.mean(clean):.1%} clean ({min(clean):.0%}), "
+        f"offset {np.mean(offsets):.2f} cm ({max(offsets):.2f})"
     )
 
 
-def bugbot(folder: str, arguments: str) -> None:
-    subprocess.run([sys.executable, "-m", "bugbot_host", *arguments.split()], cwd=folder, check=True)
+def whole_stack(model: Steering, names: list[str], folder: Path) -> tuple[str, list[list[int]]]:
+    """Runs through the wire and the firmware, which a race skips. Also gives every frame's grid."""
+    grids: list[list[int]] = []
+    clean, offsets = 0, []
+    for seed, name in enumerate(names):
+        with connect(f"sim:{name}", seed) as robot:
+            assert robot.simulator
+            track = robot.simulator.world.track
+            assert track
+            pilot.drive(
+                robot,
+                model,
+                60,
+                SPEED,
+                trace=folder / "t.csv",
+                on_frame=lambda f, _: grids.append(list(f.grid)),
+            )
+        trace = np.genfromtxt(folder / "t.csv", delimiter=",", names=True)
+        clean += not trace["touching"].any() and track.progress(trace["x"], trace["y"]) >= 650
+        offsets.append(np.abs(track.locate(trace["x"], trace["y"])[1]).mean())
+    return f"{clean} of {len(names)} clean, offset {np.mean(offsets):.2f} cm", grids
+
+
+def on_board(model: Steering, grids: list[list[int]], folder: Path) -> str:
+    """The firmware's pilot in desktop MicroPython, against the laptop's on the same frames."""
+    if not MICROPYTHON.exists():
+        return "not measured; `python scripts/dev.py test` fetches MicroPython on Linux"
+    frames = np.array(grids, "<u2")
+    (folder / "net").write_bytes(pilot.pack(model))
+    (folder / "frames").write_bytes(frames.tobytes())
+    command = [MICROPYTHON, ROOT / "tests/onboard_program.py", "net", "frames", str(len(frames))]
+    environment = {"MICROPYPATH": str(ROOT / "firmware")}
+    printed = json.loads(subprocess.check_output(list(map(str, command)), cwd=folder, env=environment))
+    laptop = model.predict(frames[:, FIRST_READING : FIRST_READING + READINGS])
+    gap = np.abs(np.array(printed["answers"])[:, 0] / ONE - laptop).max()
+    return (
+        f"{printed['microseconds'] / 1000:.3f} ms a frame, {printed['allocated']} bytes allocated, "
+        f"steering within {gap:.3f} of the laptop's over {len(frames)} frames"
+    )
+
+
+def record_and_train(folder: Path, driver: str, world: str, seed: int) -> tuple[Steering, float]:
+    """A model made by the two commands, and the seconds that the second took."""
+
+    def bugbot(arguments: str) -> None:
+        command = [sys.executable, "-m", "bugbot_host", *arguments.split(), "--seed", str(seed)]
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+    bugbot(f"record {seed}.mcap --driver {driver} --robot sim:{world} --seconds 120 --speed {SPEED}")
+    start = time.perf_counter()
+    bugbot(f"train steering {seed}.mcap -o {seed}.json")
+    seconds = time.perf_counter() - start
+    model = load(folder / f"{seed}.json")
+    assert isinstance(model, Steering)
+    return model, seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("circuits", nargs="*", type=Path)
     parser.add_argument("--driver", default="teacher")
+    parser.add_argument("--world", default="track", help="the track to record on")
     parser.add_argument("--tracks", type=int, default=50)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--recordings", type=int, default=5)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        driving = (
-            f"--driver {options.driver} --robot sim:track --seconds 120 --speed 80 --seed {options.seed}"
-        )
-        bugbot(folder, f"record drive.mcap {driving}")
-        start = time.perf_counter()
-        bugbot(folder, f"train steering drive.mcap -o net.json --seed {options.seed}")
-        print(f"Training, whole command: {time.perf_counter() - start:.1f} s")
-        model = load(Path(folder, "net.json"))
-    assert isinstance(model, Steering)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, seeds = Path(temporary), range(FIRST_SEED, FIRST_SEED + options.recordings)
+        made = [record_and_train(folder, options.driver, options.world, seed) for seed in seeds]
+        models = [model for model, _ in made]
+        print(f"Training, whole command: {np.median([seconds for _, seconds in made]):.1f} s", flush=True)
+        for kind in ("track", "hard"):
+            line, grids = whole_stack(models[0], [f"{kind}-{FIRST_TRACK + n}" for n in range(5)], folder)
+            print(f"Whole stack, sim:{kind}-N: {line}")
+        print(f"On board: {on_board(models[0], grids[::2], folder)}", flush=True)
     for name, worlds in track_sets(FIRST_TRACK, options.tracks, options.circuits).items():
-        print(score(model, name, worlds), flush=True)
+        print(score(models, name, worlds), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,9 @@ from bugbot_firmware.transfers import LARGEST_UPLOAD
 _LARGEST_SUM = 2**29 // ONE  # of a row's weights, so that its total stays well within 32 bits
 
 
-def pack_steering(model: Steering, slowest: float, sure: float, dead_end_cm: int, wall_cm: int) -> bytes:
+def pack_steering(
+    model: Steering, slowest: float, sure: float, open_cm: int, dead_end_cm: int, wall_cm: int
+) -> bytes:
     """The other arguments are the pilot's rules, which travel with the net, so as to be set once."""
     table = scaling.table(model.scaling).astype(float)
     # One unit for all the inputs and their rebuilt copies, so that the robot can subtract them.
@@ -31,7 +33,7 @@ def pack_steering(model: Steering, slowest: float, sure: float, dead_end_cm: int
             "This model's limits of confidence are too large to run on the robot. Train it again."
         )
     low, high, oare, irre, slowest, sure = (round(each * ONE) for each in fractions)
-    rules = low, high, max(oare, 1), max(irre, 1), slowest, sure, dead_end_cm, wall_cm
+    rules = low, high, max(oare, 1), max(irre, 1), slowest, sure, open_cm, dead_end_cm, wall_cm
     heights = bump.bumps(bump.CENTRES)[:, 0]
     packed = _pack_net(model, table, unit, output_units)
     return _checked(packed + struct.pack(pilot.STEERING_WORDS, *rules) + _words(heights * ONE), model)

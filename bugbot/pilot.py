@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from bugbot.learn.classifier import Classifier
     from bugbot.robot import Robot
 
-DEAD_END_CM = 12  # when no direction is more open than this, no turn is tight enough
-TOO_CLOSE_CM = 7  # the firmware's guard is the last resort; we stop before it has to
+OPEN_CM = 30  # when no direction is as open as this, slow down, so as to stop in less room
+DEAD_END_CM = 14  # when no direction is more open than this, no turn is tight enough
+TOO_CLOSE_CM = 8  # the firmware's guard is the last resort; we stop before it has to
 SLOWEST = 0.4  # the share of the speed that is left with no confidence at all
 SURE = 0.75
 
@@ -91,8 +92,10 @@ def decide(model: Steering, readings: ArrayLike, speed: float) -> Decision:
     steering, confidence = model.answer(readings)
     # Of the two zones in each direction, the nearer counts: the other may have been dropped.
     room = np.fmin(readings[..., :GRID_SIDE], readings[..., GRID_SIDE:])
-    dead_end, wall = room.max(axis=-1) <= DEAD_END_CM, room.min(axis=-1) <= TOO_CLOSE_CM
-    return Decision(steering, speed * pace(confidence) * ~(dead_end | wall), confidence, dead_end, wall)
+    furthest = room.max(axis=-1)
+    dead_end, wall = furthest <= DEAD_END_CM, room.min(axis=-1) <= TOO_CLOSE_CM
+    share = np.fmin(pace(confidence), furthest / OPEN_CM)
+    return Decision(steering, speed * share * ~(dead_end | wall), confidence, dead_end, wall)
 
 
 def pace(confidence: Any) -> Any:
@@ -212,7 +215,7 @@ def _follow(
 def pack(model: Steering | Classifier, moves: Mapping[str, str] | None = None) -> bytes:
     """The model and our rules, as the firmware's own pilot takes them."""
     if isinstance(model, Steering):
-        return pack_steering(model, SLOWEST, SURE, DEAD_END_CM, TOO_CLOSE_CM)
+        return pack_steering(model, SLOWEST, SURE, OPEN_CM, DEAD_END_CM, TOO_CLOSE_CM)
     return pack_classifier(model, list(_moves_by_label(model, moves or {}).values()))
 
 

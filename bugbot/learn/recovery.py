@@ -23,15 +23,22 @@ PIECE = 32  # stations of lane in one view: enough to reach past what the net ca
 _AT_ONCE = 2000  # views; keeps the working arrays small
 
 # How the views differ from the drive. A pair is the least and the most.
-_SIZE = (0.87, 1.18)
-_BEND = (0.5, 1.4)
-# In a bend only the outer wall is in view, so the net must guess the width. More cramped views keep it
-# clear of the inner wall on narrow tracks, and cost a little centring on wide ones.
-_CRAMPED_SHARE, _CRAMPED_SIZE = 0.18, (0.62, 0.85)
-_DROPPED = 0.03  # more zones than a sound sensor drops, so that the net learns to do without any one
-_NEW_BEND_SHARE, _NEW_BEND_RADIUS = 0.6, 20.0  # bends that were never driven, and the tightest in cm
-_SHIFT, _TURN, _MOST_TURN = 2.8, 8.0, 50.0  # typical cm to one side, and degrees off course
+_SIZE, _SMALLEST_SIZE = (0.91, 1.12), 0.5
+_BEND = (0.75, 1.3)
+# In a bend only the outer wall is in view, so the net must guess the width. Some views are cramped, and
+# all aim a little outside the middle of a bend. That keeps the robot clear of the inner wall on narrow
+# tracks, and costs a little centring on wide ones.
+_CRAMPED_SHARE, _CRAMPED_WIDTH = 0.14, (18.5, 26.0)  # cm
+_NARROWED_SHARE, _USUAL_WIDTH = 0.7, 30.0  # of the views of a lane that is wider than this, in cm
+_OUTSIDE, _FULL_BEND_RADIUS = 1.8, 25.0  # cm outside the middle, in a bend at least this tight
+_OUTER_ROOM = 10.5  # but never aim closer than this to the outer wall
+_STRAIGHTENED_SHARE = 0.5  # lose the bends that were driven, and get one new one
+_NEW_BEND_SHARE, _NEW_BEND_RADIUS = 0.6, 17.0  # of the rest; and the tightest new bend, in cm
+_DROPPED = 0.035  # more zones than a sound sensor drops, so that the net learns to do without any one
+_TALL_SHARE = 0.25  # have walls so tall that the upper row sees as far as the lower
+_SHIFT, _TURN, _MOST_TURN = 2.3, 11.0, 50.0  # typical cm to one side, and degrees off course
 _LOOK_AHEAD = 12.5  # cm to the point that the robot aims at
+_DAMPING = 0.5  # extra steering for each radian off course, or the motors' lag would make the robot swing
 
 
 def recovery_views(lane: Lane, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -47,19 +54,32 @@ def recovery_views(lane: Lane, count: int, rng: np.random.Generator) -> tuple[Fl
     return np.concatenate(readings), np.concatenate(steering)
 
 
+def _sizes(width: Floats, rng: np.random.Generator) -> Floats:
+    """How much to resize pieces of lane that are this wide, or NaN where a side is open."""
+    each = width.shape
+    size = rng.uniform(*_SIZE, each)
+    size *= np.where(rng.random(each) < _NARROWED_SHARE, np.fmin(1, _USUAL_WIDTH / width), 1)
+    cramped = np.fmin(rng.uniform(*_CRAMPED_WIDTH, each) / width, size)
+    return np.maximum(np.where(rng.random(each) < _CRAMPED_SHARE, cramped, size), _SMALLEST_SIZE)
+
+
 def _stretch(lane: Lane, starts: NDArray[np.intp], rng: np.random.Generator) -> tuple[Floats, ...]:
     """Pieces of lane, resized and bent anew: step (pieces, 1); turning, left, right (pieces, PIECE)."""
     each, along = (len(starts), 1), np.arange(PIECE)
     stations = starts[:, None] + along
-    cramped = rng.random(each) < _CRAMPED_SHARE
-    size = np.where(cramped, rng.uniform(*_CRAMPED_SIZE, each), rng.uniform(*_SIZE, each))
-    step, left, right = STEP * size, lane.left[stations] * size, lane.right[stations] * size
+    left, right = lane.left[stations], lane.right[stations]
+    # The traced walls are rough, so a piece that has both all along is given an even width.
+    width = (left + right).mean(axis=1, keepdims=True)
+    size = _sizes(width, rng)
+    left, right = (np.where(np.isnan(width), wall, width / 2) * size for wall in (left, right))
+    step = STEP * size
 
-    turning = lane.turning[stations] * rng.uniform(*_BEND, each)
+    straightened = rng.random(each) < _STRAIGHTENED_SHARE
+    turning = lane.turning[stations] * rng.uniform(*_BEND, each) * ~straightened
     begins = rng.uniform(-PIECE / 3, PIECE / 3, each)
     new_bend = (begins <= along) & (along < begins + rng.uniform(3, PIECE / 2, each))
-    new_bend &= rng.random(each) < _NEW_BEND_SHARE
-    turning += new_bend * rng.uniform(-1, 1, each) * STEP / _NEW_BEND_RADIUS
+    new_bend &= straightened | (rng.random(each) < _NEW_BEND_SHARE)
+    turning += new_bend * rng.uniform(-1, 1, each) * step / _NEW_BEND_RADIUS
 
     # No bend may be tighter than the robot can drive, or fold its inner wall over.
     limit = step / np.fmax(TIGHTEST_TURN + 2, np.where(turning > 0, right, left) + 1)
@@ -86,14 +106,22 @@ def _views(lane: Lane, starts: NDArray[np.intp], rng: np.random.Generator) -> tu
     sideways = np.stack([-left, right], axis=1)
     facing = heading.astype(np.float32)[:, None]
     ranges = _cast(x[:, None] + sideways * np.cos(facing), y[:, None] - sideways * np.sin(facing))
-    return _as_sensed(ranges, lane.reach, rng), _pursue(x, y, _LOOK_AHEAD / step[:, 0])
+    reach = np.where(rng.random(each) < _TALL_SHARE, lane.reach.max(), lane.reach)
+
+    curvature = turning[:, 1:5].mean(axis=1, keepdims=True) / step  # from here to the aim
+    spare = np.clip(np.nan_to_num(left[:, :1] + right[:, :1], nan=0) / 2 - _OUTER_ROOM, 0, _OUTSIDE)
+    outside = spare * np.clip(curvature * _FULL_BEND_RADIUS, -1, 1)
+    steering = _pursue(
+        x - outside * np.cos(facing[:, 0]), y + outside * np.sin(facing[:, 0]), _LOOK_AHEAD / step[:, 0]
+    )
+    return _as_sensed(ranges, reach, rng), np.clip(steering - _DAMPING * turn[:, 0], -1, 1)
 
 
 def _pursue(x: Floats, y: Floats, station: Floats) -> Floats:
     """Pure pursuit: the steering whose arc meets each path (views, stations) at that station."""
     view, before, part = np.arange(len(x)), station.astype(int), station % 1
     aim_x, aim_y = (v[view, before] * (1 - part) + v[view, before + 1] * part for v in (x, y))
-    return np.asarray(np.clip(TIGHTEST_TURN * 2 * aim_x / (aim_x**2 + aim_y**2), -1, 1))
+    return np.asarray(TIGHTEST_TURN * 2 * aim_x / (aim_x**2 + aim_y**2))
 
 
 def _cast(x: Floats, y: Floats) -> Floats:

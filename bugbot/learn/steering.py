@@ -1,6 +1,6 @@
 """A net that answers with a direction, and says how far to trust it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -18,11 +18,12 @@ from bugbot.learn.training import Adam, OnEpoch, train
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 ROBOT_INPUTS = list(READING_NAMES)
-_HIDDEN, _RATE = 32, 0.01
-_STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 10_000, 10, 500
-_NEAR, _FAR = 6.0, 70.0  # cm; anything further reads like a dropped zone, and matters little for steering
+_HIDDEN, _RATE = 64, 0.01
+_STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 11_000, 10, 500
+_NEAR, _FAR = 6.0, 85.0  # cm; anything further reads like a dropped zone, and matters little for steering
 _REBUILDING = 0.1  # scales the rebuilt inputs down, so that most of the net's effort goes to steering
-_NONSENSE = 0.04  # extra rows, as a share, on which the net learns to shrug
+_NONSENSE = 0.08  # extra rows, as a share, on which the net learns to shrug
+_BLOCKED = 28.0  # cm; a wall square across the way, and this near, is not a bend
 _CALIBRATION_ROWS = 20_000
 
 
@@ -56,8 +57,12 @@ class Steering:
         steering: ArrayLike,
         on_epoch: OnEpoch | None = None,
         input_names: Sequence[str] | None = None,
+        on_draft: Callable[[Callable[[Array], Array]], None] | None = None,
     ) -> "Steering":
-        """Learn from rows of inputs, with an answer for each. Name the robot's readings r0 to r15."""
+        """Learn from rows of inputs, with an answer for each. Name the robot's readings r0 to r15.
+
+        After each epoch, `on_draft` is given a function that answers rows as the net then stands.
+        """
         rows, targets = check_examples(X, steering)
         names = None if input_names is None else list(input_names)
         if names is not None and len(names) != rows.shape[1]:
@@ -77,8 +82,24 @@ class Steering:
         epochs = self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS))
         net = Net.random(x.shape[1], self.hidden or _HIDDEN, wanted.shape[1], rng)
         net.w2 *= 0.1  # a bump is mostly zeros, so start quietly
+        draft = Steering()  # a cancelled training must leave this model as it was
+        draft._adopt(net, scale, low, high, names)
+
+        def after_epoch(epoch: int, total: int, loss: float) -> None:
+            if on_draft:
+                on_draft(lambda some: draft._look(some)[0])
+            if on_epoch:
+                on_epoch(epoch, total, loss)
+
         self.losses = train(
-            Adam(net, _RATE), squared_loss, x, wanted, epochs=epochs, batch=batch, rng=rng, on_epoch=on_epoch
+            Adam(net, _RATE),
+            squared_loss,
+            x,
+            wanted,
+            epochs=epochs,
+            batch=batch,
+            rng=rng,
+            on_epoch=after_epoch,
         )
         self._adopt(net, scale, low, high, names)
         _, oare, irre = self._look(evenly(rows, _CALIBRATION_ROWS))
@@ -194,9 +215,12 @@ def _choose_scaling(rows: Array, names: list[str] | None) -> scaling.Scaling:
 
 
 def _nonsense(count: int, rng: np.random.Generator) -> Array:
-    """Readings that no track gives: noise, or no wall anywhere."""
+    """Readings that no track gives: noise, a wall square across the way, or no wall anywhere."""
     furthest = np.exp(rng.uniform(np.log(_NEAR), np.log(NO_RETURN), (count, 1)))
-    return np.where(rng.random((count, 1)) < 0.2, NO_RETURN, rng.uniform(0, furthest, (count, READINGS)))
+    noise = rng.uniform(0, furthest, (count, READINGS))
+    wall = rng.uniform(_NEAR, _BLOCKED, (count, 1)) * rng.normal(1, 0.03, (count, READINGS))
+    kind = rng.random((count, 1))
+    return np.select([kind < 0.07, kind < 0.3], [NO_RETURN, wall], noise)
 
 
 def _templates() -> Array:

@@ -1,6 +1,6 @@
 """From recordings and tables to a scored steering model: the work behind `bugbot train steering`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,15 @@ from bugbot.learn.lane import trace_lane
 from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
 from bugbot.learn.recovery import recovery_views
+from bugbot.learn.samples import evenly
 from bugbot.learn.steering import ROBOT_INPUTS, Steering, are_robot_readings, check_examples
 from bugbot.learn.training import OnEpoch
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE
 
 HELD_OUT = 0.2  # from the end of each file; neighbouring frames are near copies, so a shuffle would flatter
 LEAST_ROWS = 10
-_VIEWS_PER_FRAME, _LEAST_VIEWS, _MOST_VIEWS = 30, 20_000, 100_000
+_VIEWS_PER_FRAME, _LEAST_VIEWS, _MOST_VIEWS = 40, 20_000, 100_000
+_WATCHED_ROWS = 1000  # of the held-out, scored after every epoch
 _TURNING = 0.06  # steering beyond this counts as a turn
 
 
@@ -30,6 +32,7 @@ class SteeringResult:
 
     model: Steering
     losses: list[float]  # one an epoch
+    errors: list[float]  # one for each epoch of the training that was scored
     rows: int  # usable ones, the held-out among them
     left_out: int  # frames of stops, spins, reversing and dropped stretches
     views: int  # recovery views, before mirroring
@@ -61,11 +64,13 @@ def train_steering(
     seed: int = 0,
     label_column: str | None = None,
     on_epoch: OnEpoch | None = None,
+    on_error: Callable[[float], None] | None = None,
 ) -> SteeringResult:
     """Train on recordings (.mcap) and tables with a steering column, in any mix.
 
     From recordings, the model is the very one that was scored. Tables alone are quick to learn and often
     small, so their model is trained once more after scoring, on every row; `on_epoch` then starts again.
+    `on_error` is told each of the result's `errors` as it comes, just before `on_epoch`.
     """
     model = Steering(hidden=hidden, epochs=epochs, seed=seed)
     sources = _read([Path(path) for path in paths], label_column)
@@ -77,8 +82,17 @@ def train_steering(
     from_robot = are_robot_readings(inputs, names) and np.abs(steering).max() <= 1
     warnings = _one_sided(steering) if from_robot else []
 
-    def fit(x: Array, y: Array) -> None:
-        model.fit(*(with_mirror_images(x, y) if from_robot else (x, y)), on_epoch, names)
+    errors: list[float] = []
+    watched = evenly(np.flatnonzero(held_out), _WATCHED_ROWS)
+
+    def score(answer: Callable[[Array], Array]) -> None:
+        errors.append(float(np.abs(answer(inputs[watched]) - steering[watched]).mean()))
+        if on_error:
+            on_error(errors[-1])
+
+    def fit(x: Array, y: Array, scored: bool) -> None:
+        examples = with_mirror_images(x, y) if from_robot else (x, y)
+        model.fit(*examples, on_epoch, names, score if scored else None)
 
     x, y, views = inputs[~held_out], steering[~held_out], 0
     drives = [source.drive for source in sources if source.drive]
@@ -94,10 +108,10 @@ def train_steering(
     if y.min() == y.max():  # all the variety is in the held-out rows, so the best guess is that one value
         guesses = y[0]
     else:
-        fit(x, y)
+        fit(x, y, scored=True)
         guesses = model.predict(inputs[held_out])
     if not views:
-        fit(inputs, steering)
+        fit(inputs, steering, scored=False)
 
     # In other people's units, such as a servo's 1000 to 2000, straight on need not be 0.
     straight = 0.0 if from_robot or steering.min() <= 0 <= steering.max() else np.median(steering)
@@ -112,6 +126,7 @@ def train_steering(
     return SteeringResult(
         model,
         model.losses,
+        errors,
         len(steering),
         left_out,
         views,

@@ -8,9 +8,9 @@ from .integer_net import BUMP_OUTPUTS, DIRECTIONS, ONE, IntegerNet
 from .motion import spin_for
 
 # After a steering net's layers: its lowest and highest steering; the two errors at which confidence is a
-# half; the slowest share of the speed and the confidence for all of it; the cm for a dead end and for a wall.
-# Then come DIRECTIONS words of a bump.
-STEERING_WORDS = "<8i"
+# half; the slowest share of the speed and the confidence for all of it; the cm for an open way, a dead end
+# and a wall. Then come DIRECTIONS words of a bump.
+STEERING_WORDS = "<9i"
 # After a classifier's layers, for each label: forward, right and clockwise, as shares of the speed.
 MOVE = "<3h"
 
@@ -31,9 +31,10 @@ class Pilot:
                 raise ValueError("the net has an impossible shape")
             (
                 self._low, self._high, self._oare_limit, self._irre_limit,
-                self._slowest, self._sure, self._dead_end_cm, self._wall_cm,
+                self._slowest, self._sure, self._open_cm, self._dead_end_cm, self._wall_cm,
             ) = struct.unpack_from(STEERING_WORDS, packed, rest)  # fmt: skip
-            if min(self._oare_limit, self._irre_limit, self._sure) < 1 or not 0 <= self._slowest <= ONE:
+            divisors = self._oare_limit, self._irre_limit, self._sure, self._open_cm
+            if min(divisors) < 1 or not 0 <= self._slowest <= ONE:
                 raise ValueError("the net has impossible limits")
         else:
             size = struct.calcsize(MOVE)
@@ -79,6 +80,7 @@ class Pilot:
             upper, lower = 2 * (FIRST_READING + column), 2 * (FIRST_READING + GRID_SIDE + column)
             room = min(ranges[upper] | ranges[upper + 1] << 8, ranges[lower] | ranges[lower + 1] << 8)
             nearest, furthest = min(nearest, room), max(furthest, room)
+        self.pace = min(self.pace, ONE * furthest // self._open_cm)
         if furthest <= self._dead_end_cm:
             self.danger = "dead end"
         else:

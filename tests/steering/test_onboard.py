@@ -55,7 +55,7 @@ def test_steering_agrees_with_the_laptop_and_allocates_nothing(steering_model, o
     for name in ("track-7", "hard-7"):
         with bugbot.connect(f"sim:{name}", 1) as robot:
             pilot.drive(robot, steering_model, 40, 80, on_frame=lambda frame, _: grids.append(frame.grid))
-    grids = np.array(grids + EXTREMES)
+    grids = np.array(grids + EXTREMES + [[*range(near, near + 8)] * 8 for near in range(5, 30)])
     steering, confidence, speed = on_chip(steering_model, grids)
     laptop = pilot.decide(steering_model, grids[:, 16:32], 80)
     assert np.abs(steering / ONE - laptop.steering).max() <= 0.02

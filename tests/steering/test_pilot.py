@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -37,7 +38,15 @@ def test_one_recording_steers_unseen_tracks(model):
     ordinary, hard = race(model, both_ways(range(500, 515))), race(model, both_ways(range(500, 515), True))
     assert all(run.clean for run in ordinary)
     assert np.mean([run.offset for run in ordinary]) < 1.7
-    assert np.mean([run.clean for run in hard]) >= 0.9
+    assert all(run.clean for run in hard)
+
+
+@pytest.mark.parametrize("height", [8.03, 30])
+def test_it_clears_the_inner_walls_of_the_narrowest_tracks(model, height):
+    worlds = [world for world in both_ways(range(500, 560), True) if world.track.width < 21.5]
+    runs = race(model, [replace(world, wall_height=height) for world in worlds])
+    assert len(runs) > 20
+    assert all(run.clean for run in runs)
 
 
 def test_a_race_tells_of_a_bad_driver():
@@ -54,6 +63,13 @@ def test_it_stops_short_of_a_wall_across_the_track(model, speed):
     runs = race(model, worlds, seconds=30, speed=speed)
     assert [run.first_contact for run in runs] == [None] * 30
     assert all(run.stopped_at for run in runs)
+
+
+def test_it_slows_as_the_room_ahead_runs_out():
+    sure = SimpleNamespace(answer=lambda rows: (np.zeros(len(rows)), np.ones(len(rows))))
+    frames = np.repeat([[60], [30], [24], [15], [14]], 16, axis=1)
+    frames[:, 3] = 400  # a dropped zone is not room
+    assert pilot.decide(sure, frames, 80).speed == pytest.approx([80, 80, 64, 40, 0])
 
 
 def test_a_race_follows_the_same_path_as_the_whole_stack(model, tmp_path):

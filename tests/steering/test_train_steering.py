@@ -36,6 +36,17 @@ def test_it_beats_always_straight_on_the_held_out_stretch(trained, recording):
     assert trained.straight_error == pytest.approx(np.abs(steering).mean())
     assert trained.error < trained.straight_error
     assert trained.losses[-1] < trained.losses[0]
+    assert len(trained.errors) == len(trained.losses)
+    assert trained.errors[-1] == pytest.approx(trained.error)
+    assert trained.errors[0] != trained.errors[-1]
+
+
+def test_each_epochs_held_out_error_is_told_as_it_comes(tmp_path):
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    path, heard = write_table(tmp_path / "t.csv", ["a", "b", "steering"], x, x[:, 0]), []
+    result = train_steering([path], epochs=3, on_epoch=lambda *at: heard.append(at[0]), on_error=heard.append)
+    first, second, third = result.errors
+    assert heard == [first, 1, second, 2, third, 3, 1, 2, 3]
 
 
 def test_only_driving_forward_counts_and_one_sided_driving_is_warned_of(recording, tmp_path):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot.data.replacing import replace_whole
 from bugbot.errors import ModelError
 
 if TYPE_CHECKING:
@@ -36,6 +37,10 @@ def load(path: PathLike, kind: str | None = None) -> "Classifier | Steering":
             f"{kind or ' or '.join(KINDS)} model. {RETRAIN}"
         )
     try:
+        if stored["kind"] == "steering" and "images" in stored:
+            from bugbot.learn.image_steering import ImageSteering
+
+            return ImageSteering.from_dict(stored)
         if stored["kind"] == "steering":
             from bugbot.learn.steering import Steering
 
@@ -58,16 +63,9 @@ def save(stored: dict[str, Any], path: PathLike) -> None:
     text = json.dumps({"version": VERSION, **stored}, allow_nan=False) + "\n"
     if len(text) > MAX_MEGABYTES * 2**20:
         raise ModelError(f"This model is over the limit of {MAX_MEGABYTES} MB. Use fewer hidden units.")
-    target = Path(path).resolve()
-    draft = target.with_name(f".{os.urandom(6).hex()}.part")
     try:
-        with draft.open("x", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        replace_whole(Path(path), text.encode())
     except OSError as error:
-        draft.unlink(missing_ok=True)
         raise ModelError(f"Cannot write {path}: {error.strerror}. Save it somewhere else.") from error
 
 

@@ -12,6 +12,7 @@ from bugbot.data.cells import match_labels, unify_labels
 from bugbot.errors import DataError
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.classifier_training import Score, score
+from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.questions import Marked, read_marked
 from bugbot.learn.steering import Steering
 
@@ -45,9 +46,10 @@ def evaluate(
     paths: Sequence[Path],
     label_column: str | None = None,
     labels_from_names: bool = False,
+    mat_set: str | None = None,
 ) -> ClassifierEvaluation | SteeringEvaluation:
-    """Score a model on tables and recordings, beside the best that needs no net."""
-    marked = read_marked(model, paths, label_column, labels_from_names)
+    """Score a model on tables, recordings or images, beside the best that needs no net."""
+    marked = read_marked(model, paths, label_column, labels_from_names, mat_set)
     doubtful = float(np.mean(model.confidence(marked.inputs) < 0.5))
     if isinstance(model, Steering):
         return _steering(model, marked, doubtful)
@@ -70,6 +72,8 @@ def _steering(model: Steering, marked: Marked, doubtful: float) -> SteeringEvalu
     # In other people's units, such as a servo's 1000 to 2000, straight on need not be 0.
     is_signed = model.low <= 0 <= model.high or np.abs(truth).max() <= 1
     straight = 0.0 if is_signed else float(np.median(truth))
+    if isinstance(model, ImageSteering):
+        straight = (model.low + model.high) / 2
     error, straight_error = (
         float(np.abs(truth - guess).mean()) for guess in (model.predict(marked.inputs), straight)
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from .options import FILE, json_option
+from .options import FILE, json_option, set_option
 from .train_classifier import confusion_table, label_options
 
 
@@ -13,11 +13,17 @@ from .train_classifier import confusion_table, label_options
 @click.argument("model_path", metavar="M.json", type=FILE)
 @click.argument("data", nargs=-1, required=True, type=FILE)
 @label_options
+@set_option
 @json_option
 def command(
-    model_path: Path, data: tuple[Path, ...], label_column: str | None, labels_from_names: bool, as_json: bool
+    model_path: Path,
+    data: tuple[Path, ...],
+    label_column: str | None,
+    labels_from_names: bool,
+    mat_set: str | None,
+    as_json: bool,
 ) -> None:
-    """Score a model on labelled samples or on a recording.
+    """Score a model on labelled samples, a recording, a MAT file or a Donkey Car tub.
 
     For a fair score, give it data that it did not train on.
 
@@ -28,7 +34,7 @@ def command(
     from bugbot.learn.evaluation import SteeringEvaluation, evaluate
     from bugbot.learn.model_file import load
 
-    result = evaluate(load(model_path), data, label_column, labels_from_names)
+    result = evaluate(load(model_path), data, label_column, labels_from_names, mat_set)
     if as_json:
         click.echo(json.dumps(result.to_dict()))
         return

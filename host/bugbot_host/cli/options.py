@@ -28,6 +28,12 @@ SECONDS = Between(0, 24 * 3600, min_open=True)
 SPEED = Between(0, min_open=True)  # over 100 is clamped, as everywhere
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
+set_option = click.option(
+    "--set",
+    "mat_set",
+    type=click.Choice(["train", "cv", "two-lane"], case_sensitive=False),
+    help="Which images of a MAT file; train unless told.",
+)
 
 
 def robot_options(command: Command) -> Command:

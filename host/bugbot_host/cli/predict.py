@@ -6,15 +6,16 @@ from pathlib import Path
 
 import click
 
-from .options import FILE
+from .options import FILE, set_option
 
 
 @click.command("predict")
 @click.argument("model_path", metavar="M.json", type=FILE)
 @click.argument("data", nargs=-1, required=True, type=FILE)
 @click.option("--label-column", metavar="NAME", help="A column of labels to leave out, by name or number.")
-def command(model_path: Path, data: tuple[Path, ...], label_column: str | None) -> None:
-    """Print a prediction and a confidence for each row of a table or frame of a recording, as CSV.
+@set_option
+def command(model_path: Path, data: tuple[Path, ...], label_column: str | None, mat_set: str | None) -> None:
+    """Print a prediction and a confidence for each table row, recorded frame or image, as CSV.
 
     \b
     Example:
@@ -25,7 +26,7 @@ def command(model_path: Path, data: tuple[Path, ...], label_column: str | None) 
     from bugbot.learn.questions import read_questions
 
     model = load(model_path)
-    inputs = read_questions(model, data, label_column)
+    inputs = read_questions(model, data, label_column, mat_set)
     answers = model.predict(inputs).tolist()
     cells = [f"{answer:.6g}" if model.kind == "steering" else protect(str(answer)) for answer in answers]
     output = csv.writer(sys.stdout, lineterminator="\n")

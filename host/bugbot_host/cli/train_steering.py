@@ -1,6 +1,7 @@
 """`bugbot train steering`"""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import click
@@ -12,6 +13,12 @@ from .progress import progress_bar
 @click.command("steering")
 @click.argument("data", type=FILE, nargs=-1, required=True)
 @click.option("-o", "--out", type=FILE, required=True, metavar="M.json", help="Where to save the model.")
+@click.option(
+    "--recipe",
+    type=click.Choice(["default", "alvinn"]),
+    default="default",
+    help="alvinn is the homework's way, for MAT files and tubs.",
+)
 @click.option("--hidden", type=click.IntRange(1), metavar="N", help="Hidden units.")
 @click.option("--epochs", type=click.IntRange(1), metavar="N", help="Passes over the data.")
 @click.option("--seed", type=SEED, default=0, metavar="N", help="Another seed gives another net.")
@@ -20,29 +27,34 @@ from .progress import progress_bar
 def command(
     data: tuple[Path, ...],
     out: Path,
+    recipe: str,
     hidden: int | None,
     epochs: int | None,
     seed: int,
     label_column: str | None,
     as_json: bool,
 ) -> None:
-    """Teach a net to steer, from recordings or from tables with a steering column.
+    """Teach a net to steer, from recordings, tables with a steering column, MAT files or Donkey Car tubs.
 
     \b
     Example:
       bugbot train steering drive.mcap -o steering.json
     """
+    from bugbot.learn.image_files import image_source
+    from bugbot.learn.image_trainer import train_on_images
     from bugbot.learn.model_file import check_output
     from bugbot.learn.steering_trainer import train_steering
 
     check_output(out)
+    trainer = partial(train_steering, label_column=label_column)
+    if recipe == "alvinn" or any(map(image_source, data)):
+        trainer = partial(train_on_images, recipe=recipe)
     with progress_bar() as show:
-        result = train_steering(
+        result = trainer(
             data,
             hidden=hidden,
             epochs=epochs,
             seed=seed,
-            label_column=label_column,
             on_epoch=lambda epoch, total, loss: show("Training", epoch, total),
         )
     result.model.save(out)
@@ -51,7 +63,8 @@ def command(
     if as_json:
         click.echo(json.dumps({**result.summary(), "model": str(out)}))
         return
-    click.echo(f"Read {result.rows} examples, and made {result.views} recovery views.")
+    views = f", and made {result.views} recovery views" if result.views else ""
+    click.echo(f"Read {result.rows} examples{views}.")
     if result.left_out:
         click.echo(f"Frames left out (stops, spins, reversing and dropped stretches): {result.left_out}")
     click.echo(

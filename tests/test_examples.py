@@ -5,6 +5,7 @@ import pytest
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 EXPECTED = {
+    "alvinn_steps.py": r"(?s)(\d+ hidden units: misses by [0-3]\.\d\d outputs\s*){3}",
     "follow_the_track.py": "stopped by: the clock",
     "near_or_far.py": "it looks near",
     "square.py": r"ended -?[0-3] cm right and -?[0-3] cm ahead of the start",

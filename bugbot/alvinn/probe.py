@@ -26,16 +26,17 @@ class Sensitivity:
     shifts: Array
     hidden: Array  # (shifts, hidden units)
     directions: Array  # where the net steers at each shift
-    # For each unit: the correlation of its activation with its weight to the output that the net chose.
+    # For each unit: the correlation of its activation with its weight to the output under the road.
     agreement: list[float | None]
 
 
 def sensitivity(net: Net, road: float = 0.6, verge: float = -0.6) -> Sensitivity:
     """Move the road from out of view on the left to out of view on the right."""
     shifts = np.arange(-OUT_OF_VIEW, OUT_OF_VIEW + 1)
-    patterns = as_rows(np.array([trapezoid_road(shift, road, verge) for shift in shifts]))
+    patterns = as_rows(np.array([trapezoid_road(shift, road, verge) for shift in shifts.tolist()]))
     hidden, outputs = forward(net, patterns)
     directions, _ = extract_direction(outputs)
-    chosen = np.rint(directions).astype(int) - 1
-    agreement = [correlation(hidden[:, unit], net.w2[unit, chosen]) for unit in range(net.hidden)]
+    under = shifts + net.outputs // 2  # lay the row of outputs along the picture, one to a pixel
+    seen = (under >= 0) & (under < net.outputs)
+    agreement = [correlation(hidden[seen, unit], net.w2[unit, under[seen]]) for unit in range(net.hidden)]
     return Sensitivity(shifts, hidden, directions, agreement)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bugbot.data.mat import DIRECTIONS, RoadSet, read_set
 from bugbot.learn.retina import retina
+from bugbot_sim.road_scenes import Kind, road_scenes
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,19 @@ def read_sets(path: str | Path) -> Sets:
 
 def simulated_sets(seed: int = 0) -> Sets:
     """As many images as the homework has: one-lane roads, roads with some forks, and two-lane roads."""
-    from bugbot_sim.road_scenes import road_scenes
+    return Sets(
+        _simulated("one-lane", 250, seed), _simulated("forks", 97, seed), _simulated("two-lane", 14, seed)
+    )
 
-    sets = []
-    for number, (kind, count) in enumerate([("one-lane", 250), ("forks", 97), ("two-lane", 14)]):
-        photos, steering = road_scenes(kind, count, 3 * seed + number)
-        positions = np.interp(steering, (-1, 1), (1, DIRECTIONS))
-        sets.append(RoadSet.from_images(retina(photos), positions))
-    train, cv, two_lane = sets
-    return Sets(train, cv, two_lane)
+
+def _simulated(kind: Kind, count: int, seed: int) -> RoadSet:
+    photos, steering = road_scenes(kind, count, seed)
+    # The homework's images show a bright road at full contrast, and step 6 draws its road to match.
+    # Our road is dark, so we take the negative, and stretch it.
+    images = -retina(photos)
+    dark, bright = np.quantile(images, [0.05, 0.95], axis=(1, 2), keepdims=True)
+    images = np.clip(2 * (images - dark) / (bright - dark) - 1, -1, 1)
+    return RoadSet.from_images(images, np.interp(steering, (-1, 1), (1, DIRECTIONS)))
 
 
 def repeats(roads: RoadSet) -> int:

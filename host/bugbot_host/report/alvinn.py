@@ -1,5 +1,6 @@
 """The ALVINN report: a section for each step of the homework. What it says comes from the results."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,9 @@ def save(lab: Lab, path: str | Path) -> None:
         Path(path),
         "The ALVINN lab",
         paragraph(
-            f"A net with {lab.recipe.hidden} hidden units learns to steer from pictures of a road, as in Dean "
-            f"Pomerleau and Dave Touretzky's homework. {source(lab)} Seed {lab.seed}, decay {lab.recipe.decay:g}."
+            f"A net with {lab.recipe.hidden} hidden units learns to steer from pictures of a road, as in "
+            f"Dean Pomerleau and Dave Touretzky's homework. {source(lab)} Seed {lab.seed}, decay "
+            f"{lab.recipe.decay:g}."
         ),
         page.side_by_side(*(page.score(*headline) for headline in headlines(lab))),
         *(step(lab) for step in steps),
@@ -46,11 +48,18 @@ def headlines(lab: Lab) -> list[tuple[str, str]]:
 
 
 def _tour(lab: Lab) -> Html:
-    def shown(name: str, roads: RoadSet) -> Html:
+    def shown(name: str, roads: RoadSet, odd: Sequence[int] = ()) -> Html:
+        usual = [number for number in draw.spread_out(roads, draw.MOST_SHOWN - len(odd)) if number not in odd]
         return picture(
-            draw.gallery(roads, draw.spread_out(roads, draw.MOST_SHOWN)),
+            draw.gallery(roads, [*usual, *odd]),
             f"The {name} set. It has {len(roads.patterns)} images, with directions from "
-            f"{roads.positions.min():.1f} to {roads.positions.max():.1f}. Exact repeats: {alvinn.repeats(roads)}.",
+            f"{roads.positions.min():.1f} to {roads.positions.max():.1f}. Exact repeats: "
+            f"{alvinn.repeats(roads)}."
+            + (
+                f" The last {len(odd)} shown are ones that the trained net finds least familiar."
+                if odd
+                else ""
+            ),
         )
 
     path = lab.sets.path
@@ -58,11 +67,12 @@ def _tour(lab: Lab) -> Html:
         "1. The images",
         paragraph(
             "Each image is 30 by 32 pixels. The green bump under it is the answer that we want from the 30 "
-            "outputs: a peak at 1 means hard left, and at 30 hard right. The net learns from the training set. "
-            "The CV (cross-validation) set only tests it. Can you see anything there that training lacks?"
+            "outputs: a peak at 1 means hard left, and at 30 hard right. The net learns from the training "
+            "set. The CV (cross-validation) set only tests it. Can you see anything there that training "
+            "lacks?"
         ),
         shown("training", lab.sets.train),
-        shown("CV", lab.sets.cv),
+        shown("CV", lab.sets.cv, alvinn.peaks(lab.cv.irre, count=4, apart=2)),
         command(
             "from bugbot import alvinn\nsets = alvinn."
             + (f"read_sets({str(path)!r})" if path else "simulated_sets()")
@@ -86,18 +96,20 @@ def _recipe(lab: Lab) -> Html:
         "2. Training",
         paragraph(
             f"The learning rate runs for {schedule}, with momentum {recipe.momentum:g} and DerivIncr "
-            f"{recipe.deriv_incr:g}. A unit with more inputs starts with smaller weights and takes smaller steps. "
-            f"TSS is the squared error of all 30 outputs, per image. It went from {training.tss[0]:.2f} to {training.tss[-1]:.2f}."
+            f"{recipe.deriv_incr:g}. A unit with more inputs starts with smaller weights and takes smaller "
+            "steps. TSS is the squared error of all 30 outputs, per image. It went from "
+            f"{training.tss[0]:.2f} to {training.tss[-1]:.2f}."
         ),
         picture(
             animation(training, lab.sets.train),
-            "The net at every fifth epoch. Each unit has a weight in from every pixel, and out to every output. "
-            "The colours are scaled afresh for each layer and frame.",
+            "The net at every fifth epoch. Each unit has a weight in from every pixel, and out to every "
+            "output. The colours are scaled afresh for each layer and frame.",
             "gif",
         ),
         paragraph(
-            f"Weight decay shrinks every weight a little in each epoch. From decay {least:g} to {most:g}, the final "
-            f"training TSS {_change(loose.tss[-1], tight.tss[-1])}, and the final CV TSS {_change(loose.cv_tss[-1], tight.cv_tss[-1])}."
+            f"Weight decay shrinks every weight a little in each epoch. From decay {least:g} to {most:g}, "
+            f"the final training TSS {_change(loose.tss[-1], tight.tss[-1])}, and the final CV TSS "
+            f"{_change(loose.cv_tss[-1], tight.cv_tss[-1])}."
         ),
         picture(
             draw.decays(lab.by_decay),
@@ -109,7 +121,8 @@ def _recipe(lab: Lab) -> Html:
             "The final weights, with the least and the most decay.",
         ),
         command(
-            f"recipe = alvinn.{recipe!r}\ntraining = alvinn.train(sets.train, sets.cv, recipe, seed={lab.seed})"
+            f"recipe = alvinn.{recipe!r}\n"
+            f"training = alvinn.train(sets.train, sets.cv, recipe, seed={lab.seed})"
         ),
     )
 
@@ -129,8 +142,8 @@ def _stopping(lab: Lab) -> Html:
         "3. When to stop",
         paragraph(
             "After each epoch, a forward pass alone scores both sets. The CV error was lowest, "
-            f"{lowest:.2f}, at epoch {training.best_cv_epoch}. {verdict} The later steps use that epoch's weights. "
-            "The CV set chose them, so its scores flatter the net a little."
+            f"{lowest:.2f}, at epoch {training.best_cv_epoch}. {verdict} The later steps use the best CV "
+            "weights. The CV set chose them, so its scores flatter the net a little."
         ),
         picture(
             loss_curves({"TSS": training.tss, "CV TSS": training.cv_tss}),
@@ -138,8 +151,8 @@ def _stopping(lab: Lab) -> Html:
         ),
         picture(
             draw.weights(nets),
-            f"The two best sets of weights. A typical input weight is {_size(training.best_net):.3f} on the left, "
-            f"and {_size(training.best_cv_net):.3f} on the right.",
+            f"The two best sets of weights. A typical input weight is {_size(training.best_net):.3f} on the "
+            f"left, and {_size(training.best_cv_net):.3f} on the right.",
         ),
         command("net = training.best_cv_net\nhidden, outputs = alvinn.forward(net, sets.cv.patterns)"),
     )
@@ -151,13 +164,15 @@ def _direction(lab: Lab) -> Html:
     return section(
         "4. From 30 outputs to one direction",
         paragraph(
-            "We try 291 gaussian bumps against the outputs, and steer by the closest. As a check, the first training "
-            f"image's own bump gives {figures['first_direction']:.1f}, with an error of {figures['first_error']:.4f}. "
-            f"On the CV set the net misses the right direction by {cv.mean_error:.2f} outputs on average."
+            "We try 291 gaussian bumps against the outputs, and steer by the closest. As a check, the "
+            f"first training image's own bump gives {figures['first_direction']:.1f}, with an error of "
+            f"{figures['first_error']:.4f}. On the CV set the net misses the right direction by "
+            f"{cv.mean_error:.2f} outputs on average."
         ),
         picture(
             draw.bump_matches(cv, {"best": best, "worst": worst}),
-            f"The best and the worst match. Their directions miss by {cv.misses[best]:.1f} and {cv.misses[worst]:.1f} outputs.",
+            f"The best and the worst match. Their directions miss by {cv.misses[best]:.1f} and "
+            f"{cv.misses[worst]:.1f} outputs.",
         ),
         command("directions, errors = alvinn.extract_direction(outputs)"),
     )
@@ -169,18 +184,20 @@ def _reliability(lab: Lab) -> Html:
     return section(
         "5. Does the net know when it is wrong?",
         paragraph(
-            "OARE is the error left by the closest gaussian: it is high when the outputs are not one clean bump. "
-            "IRRE is the error in rebuilding the image from the hidden units. Neither needs the right answer. "
-            f"Here OARE {_follows(cv.oare_correlation)}, and IRRE {_follows(cv.irre_correlation)}."
+            "OARE is the error left by the closest gaussian: it is high when the outputs are not one clean "
+            "bump. IRRE is the error in rebuilding the image from the hidden units. Neither needs the "
+            f"right answer. Here OARE {_follows(cv.oare_correlation)}, and IRRE "
+            f"{_follows(cv.irre_correlation)}."
         ),
         picture(draw.reliability(cv), "Each kind of doubt, against the real error."),
         picture(
             draw.gallery(cv.roads, peaks, cv.outputs),
-            f"The images at OARE's peaks. Green is wanted, and blue is the net. It misses by {misses} outputs, "
-            f"against a median of {np.median(cv.misses):.1f}. What do you see on the road?",
+            f"The images at OARE's peaks. Green is wanted, and blue is the net. It misses by {misses} "
+            f"outputs, against a median of {np.median(cv.misses):.1f}. What do you see on the road?",
         ),
         command(
-            "cv = alvinn.answer(net, sets.cv, familiar=sets.train)\nprint(cv.oare_correlation, alvinn.peaks(cv.oare))"
+            "cv = alvinn.answer(net, sets.cv, familiar=sets.train)\nprint(cv.oare_correlation, "
+            "alvinn.peaks(cv.oare))"
         ),
     )
 
@@ -202,8 +219,9 @@ def _sensitivity(lab: Lab) -> Html:
     return section(
         "6. What each hidden unit looks for",
         paragraph(
-            "We slide a drawn road across the picture. Is a unit most active when the net steers towards the outputs "
-            f"that it has positive weights to? For {agreeing} of the {net.hidden} units, the correlation is over 0.5."
+            "We slide a drawn road across the picture. Is a unit most active when the road lies towards "
+            f"the outputs that it has positive weights to? For {agreeing} of the {net.hidden} units, the "
+            "two curves below have a correlation over 0.5 while the road's middle is in view."
         ),
         picture(
             draw.shifted_roads(
@@ -243,9 +261,10 @@ def _two_lanes(lab: Lab) -> Html:
     return section(
         "7. Two lanes",
         paragraph(
-            f"On the two-lane roads the net steers {verdict} than on the CV set: it misses by {two.mean_error:.2f} "
-            f"outputs on average, against {cv.mean_error:.2f}. Of these {len(two.oare)} images, OARE doubts {oare} and IRRE "
-            f"doubts {irre}, where doubt means an error above that of nine CV images in ten."
+            f"On the two-lane roads the net steers {verdict} than on the CV set: it misses by "
+            f"{two.mean_error:.2f} outputs on average, against {cv.mean_error:.2f}. Of these "
+            f"{len(two.oare)} images, OARE doubts {oare} and IRRE doubts {irre}, where doubt means an error "
+            "above that of nine CV images in ten."
         ),
         picture(
             draw.gallery(two.roads, draw.spread_out(two.roads, draw.MOST_SHOWN), two.outputs),

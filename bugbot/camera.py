@@ -9,11 +9,14 @@ from bugbot_sim.camera import Image
 from .arguments import number
 from .connection import Connection
 from .errors import NoCameraError
+from .hil import BenchConnection
 from .transfers import fetch
 
 
 def need_camera(connection: Connection) -> None:
     """Raise NoCameraError unless the robot said that it has one."""
+    if isinstance(connection, BenchConnection):
+        raise NoCameraError("A bench test has no camera. Leave out --hil, and use --robot sim:road.")
     abilities = connection.greeting.get("can")
     if not isinstance(abilities, list) or "camera" not in abilities:
         raise NoCameraError(

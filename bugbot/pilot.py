@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike
 
 from bugbot.arguments import number
 from bugbot.errors import BugBotError, ModelError, RobotConnectError
+from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.steering import Steering
 from bugbot.onboard import pack_classifier, pack_steering
+from bugbot.sight import Sight, check_source
 from bugbot.transfers import upload
 from bugbot_firmware import messages
 from bugbot_firmware.dimensions import GRID_SIDE, READINGS
@@ -54,6 +56,7 @@ _SETTLING = 0.3  # seconds for a command to take effect and show in the frames
 _WHY = {
     "time": "the time was up",
     "dead end": "it met a dead end, with a wall in every direction that it can see",
+    "lost road": "it lost sight of the road",
     "wall": "a wall was too close ahead",
     "no mat": "it lost sight of the mat, as at the edge of a desk",
     "sensor stalled": "its range sensor stalled",
@@ -76,7 +79,7 @@ class Decision(NamedTuple):
 @dataclass(frozen=True)
 class DriveResult:
     seconds: float
-    reason: str  # "time", "dead end", or the robot's own `stop_reason`
+    reason: str  # "time", "dead end", "lost road", or the robot's own `stop_reason`
     confidence: float  # the mean
     doubtful: float  # the share of frames with a confidence under 0.5
 
@@ -103,9 +106,18 @@ def pace(confidence: Any) -> Any:
     return SLOWEST + (1 - SLOWEST) * np.minimum(confidence / SURE, 1)
 
 
-def check_model(model: Steering | Classifier, moves: Mapping[str, str] | None = None) -> None:
-    """Raise ModelError unless this model can drive a robot."""
-    if model.inputs != READINGS:
+def check_model(
+    model: Steering | Classifier, moves: Mapping[str, str] | None = None, *, camera: bool = False
+) -> None:
+    """Raise ModelError unless this model can drive a robot, in a job that has a `camera` or has none."""
+    if isinstance(model, ImageSteering):
+        check_source(model)
+        if not camera:
+            raise ModelError(
+                "This model steers by sight, so it cannot race, run on the robot or share the keys. "
+                "Use `bugbot drive` without --onboard, --keys, --record or --learn."
+            )
+    elif model.inputs != READINGS:
         raise ModelError(
             f"This model takes {model.inputs} inputs, but the robot gives {READINGS} readings, so it cannot "
             "drive. Train one on data from `bugbot record` or `bugbot collect`."
@@ -140,14 +152,15 @@ def drive(
     With `onboard` the net runs in the firmware, and we only keep it going and watch.
     `on_frame` is told each frame and the net's confidence; it may raise, to end the drive.
     """
-    check_model(model, moves)
+    check_model(model, moves, camera=not onboard)
+    sight = Sight(robot, model) if isinstance(model, ImageSteering) else None
     seconds, speed = number("seconds", seconds, 0), number("speed", speed, 0, 100)
     with ExitStack() as stack:
         stack.enter_context(robot.ignoring_pauses())
         checksum = _upload(robot, model, moves or {}) if onboard else None
         stack.enter_context(tracing(robot, trace))
         try:
-            result = _follow(robot, model, seconds, speed, moves or {}, checksum, on_frame)
+            result = _follow(robot, model, seconds, speed, moves or {}, checksum, sight, on_frame)
         finally:
             with suppress(RobotConnectError):  # with the link gone, the deadman does the stopping
                 robot.stop()
@@ -174,6 +187,7 @@ def _follow(
     speed: float,
     moves: Mapping[str, str],
     onboard_checksum: int | None,
+    sight: Sight | None,
     on_frame: Callable[[Frame, float], None] | None,
 ) -> DriveResult:
     by_label = {} if isinstance(model, Steering) else _moves_by_label(model, moves)
@@ -186,9 +200,13 @@ def _follow(
         settled = bool(seen) and frame.time - seen[0][0] > _SETTLING
         if frame.latched or (settled and frame.stop_reason in final):
             reason = "emergency stop" if frame.latched else frame.stop_reason
-            seen.append((frame.time, model.confidence(frame.readings)))
+            seen.append(
+                (frame.time, sight.look(frame.time)[1] if sight else model.confidence(frame.readings))
+            )
             break
-        if onboard_checksum is not None:
+        if sight:
+            confidence, reason = _steer_by_sight(robot, sight, frame, speed)
+        elif onboard_checksum is not None:
             confidence = model.confidence(frame.readings)
             # A classifier's confidence needs its examples, which stay here, so we set its pace.
             robot.let_net_drive(onboard_checksum, speed * float(pace(confidence)) if by_label else speed)
@@ -229,6 +247,13 @@ def _steer(robot: Robot, decision: Decision) -> tuple[float, str | None]:
     """Act on a decision. Gives its confidence, and the reason to stop if there is one."""
     robot.steer(decision.steering, float(decision.speed))
     return decision.confidence, "dead end" if decision.dead_end else "wall" if decision.wall else None
+
+
+def _steer_by_sight(robot: Robot, sight: Sight, frame: Frame, speed: float) -> tuple[float, str | None]:
+    steering, confidence = sight.look(frame.time)
+    reason = "lost road" if sight.lost else "wall" if min(frame.readings) <= TOO_CLOSE_CM else None
+    robot.steer(steering, speed * float(pace(confidence)) if sight.found_road and not reason else 0)
+    return confidence, reason
 
 
 def _moves_by_label(model: Classifier, moves: Mapping[str, str]) -> dict[Any, tuple[float, float, float]]:

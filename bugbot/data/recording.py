@@ -5,6 +5,7 @@ import logging
 import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol, Self
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot.data import camera_channel
+from bugbot.data.cuts import read_cuts
 from bugbot.errors import DataError
 from bugbot_firmware.dimensions import FIRST_READING, FRAME_RATE, READINGS, ZONES
 from bugbot_firmware.motion import spin_for
@@ -193,6 +195,21 @@ def is_recording(path: str | os.PathLike[str]) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
+def has_pictures(path: str | os.PathLike[str]) -> bool:
+    """True for a recording that was made with the camera. It reads only the start of the file."""
+    from mcap.records import Channel, Message
+
+    if not (Path(path).is_file() and is_recording(path)):
+        return False
+    with Path(path).open("rb") as file, suppress(*_damage()):  # `read_recording` says what is wrong
+        for record in _records(Path(path), file):
+            if isinstance(record, Channel) and record.topic == camera_channel.TOPIC:
+                return True
+            if isinstance(record, Message):
+                break
+    return False
+
+
 def read_recording(path: str | os.PathLike[str]) -> Recording:
     """Load a recording. One that is cut short or damaged gives the frames up to there, and a warning."""
     path = Path(path)
@@ -218,9 +235,10 @@ def read_recording(path: str | os.PathLike[str]) -> Recording:
 
     frames = _decode(path, _FRAMES, messages[_FRAMES])
     dropped = _decode(path, _DROPPED, messages[_DROPPED])
+    cut_starts, cut_ends = np.reshape(read_cuts(path), (-1, 2)).T
     # A frame is dropped when more stretches have started than have ended.
-    started = np.searchsorted(np.sort(dropped["start"]), frames["time"], side="right")
-    ended = np.searchsorted(np.sort(dropped["end"]), frames["time"], side="left")
+    started = np.searchsorted(np.sort([*dropped["start"], *cut_starts]), frames["time"], side="right")
+    ended = np.searchsorted(np.sort([*dropped["end"], *cut_ends]), frames["time"], side="left")
     frames["sequence"] = frames["sequence"].astype(np.int64)
     pictures = messages[camera_channel.TOPIC][: len(started)]
     recording = Recording(source=about.get("source", ""), kept=started <= ended, pictures=pictures, **frames)
@@ -240,9 +258,7 @@ def _check_size(path: Path, size: int, messages: int) -> None:
 
 def _read_messages(path: Path, file: IO[bytes]) -> tuple[dict[str, str], dict[str, list[bytes]], bool]:
     """Our metadata, the messages of each of our topics, and whether the file was whole."""
-    from mcap.exceptions import McapError
     from mcap.records import Channel, Message, Metadata
-    from zstandard import ZstdError
 
     about: dict[str, str] = {}
     messages: dict[str, list[bytes]] = {topic: [] for topic in (*_FIELDS, camera_channel.TOPIC)}
@@ -259,9 +275,17 @@ def _read_messages(path: Path, file: IO[bytes]) -> tuple[dict[str, str], dict[st
                 about = record.metadata
     except DataError:
         raise
-    except (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError):
+    except _damage():
         return about, messages, False
     return about, messages, True
+
+
+def _damage() -> tuple[type[Exception], ...]:
+    """What reading a damaged file can raise."""
+    from mcap.exceptions import McapError
+    from zstandard import ZstdError
+
+    return McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError
 
 
 def _records(path: Path, file: IO[bytes]) -> Iterator[object]:

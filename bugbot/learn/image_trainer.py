@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from bugbot.data.recording import has_pictures
 from bugbot.data.table import each_once
 from bugbot.data.tub import ANGLE
 from bugbot.errors import DataError
+from bugbot.learn.camera_trainer import train_by_sight
 from bugbot.learn.image_files import image_source, read_images
 from bugbot.learn.image_steering import SOURCES, ImageSteering
 from bugbot.learn.model_file import PathLike
@@ -30,6 +32,10 @@ def train_on_images(
     Of a MAT file only the training set is read, so its CV set stays a fair test.
     """
     files = each_once(paths)
+    if all(map(has_pictures, files)):
+        return train_by_sight(
+            files, recipe=recipe, hidden=hidden, epochs=epochs, seed=seed, on_epoch=on_epoch
+        )
     source = _one_source(files)
     model = ImageSteering(hidden, epochs, seed, recipe, source)
     parts = [read_images(path) for path in files]

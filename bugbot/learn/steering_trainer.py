@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bugbot.data.recording import is_recording, read_recording
+from bugbot.data.recording import has_pictures, is_recording, read_recording
 from bugbot.data.table import read_table
 from bugbot.errors import DataError
 from bugbot.learn.lane import trace_lane
@@ -72,6 +72,10 @@ def train_steering(
     small, so their model is trained once more after scoring, on every row; `on_epoch` then starts again.
     `on_error` is told each of the result's `errors` as it comes, just before `on_epoch`.
     """
+    if any(map(has_pictures, paths)):
+        from bugbot.learn.camera_trainer import train_by_sight  # it imports this module
+
+        return train_by_sight(paths, hidden=hidden, epochs=epochs, seed=seed, on_epoch=on_epoch)
     model = Steering(hidden=hidden, epochs=epochs, seed=seed)
     sources = _read([Path(path) for path in paths], label_column)
     names = sources[0].names

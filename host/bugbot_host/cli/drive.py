@@ -79,7 +79,7 @@ def command(
 
     model = load(model_path)
     try:
-        pilot.check_model(model, moves)
+        pilot.check_model(model, moves, camera=not (onboard or keys or record or learn))
     except ModelError as error:
         raise ModelError(f"{model_path}: {error}") from None
     if out and not learn:

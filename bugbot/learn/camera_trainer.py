@@ -1,0 +1,98 @@
+"""From recordings made with the camera to a scored model that steers by sight."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bugbot.data.recording import Recording, has_pictures, read_recording
+from bugbot.data.table import each_once
+from bugbot.errors import DataError
+from bugbot.learn.camera_views import aim_points, shifted_views
+from bugbot.learn.image_steering import ImageSteering
+from bugbot.learn.model_file import PathLike
+from bugbot.learn.net import Array
+from bugbot.learn.retina import retina
+from bugbot.learn.samples import evenly
+from bugbot.learn.steering_trainer import HELD_OUT, SteeringResult
+from bugbot.learn.training import OnEpoch
+from bugbot_firmware.dimensions import FRAME_RATE
+from bugbot_sim.camera import Image
+
+_DETOURS, _VIEWS_EACH = 1000, 16
+_MOST_FRAMES = 4000  # of one long drive or of many, so that memory stays modest
+
+
+def train_by_sight(
+    paths: Sequence[PathLike],
+    *,
+    hidden: int | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    recipe: str = "default",
+    on_epoch: OnEpoch | None = None,
+) -> SteeringResult:
+    """Learn from shifted views of most of each drive, and score on the real pictures of its last part."""
+    # The views are already shifted, with exact labels, so the net needs no sliding of its own.
+    model = ImageSteering(hidden=hidden, epochs=epochs, seed=seed, recipe=recipe, slide=0)
+    taught, aims, unseen, steering, rows, left_out = [], [], [], [], 0, 0
+    files = each_once(paths)
+    most = max(1, _MOST_FRAMES // len(files))
+    for path in files:
+        recording = _read(path)
+        usable = recording.kept & ~np.isnan(recording.steering)
+        aimed_at = aim_points(recording.position, recording.heading, usable)
+        (frames,) = np.nonzero(~np.isnan(aimed_at))
+        if len(frames) < FRAME_RATE:
+            raise DataError(
+                f"{path} holds too little driving forward to learn from. Record two minutes along a road."
+            )
+        first, last = (evenly(part, most) for part in np.split(frames, [round(len(frames) * (1 - HELD_OUT))]))
+        taught.append(_images(path, recording, first))
+        aims.append(aimed_at[first])
+        unseen.append(retina(_images(path, recording, last)))
+        steering.append(recording.steering[last])
+        rows += len(frames)
+        left_out += len(recording) - len(frames)
+
+    views, labels = _views(np.concatenate(taught), np.concatenate(aims), np.random.default_rng(seed))
+    model.fit(views, labels, on_epoch)
+    wanted = np.concatenate(steering)
+    error = float(np.abs(model.predict(np.concatenate(unseen)) - wanted).mean())
+    return SteeringResult(
+        model=model,
+        losses=model.losses,
+        errors=[],
+        rows=rows,
+        left_out=left_out,
+        views=len(views),
+        held_out=len(wanted),
+        error=error,
+        straight_error=float(np.abs(wanted).mean()),
+        warnings=[],
+    )
+
+
+def _views(images: Image, aims: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    batches = (shifted_views(images, aims, _VIEWS_EACH, rng) for _ in range(_DETOURS))
+    views, steering = zip(*((retina(pictures), labels) for pictures, labels in batches), strict=True)
+    return np.concatenate(views), np.concatenate(steering)
+
+
+def _images(path: Path, recording: Recording, frames: Array) -> Image:
+    try:
+        return np.array([recording.image(frame) for frame in frames])
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+
+
+def _read(path: Path) -> Recording:
+    if path.exists() and not has_pictures(path):
+        raise DataError(
+            f"{path} has no pictures, so it cannot be mixed with a recording that has. "
+            "Train on one kind at a time."
+        )
+    recording = read_recording(path)
+    if len(recording.pictures) < len(recording):
+        raise DataError(f"{path}: some of its frames have no picture. Record the drive again.")
+    return recording

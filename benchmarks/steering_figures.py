@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from bugbot import connect, pilot
+from bugbot.drivers import Clumsy, Teacher
 from bugbot.learn.model_file import load
 from bugbot.learn.steering import Steering
 from bugbot.race import race
@@ -158,6 +159,20 @@ def on_board(model: Steering, grids: list[list[int]], folder: Path) -> str:
     )
 
 
+def own_offset(driver: str, world: str) -> float:
+    """How far the simulated driver itself keeps from the centre line."""
+    with connect(f"sim:{world}", FIRST_SEED) as robot:
+        assert robot.simulator
+        track = robot.simulator.world.track
+        assert track
+        steer = Clumsy(robot, SPEED, FIRST_SEED) if driver == "clumsy" else Teacher(robot, SPEED)
+        offsets = []
+        for frame in robot.frames(120):
+            steer(frame)
+            offsets.append(abs(track.locate(*robot.simulator.pose[:2])[1]))
+    return float(np.mean(offsets))
+
+
 def record_and_train(folder: Path, driver: str, world: str, seed: int) -> tuple[Steering, float]:
     """A model made by the two commands, and the seconds that the second took."""
 
@@ -187,6 +202,7 @@ def main() -> None:
         made = [record_and_train(folder, options.driver, options.world, seed) for seed in seeds]
         models = [model for model, _ in made]
         print(f"Training, whole command: {np.median([seconds for _, seconds in made]):.1f} s", flush=True)
+        print(f"The driver's own offset: {own_offset(options.driver, options.world):.2f} cm")
         for kind in ("track", "hard"):
             line, grids = whole_stack(models[0], [f"{kind}-{FIRST_TRACK + n}" for n in range(5)], folder)
             print(f"Whole stack, sim:{kind}-N: {line}")

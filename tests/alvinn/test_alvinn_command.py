@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from bugbot import alvinn
+from bugbot_host.report.alvinn import notices
 
 KEYS = ["tss", "cv_tss", "cv_error", "oare_correlation", "two_lane_error", "first_direction", "first_error"]
 
@@ -41,6 +42,12 @@ def test_one_image_in_each_set_has_no_correlation(cli, variables, write):
     path = write({name: matrix[:, :1] for name, matrix in variables.items() if "Desired" not in name})
     result = cli("alvinn", path, "--out", "lab", "--json")
     assert json.loads(result.stdout)["oare_correlation"] is None and "Warning" not in result.stderr
+
+
+def test_a_net_that_did_not_learn_says_so(variables, write):
+    sets = alvinn.read_sets(write(variables))
+    assert not notices(alvinn.run_lab(sets))
+    assert "has not learnt" in notices(alvinn.run_lab(sets, alvinn.Recipe(decay=0.9)))[0]
 
 
 def test_bad_input_gets_one_message_and_leaves_nothing(cli, variables, write, tmp_path):

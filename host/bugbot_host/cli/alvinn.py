@@ -49,6 +49,8 @@ def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool
     lab = alvinn.run_lab(sets, alvinn.Recipe(decay=decay), seed=seed, on_epoch=show)
     click.echo("Drawing the report...", err=True)
     report.save(lab, page)
+    for notice in report.notices(lab):
+        click.echo(notice, err=True)
     if as_json:
         click.echo(json.dumps(lab.figures() | {"report": str(page)}))
     else:

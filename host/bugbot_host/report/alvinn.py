@@ -16,6 +16,11 @@ from .alvinn_animation import animation
 from .page import Html, command, paragraph, picture, section
 from .pictures import loss_curves
 
+_SIMULATED = (
+    "The simulator drew one-lane roads for training, and mixed forks into the CV set. Its road is dark, so "
+    "we use the negative of each picture, which looks more like the homework's."
+)
+
 
 def save(lab: Lab, path: str | Path) -> None:
     steps = (_tour, _recipe, _stopping, _direction, _reliability, _sensitivity, _two_lanes)
@@ -47,6 +52,17 @@ def headlines(lab: Lab) -> list[tuple[str, str]]:
     ]
 
 
+def notices(lab: Lab) -> list[str]:
+    """A warning if the net did little better than one that ignores the images."""
+    blind = float(alvinn.desired_outputs(lab.sets.train).var(axis=0).sum())
+    if not 0 < blind < 2 * lab.training.tss[-1]:
+        return []
+    return [
+        f"The net has not learnt these roads: always giving the average bump would score {blind:.2f}. "
+        "Try less decay. With far more than 250 images, use fewer, or lower the rates in alvinn.Recipe."
+    ]
+
+
 def _tour(lab: Lab) -> Html:
     def shown(name: str, roads: RoadSet, odd: Sequence[int] = ()) -> Html:
         usual = [number for number in draw.spread_out(roads, draw.MOST_SHOWN - len(odd)) if number not in odd]
@@ -71,6 +87,7 @@ def _tour(lab: Lab) -> Html:
             "set. The CV (cross-validation) set only tests it. Can you see anything there that training "
             "lacks?"
         ),
+        *([] if path else [paragraph(_SIMULATED)]),
         shown("training", lab.sets.train),
         shown("CV", lab.sets.cv, alvinn.peaks(lab.cv.irre, count=4, apart=2)),
         command(
@@ -100,6 +117,7 @@ def _recipe(lab: Lab) -> Html:
             "steps. TSS is the squared error of all 30 outputs, per image. It went from "
             f"{training.tss[0]:.2f} to {training.tss[-1]:.2f}."
         ),
+        page.bullets(notices(lab)),
         picture(
             animation(training, lab.sets.train),
             "The net at every fifth epoch. Each unit has a weight in from every pixel, and out to every "
@@ -247,24 +265,19 @@ def _sensitivity(lab: Lab) -> Html:
 
 def _two_lanes(lab: Lab) -> Html:
     two, cv = lab.two_lane, lab.cv
-    verdict = (
-        "much worse"
-        if two.mean_error > 2 * cv.mean_error
-        else "worse"
-        if two.mean_error > cv.mean_error
-        else "no worse"
-    )
-    oare, irre = (
-        int(np.sum(new > np.quantile(known, 0.9)))
-        for new, known in [(two.oare, cv.oare), (two.irre, cv.irre)]
-    )
+    # Medians, because a few forks can swamp the CV set's mean.
+    miss, usual = np.median(two.misses), np.median(cv.misses)
+    verdict = "much worse" if miss > 3 * usual else "worse" if miss > usual else "no worse"
+    known = alvinn.answer(lab.training.best_cv_net, lab.sets.train, familiar=lab.sets.train)
+    oare = np.sum(two.oare > np.quantile(known.oare, 0.95))
+    irre = np.sum(two.irre > np.quantile(known.irre, 0.95))
     return section(
         "7. Two lanes",
         paragraph(
-            f"On the two-lane roads the net steers {verdict} than on the CV set: it misses by "
-            f"{two.mean_error:.2f} outputs on average, against {cv.mean_error:.2f}. Of these "
-            f"{len(two.oare)} images, OARE doubts {oare} and IRRE doubts {irre}, where doubt means an error "
-            "above that of nine CV images in ten."
+            f"On a typical two-lane road the net steers {verdict} than on a CV road: its median miss is "
+            f"{miss:.1f} outputs, against {usual:.1f}. The means are {two.mean_error:.2f} and "
+            f"{cv.mean_error:.2f}. Of these {len(two.oare)} images, OARE doubts {oare} and IRRE doubts "
+            f"{irre}, where doubt means an error above that of 95% of the training images."
         ),
         picture(
             draw.gallery(two.roads, draw.spread_out(two.roads, draw.MOST_SHOWN), two.outputs),

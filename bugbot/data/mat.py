@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from bugbot.data.mat_file import NUMBERS, MatFile
 from bugbot.errors import DataError
+from bugbot.learn.retina import PIXELS, as_images, as_rows
 
 Floats = NDArray[np.float64]
 
-ROWS, COLUMNS = 30, 32
-PIXELS = ROWS * COLUMNS
 DIRECTIONS = 30
 PREFIXES = {"train": "", "cv": "CV", "two-lane": "TwoLane"}
 MOST_IMAGES = 20_000
@@ -30,11 +29,11 @@ class RoadSet:
     @property
     def images(self) -> Floats:
         """The patterns as pictures: (images, 30, 32), with row 0 at the top."""
-        return self.patterns.reshape(-1, ROWS, COLUMNS, order="F")
+        return as_images(self.patterns)
 
     @classmethod
     def from_images(cls, images: NDArray[Any], positions: NDArray[Any]) -> "RoadSet":
-        return cls(np.asarray(images, float).reshape(-1, PIXELS, order="F"), np.asarray(positions, float))
+        return cls(as_rows(np.asarray(images, float)), np.asarray(positions, float))
 
 
 def is_mat(path: str | Path) -> bool:

@@ -12,19 +12,13 @@ from bugbot.learn.net import Array
 from bugbot.learn.retina import COLUMNS, ROWS
 
 _SHAPE_WAVES, _CONTRAST_WAVES, _EDGE_WAVES = 10, 14, 8  # each way
-SHAPE_CLUES = _SHAPE_WAVES**2
-CLUES = SHAPE_CLUES + _CONTRAST_WAVES**2 + 4 * _EDGE_WAVES**2
+CLUES = _SHAPE_WAVES**2 + _CONTRAST_WAVES**2 + 4 * _EDGE_WAVES**2
 _AT_ONCE = 256  # images; small enough to stay in the processor's cache
 
 
 def clues(images: Array) -> Array:
     """A row of CLUES numbers for each image."""
     return np.concatenate([_clues(images[at : at + _AT_ONCE]) for at in range(0, len(images), _AT_ONCE)])
-
-
-def coarse_shape(images: Array) -> Array:
-    """Where each image is light and where it is dark, without the detail."""
-    return _waves(evenly_lit(images), _SHAPE_WAVES)
 
 
 def evenly_lit(images: Array) -> Array:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from bugbot.data.mat import DIRECTIONS, RoadSet
 from bugbot.errors import DataError, ModelError
 from bugbot.learn import bump, model_file
-from bugbot.learn.image_clues import CLUES, SHAPE_CLUES, clues, coarse_shape
+from bugbot.learn.image_clues import CLUES, clues
 from bugbot.learn.image_variety import vary
 from bugbot.learn.net import Array, Net, squared_loss
 from bugbot.learn.retina import COLUMNS, PIXELS, ROWS, as_images, as_rows
@@ -23,11 +23,12 @@ RECIPES = {"default": CLUES, "alvinn": PIXELS}  # and how many inputs each one's
 SOURCES = {"camera": "camera images", "mat": "a MAT file", "tub": "a Donkey Car tub"}
 _HIDDEN, _EPOCHS, _BATCH, _RATE, _SMOOTHING = 48, 16, 128, 0.005, 0.003
 _LEAST_VIEWS, _MOST_VIEWS, _VIEWS_AT_ONCE = 12_000, 60_000, 500
-_NOISE = 0.25  # added to every clue, afresh in each epoch
+_NOISE = 0.4  # added to every clue, afresh in each epoch
 _MIRROR_HINT = 5.0
 _SPREAD = 20.0  # wider bumps than ALVINN's, since people steer roughly
 _REACH = 1.16  # the outputs span a little more than the steering does, so that the last bumps fit
-_USUAL_SHAPES = 8
+_USUAL_WAYS = 16
+_LEAST_OARE_LIMIT = 1.1  # a fifth of the error of giving no bump at all
 _CALIBRATION_IMAGES = 4000
 _HOMEWORK_IMAGES = 250
 
@@ -79,13 +80,15 @@ class ImageSteering(Steering):
         familiar = evenly(images, _CALIBRATION_IMAGES)
         if self.recipe == "default":
             familiar = np.concatenate([familiar, familiar[:, :, ::-1]])
-        shapes = coarse_shape(familiar)
-        self._mean_shape = shapes.mean(axis=0)
-        self._usual_shapes = np.linalg.svd(shapes - self._mean_shape, full_matrices=False)[2][:_USUAL_SHAPES]
+        seen = clues(familiar)
+        self._mean_clues = seen.mean(axis=0)
+        # The principal components: the few ways in which these images differ most from one another.
+        centred = seen - self._mean_clues
+        self._usual_ways = np.linalg.eigh(centred.T @ centred)[1][:, -_USUAL_WAYS:].T.copy()
         _, oare, irre = self._look(as_rows(familiar))
         # A net is always surer of the images that it learnt from, so that line cannot come from them alone.
         trust = bump.Trust.from_familiar(oare, irre)
-        self.trust = replace(trust, oare=max(trust.oare, self._torn_error()))
+        self.trust = replace(trust, oare=max(trust.oare, _LEAST_OARE_LIMIT))
         return self
 
     def answer(self, X: ArrayLike) -> tuple[Any, Any]:
@@ -99,8 +102,8 @@ class ImageSteering(Steering):
             "images": {"size": [ROWS, COLUMNS], "source": self.source, "recipe": self.recipe},
             "range": [self.low, self.high],
             "trust": [self.trust.oare, self.trust.irre],
-            "mean_shape": self._mean_shape.tolist(),
-            "usual_shapes": self._usual_shapes.tolist(),
+            "mean_clues": self._mean_clues.tolist(),
+            "usual_ways": self._usual_ways.tolist(),
             "net": self.net.to_dict(),
         }
 
@@ -116,8 +119,8 @@ class ImageSteering(Steering):
         if model.low >= model.high or min(limits) < 1e-6:
             raise ModelError("its 'range' or its 'trust' is impossible")
         model.trust = bump.Trust(*limits)
-        model._mean_shape = model_file.numbers(stored, "mean_shape", (SHAPE_CLUES,))
-        model._usual_shapes = model_file.numbers(stored, "usual_shapes", (None, SHAPE_CLUES))
+        model._mean_clues = model_file.numbers(stored, "mean_clues", (CLUES,))
+        model._usual_ways = model_file.numbers(stored, "usual_ways", (None, CLUES))
         return model
 
     def _choose_range(self, targets: Array) -> tuple[float, float]:
@@ -181,11 +184,13 @@ class ImageSteering(Steering):
         return training.net, training.tss
 
     def _look(self, rows: Array) -> tuple[Array, Array, Array]:
-        """Each row's answer, OARE and IRRE. An image is rebuilt from the usual shapes of its training set."""
-        images = as_images(rows)
-        signed, oare = self._read_outputs(rows if self.recipe == "alvinn" else clues(images))
-        shapes = coarse_shape(images) - self._mean_shape
-        irre = bump.rebuilding_error(shapes, shapes @ self._usual_shapes.T @ self._usual_shapes)
+        """Each row's answer, OARE and IRRE."""
+        seen = clues(as_images(rows))
+        signed, oare = self._read_outputs(rows if self.recipe == "alvinn" else seen)
+        rebuilt = self._mean_clues + (seen - self._mean_clues) @ self._usual_ways.T @ self._usual_ways
+        # A covered lens gives the easiest image of all to rebuild, so having little to see counts against it.
+        blankness = np.maximum(1, np.abs(self._mean_clues).mean() / (np.abs(seen).mean(axis=1) + 1e-3))
+        irre = bump.rebuilding_error(seen, rebuilt) * blankness
         return self.low + (signed + 1) / 2 * (self.high - self.low), oare, irre
 
     def _read_outputs(self, x: Array) -> tuple[Array, Array]:
@@ -198,11 +203,6 @@ class ImageSteering(Steering):
             return (directions - 1) / (DIRECTIONS - 1) * 2 - 1, oare / 4
         best, oare = bump.best_match(outputs, _templates())
         return np.clip((bump.CENTRES[best] / (bump.OUTPUTS - 1) * 2 - 1) * _REACH, -1, 1), oare
-
-    def _torn_error(self) -> float:
-        """The OARE of a net that is torn evenly between two directions."""
-        one_bump = bump.bumps(bump.OUTPUTS / 2, _SPREAD if self.recipe == "default" else bump.SPREAD)
-        return float(np.sum(one_bump**2)) / 2
 
 
 def fit_images(

@@ -4,18 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-import numpy as np
-
 from bugbot.collecting import LABELS
 from bugbot.data.cells import label_key
-from bugbot.data.samples import SampleWriter, check_label
+from bugbot.data.samples import SampleWriter, Takes, check_label
 from bugbot.frame import Frame
 from bugbot.pilot import MOVES
 from bugbot.robot import Robot
 
 _NUDGE_SPEED, _NUDGE_SECONDS = 40, 0.25  # about 2 cm, or 10 degrees
 _COASTING_SECONDS = 0.25
-_NEW_VIEW = 0.2  # when a quarter of the readings change by this share, someone has moved something
 
 
 class CollectingSession:
@@ -29,7 +26,7 @@ class CollectingSession:
         self.on_frame: Callable[[Frame], None] = lambda frame: None
         self._spellings: dict[str, str] = {}
         self._saved: list[list[str]] = []  # the labels of the rows that each `save` added
-        self._take: tuple[str, list[int]] | None = None  # its label, and its first readings
+        self._takes = Takes(samples)
         in_file = {label_key(label): label for label in samples.found}
         if not labels and (not in_file or in_file.keys() & LABELS):
             labels = LABELS
@@ -61,7 +58,7 @@ class CollectingSession:
         label = self.add_label(label)
         for done, frame in enumerate(islice(self.robot.frames(), count)):
             if not done:
-                self._choose_take(label, frame.readings)
+                self._takes.before(label, frame.readings)
                 self._saved.append([])
             self.samples.add(frame.readings, label)
             self._saved[-1].append(label)
@@ -81,7 +78,7 @@ class CollectingSession:
 
     def nudge(self, move: str) -> None:
         """Make a small move, one of `pilot.MOVES`, and come to rest. The next sample starts a new take."""
-        self._end_take()
+        self._takes.end()
         try:
             for frame in self.robot.frames(_NUDGE_SECONDS):
                 self.robot.drive(*(share * _NUDGE_SPEED for share in MOVES[move]), guarded=True)
@@ -90,16 +87,3 @@ class CollectingSession:
             self.robot.let_go()
         for frame in self.robot.frames(_COASTING_SECONDS):
             self.on_frame(frame)
-
-    def _choose_take(self, label: str, readings: list[int]) -> None:
-        if self._take:
-            old_label, old = self._take
-            change = np.abs(np.subtract(readings, old)) / np.maximum(old, 15)
-            if label != old_label or np.quantile(change, 0.75) > _NEW_VIEW:
-                self._end_take()
-        self._take = self._take or (label, readings)
-
-    def _end_take(self) -> None:
-        if self._take:
-            self.samples.new_take()
-        self._take = None

@@ -13,11 +13,12 @@ from bugbot.learn.steering import Steering
 from bugbot.robot import Robot
 
 DROP_SECONDS = 5
+KEY_STEERING = 0.7  # enough for the tightest bend of a hard track
 ROLL_SECONDS = 0.7  # just longer than a held key waits before it starts to repeat
 
 _TAP_SECONDS = 0.25
 _REPEAT_SECONDS = 0.15  # presses this close together come from a key that is held
-_STEERING = {"forward": 0.0, "left": -0.7, "right": 0.7}
+_STEERING = {"forward": 0.0, "left": -KEY_STEERING, "right": KEY_STEERING}
 _CAREFUL_SPEED = 40  # for backing and spinning, when the robot cannot see where it is going
 
 

@@ -120,7 +120,7 @@ class Robot:
         """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
         degrees, speed = number("degrees", degrees), abs(percent("speed", speed))
         with self._blocking_move():
-            moves.Turn(self._status, lambda rot: self._drive(0, 0, rot), self._motors).by(degrees, speed)
+            moves.Turn(self.status, lambda rot: self._drive(0, 0, rot), self._motors).by(degrees, speed)
 
     def stop(self) -> None:
         """Stop the motors."""
@@ -143,10 +143,10 @@ class Robot:
         """Allow motion again after an emergency stop. The robot stays still until it is told to move."""
         # The robot stays latched unless we show that we know of its latest stop.
         self._changed_at = self._link.now() + 0.001
-        if self._change(messages.ARM, self._status().emergency_stops) != messages.DONE:
+        if self._change(messages.ARM, self.status().emergency_stops) != messages.DONE:
             raise RobotBusyError("Someone pressed emergency stop again just now. Ask them why, then arm().")
         self.connection.rebooted = False
-        self._status()
+        self.status()
 
     def wait(self, seconds: float) -> None:
         """Let time pass. A moving robot keeps moving."""
@@ -163,7 +163,7 @@ class Robot:
 
     def sensors(self) -> Frame:
         """The newest frame. Raises TimeoutError if the range sensor has been silent for 2 s."""
-        frame = self._status()
+        frame = self.status()
         if frame.sequence and frame.ranges_delay < SILENCE_SECONDS:
             return self._hand_over(frame)
         return self.next_frame()
@@ -200,38 +200,38 @@ class Robot:
 
     def heading(self) -> float:
         """Degrees clockwise from where the robot first faced, 0 to 360."""
-        return self._status().heading
+        return self.status().heading
 
     def position(self) -> tuple[float, float]:
         """The robot's guess at how far right and forward it is of where it started."""
-        x, y = self._status().position
+        x, y = self.status().position
         return round(x, 2) + 0.0, round(y, 2) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
     def velocity(self) -> tuple[float, float]:
         """The robot's guess at its speed to its own right and ahead, in cm/s."""
-        right, ahead = self._status().velocity
+        right, ahead = self.status().velocity
         return round(right, 2) + 0.0, round(ahead, 2) + 0.0
 
     def imu(self) -> tuple[float, float, float]:
         """Heading, pitch and roll."""
-        frame = self._status()
+        frame = self.status()
         return frame.heading, *frame.tilt
 
     def reset_heading(self) -> None:
         """Call the way that the robot faces now 0."""
-        self.connection.count_from(self._status().position, 0.0)
+        self.connection.count_from(self.status().position, 0.0)
 
     def reset_position(self) -> None:
         """Call the place where the robot is now (0, 0)."""
-        self.connection.count_from((0.0, 0.0), self._status().heading)
+        self.connection.count_from((0.0, 0.0), self.status().heading)
 
     def battery(self) -> int:
         """Charge left, in percent."""
-        return self._status().battery
+        return self.status().battery
 
     def bumped(self) -> bool:
         """True for about 0.3 s after a knock."""
-        return self._status().bumped
+        return self.status().bumped
 
     def camera_image(self, width: int = 32, height: int = 24) -> list[list[tuple[int, int, int]]]:
         """Rows of (r, g, b) from the top, up to 64 by 48. Only the simulator has a camera."""
@@ -280,9 +280,9 @@ class Robot:
         distance = number("distance", distance)
         speed *= math.copysign(1, distance)
         with self._blocking_move():
-            start = self._status()
+            start = self.status()
             if abs(speed) >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
-                moves.travel(self._status, self._motors, start, abs(distance))
+                moves.travel(self.status, self._motors, start, abs(distance))
 
     @contextmanager
     def _blocking_move(self) -> Iterator[None]:
@@ -300,7 +300,7 @@ class Robot:
         self._changed_at = self._link.now() + 0.001
         return status
 
-    def _status(self) -> Frame:
+    def status(self) -> Frame:
         """The newest report, which keeps coming even if the range sensor has failed."""
         connection = self.connection
         connection.listen(self._link.poll_seconds)

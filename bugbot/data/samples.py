@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
+import numpy as np
+
 from bugbot.data.cells import is_text, protect, tidy_label, unify_labels, unprotect
 from bugbot.data.columns import READING_NAMES, name_key
 from bugbot.data.sheet import Sheet
@@ -18,6 +20,7 @@ from bugbot.errors import DataError
 
 HEADER = (*READING_NAMES, "label", "take", "time", "source")
 LONGEST_LABEL = 100
+_NEW_VIEW = 0.2  # when a quarter of the readings change by this share, someone has moved something
 
 
 def check_label(label: str) -> str:
@@ -40,10 +43,10 @@ class SampleWriter:
         self.path = Path(path)
         self.take = 1
         self.found: Counter[str] = Counter()  # how many of each label the file held already
-        self._source = source
-        self._names: Sequence[str] = HEADER
-        self._separator = ","
-        self._before_first_row = self._line(HEADER)
+        self.source = source
+        self.names: Sequence[str] = HEADER
+        self.separator = ","
+        self._before_first_row = self.line(HEADER)
         self._added: list[tuple[int, int]] = []  # where each of our rows starts and ends
         if not os.path.lexists(self.path):
             # Find out now if it cannot be made, but leave no file until there is a sample for it.
@@ -61,9 +64,9 @@ class SampleWriter:
             "label": protect(check_label(label)),
             "take": self.take,
             "time": datetime.now().isoformat(timespec="seconds"),
-            "source": protect(self._source),
+            "source": protect(self.source),
         }
-        row = self._line([cells.get(name, "") for name in self._names])
+        row = self.line([cells.get(name, "") for name in self.names])
         self._file.write(self._before_first_row + row)  # in one call, so that a kill cannot cut it
         self._before_first_row = b""
         self._added.append((self._size() - len(row), self._size()))
@@ -95,9 +98,9 @@ class SampleWriter:
     def _size(self) -> int:
         return os.fstat(self._file.fileno()).st_size
 
-    def _line(self, cells: Sequence[object]) -> bytes:
+    def line(self, cells: Sequence[object]) -> bytes:
         text = io.StringIO()
-        csv.writer(text, delimiter=self._separator, lineterminator="\n").writerow(cells)
+        csv.writer(text, delimiter=self.separator, lineterminator="\n").writerow(cells)
         return text.getvalue().encode()
 
     def _study_existing(self) -> int:
@@ -105,30 +108,30 @@ class SampleWriter:
         sheet = Sheet(self.path)
         needed = HEADER[: len(READING_NAMES) + 1]
         if sheet.names:
-            self._names = [name_key(name) for name in sheet.names]
+            self.names = [name_key(name) for name in sheet.names]
         elif sheet.lines and sheet.width == len(needed) and sheet.is_words(sheet.width - 1):
-            self._names = needed
+            self.names = needed
         else:
-            self._names = ()
-        if not set(needed) <= set(self._names):
+            self.names = ()
+        if not set(needed) <= set(self.names):
             raise DataError(
                 f"{self.path} exists but is not a file of samples, with columns r0 to r15 and label, "
                 "so it was left alone. Choose another name."
             )
-        self._separator = sheet.separator
-        if "take" in self._names:
-            takes = [cell.strip() for cell in sheet.cells(self._names.index("take"))]
+        self.separator = sheet.separator
+        if "take" in self.names:
+            takes = [cell.strip() for cell in sheet.cells(self.names.index("take"))]
             self.take = 1 + max(
                 (int(take) for take in takes if take.isdecimal() and len(take) < 15), default=0
             )
-        labels = [tidy_label(unprotect(cell)) for cell in sheet.cells(self._names.index("label"))]
+        labels = [tidy_label(unprotect(cell)) for cell in sheet.cells(self.names.index("label"))]
         typed = self._typed_sample(sheet.unfinished, set(labels))
         self.found.update(unify_labels([label for label in labels + typed[-1:] if label]))
         if typed:
-            self._before_first_row = (self._separator * (sheet.width - len(typed)) + "\n").encode()
+            self._before_first_row = (self.separator * (sheet.width - len(typed)) + "\n").encode()
             return 0
         if sheet.unfinished:
-            if tuple(self._names) != HEADER:
+            if tuple(self.names) != HEADER:
                 raise sheet.wrong_length(sheet.last_line, sheet.unfinished.count(sheet.separator) + 1)
             logging.getLogger("bugbot").warning("%s: dropped a last row that was cut short.", self.path)
         with self.path.open("rb") as file:
@@ -139,12 +142,34 @@ class SampleWriter:
     def _typed_sample(self, line: str, known: set[str]) -> list[str]:
         """The cells of a short last line, if it is a whole sample that only lacks the bookkeeping."""
         try:
-            cells = next(csv.reader([line], delimiter=self._separator, strict=True))
+            cells = next(csv.reader([line], delimiter=self.separator, strict=True))
         except csv.Error:
             return []
-        if tuple(self._names[: len(cells)]) != HEADER[: len(READING_NAMES) + 1]:
+        if tuple(self.names[: len(cells)]) != HEADER[: len(READING_NAMES) + 1]:
             return []
         *readings, label = cells
         label = tidy_label(unprotect(label))
         half_a_label = label not in known and any(other.startswith(label) for other in known)
         return [] if not label or half_a_label or any(map(is_text, readings)) else [*readings, label]
+
+
+class Takes:
+    """Starts a new take when the label or the view changes, for a person who collects as they please."""
+
+    def __init__(self, samples: SampleWriter) -> None:
+        self._samples = samples
+        self._take: tuple[str, list[int]] | None = None  # its label, and its first readings
+
+    def before(self, label: str, readings: list[int]) -> None:
+        """Call before adding this sample."""
+        if self._take:
+            old_label, old = self._take
+            change = np.abs(np.subtract(readings, old)) / np.maximum(old, 15)
+            if label != old_label or np.quantile(change, 0.75) > _NEW_VIEW:
+                self.end()
+        self._take = self._take or (label, readings)
+
+    def end(self) -> None:
+        if self._take:
+            self._samples.new_take()
+        self._take = None

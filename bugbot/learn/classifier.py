@@ -1,7 +1,7 @@
 """A net that names what it sees, and says how far to trust it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -72,11 +72,13 @@ class Classifier:
         *,
         input_names: Sequence[str] | None = None,
         held_out: tuple[Array, Array] | None = None,
+        on_held_out: Callable[[float], None] | None = None,
     ) -> "Classifier":
         """Learn from rows of readings and a label for each. NaN is a dropped reading.
 
         `on_epoch(epoch, epochs, loss)` follows the training; if it raises, the model stays as it was.
         `held_out` is (rows, labels) never to learn from, but to measure each epoch, in `held_out_losses`.
+        `on_held_out` is told each of those as it comes, just before `on_epoch`.
         """
         x = samples.training_rows(X)
         names, right = samples.number_labels(labels, len(x))
@@ -93,7 +95,7 @@ class Classifier:
         trained = Trained(names, scale, net, Familiar.fit(x, right, ranges))
         held_out_losses: list[float] = []
         if held_out is not None:
-            on_epoch = _measuring(trained, *held_out, held_out_losses, on_epoch)
+            on_epoch = _measuring(trained, *held_out, held_out_losses, on_held_out, on_epoch)
         losses = plan.train(scale, net, x, right, on_epoch)
         if "rate" in self.settings and _never_settled(losses, len(names)):
             raise diverged(plan.rate)
@@ -180,7 +182,12 @@ def _outputs(trained: Trained, x: Array) -> Array:
 
 
 def _measuring(
-    trained: Trained, x: Array, labels: Array, losses: list[float], then: OnEpoch | None
+    trained: Trained,
+    x: Array,
+    labels: Array,
+    losses: list[float],
+    tell: Callable[[float], None] | None,
+    then: OnEpoch | None,
 ) -> OnEpoch:
     """An on_epoch that adds the loss on these rows to `losses`."""
     known = np.isin(labels, trained.labels)
@@ -189,6 +196,8 @@ def _measuring(
     def measure(epoch: int, epochs: int, loss: float) -> None:
         if len(right):
             losses.append(softmax_loss(_outputs(trained, x), right)[0])
+            if tell:
+                tell(losses[-1])
         if then:
             then(epoch, epochs, loss)
 

@@ -57,12 +57,17 @@ class ClassifierResult:
     nearest_neighbour: float | None
     losses: list[float]  # by epoch, of the same net as held_out_losses where there are any
     held_out_losses: list[float]
+    held_out_answers: list[str | None]  # for each row, from a net that never saw it
     suspects: list[Suspect]
     advice: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON. `accuracy` is the held-out one, except for the lesson's recipe."""
-        plain = {name: value for name, value in vars(self).items() if name not in ("model", "held_out")}
+        plain = {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("model", "held_out", "held_out_answers")
+        }
         own_rows = self.model.recipe == "lesson"
         return {
             "kind": self.model.kind,
@@ -90,7 +95,10 @@ def score(truth: Any, answers: Any) -> Score:
 
 
 def train_classifier(
-    table: "Table", on_progress: OnProgress | None = None, **settings: Any
+    table: "Table",
+    on_progress: OnProgress | None = None,
+    on_held_out: Callable[[float], None] | None = None,
+    **settings: Any,
 ) -> ClassifierResult:
     """Train a Classifier(**settings) on the whole table, and find how it does on rows that it has not seen.
 
@@ -115,6 +123,7 @@ def train_classifier(
             right[learnt],
             stage(f"Testing, {number} of {len(folds)}"),
             held_out=None if first else (x[watched], right[watched]),
+            on_held_out=on_held_out,
         )
         first = first or trial
         answers[tested] = trial.predict(x[tested])
@@ -139,6 +148,7 @@ def train_classifier(
         nearest_neighbour=float(np.mean(neighbour_hits)) if folds else None,
         losses=(first or model).losses,
         held_out_losses=(first or model).held_out_losses,
+        held_out_answers=np.where(scored, names[answers], np.array(None)).tolist(),
         suspects=[
             Suspect(row, table.place(row), names[right[row]], names[answers[row]])
             for row in _suspects(right, answers, doubt)

@@ -16,6 +16,7 @@ from bugbot.errors import BugBotError
 # In the order of a club evening. Each name is a module here that defines `command`.
 COMMANDS = (
     "demo",
+    "studio",
     "run",
     "collect",
     "record",

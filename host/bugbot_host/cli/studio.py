@@ -1,0 +1,41 @@
+"""`bugbot studio`: the whole evening in one browser page."""
+
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+
+import click
+
+from .options import robot_options
+
+
+@click.command("studio")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free one."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@robot_options
+def command(port: int, no_browser: bool, address: str | None, seed: int | None) -> None:
+    """See, drive, label, train and race in the browser. Files go in the current folder.
+
+    \b
+    Example:
+      bugbot studio --robot sim:track
+    """
+    import webbrowser
+
+    from ..studio.server import listen, serve
+    from ..studio.session import Session
+
+    def on_ready(page: str) -> None:
+        click.echo(page)
+        click.echo(f"Working in {Path.cwd()}. Ctrl-C ends the studio.", err=True)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
+
+    with (
+        listen(port) as listener,
+        closing(Session(address, seed, Path.cwd())) as session,
+        suppress(KeyboardInterrupt),
+    ):
+        serve(listener, session, on_ready)

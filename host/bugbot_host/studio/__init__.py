@@ -1,0 +1,1 @@
+"""The studio: a browser page that is a thin face on the library."""

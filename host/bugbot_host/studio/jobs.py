@@ -1,0 +1,140 @@
+"""Training and racing, in a process of their own: they cannot slow the robot, and cancelling is instant."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from bugbot.data.table import read_table
+from bugbot.errors import BugBotError
+from bugbot.league import choose_worlds, load_racers, run_league
+from bugbot.learn.classifier_training import train_classifier
+from bugbot.learn.model_file import check_output
+from bugbot.learn.steering_trainer import train_steering
+
+from .views import THUMBNAILS, View, league_view
+
+_PROGRESS_SECONDS = 0.05
+
+
+class Progress:
+    """Gathers the two curves, and sends the news no faster than anyone could see it."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._sent_at = 0.0
+        self._held_out: float | None = None
+        self.curves: list[tuple[float, float]] = []
+        self._points_sent = 0
+
+    def held_out(self, value: float) -> None:
+        self._held_out = value
+
+    def epoch(self, stage: str, epoch: int, epochs: int, loss: float) -> None:
+        if self._held_out is not None:
+            self.curves.append((loss, self._held_out))
+        self._held_out = None
+        self.show(stage, epoch / epochs)
+
+    def show(self, stage: str, share: float) -> None:
+        if time.monotonic() - self._sent_at >= _PROGRESS_SECONDS:
+            self._pipe.send(
+                ("progress", {"stage": stage, "share": share, "points": self.curves[self._points_sent :]})
+            )
+            self._sent_at, self._points_sent = time.monotonic(), len(self.curves)
+
+
+def classifier_job(progress: Progress, samples: str, out: str, settings: dict[str, Any]) -> View:
+    check_output(out)
+    began, table = time.time(), read_table(samples)
+    result = train_classifier(table, progress.epoch, progress.held_out, **settings)
+    _save(result.model, out, began)
+    cells: defaultdict[str, defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for row, (label, answer) in enumerate(zip(table.targets, result.held_out_answers, strict=True)):
+        if answer is not None and len(cells[label][answer]) < 2 * THUMBNAILS:
+            readings = [None if reading != reading else reading for reading in table.inputs[row].tolist()]
+            cells[label][answer].append({"line": int(table.lines[row]), "readings": readings})
+    curves = progress.curves or [(loss, None) for loss in result.losses]
+    plain_cells = {label: dict(answers) for label, answers in cells.items()}
+    return result.to_dict() | {"model": out, "curves": curves, "cells": plain_cells}
+
+
+def steering_job(progress: Progress, recordings: list[str], out: str, settings: dict[str, Any]) -> View:
+    check_output(out)
+    began = time.time()
+    result = train_steering(
+        recordings,
+        on_epoch=lambda *at: progress.epoch("Training", *at),
+        on_error=progress.held_out,
+        **settings,
+    )
+    _save(result.model, out, began)
+    return result.summary() | {
+        "model": out,
+        "curves": progress.curves or [(loss, None) for loss in result.losses],
+    }
+
+
+def race_job(progress: Progress, models: list[str], tracks: int, hard: bool, seed: int) -> View:
+    worlds = choose_worlds(tracks, hard, seed)
+    return league_view(
+        run_league(
+            load_racers(models), worlds, seed=seed, on_progress=lambda share: progress.show("Racing", share)
+        )
+    )
+
+
+def _save(model: Any, out: str, began: float) -> None:
+    model.save(out)
+    os.utime(out, (began, began))  # a sample that came while it trained makes it out of date
+
+
+class Job:
+    """`tell` gets any number of "progress", and then one of "done" and "failed", unless it is cancelled."""
+
+    def __init__(
+        self,
+        folder: Path,
+        work: Callable[..., View],
+        arguments: tuple[Any, ...],
+        tell: Callable[[str, Any], None],
+    ) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would copy the robot's open port
+        ours, theirs = context.Pipe(duplex=False)
+        self._process = context.Process(target=_run, args=(theirs, folder, work, arguments), daemon=True)
+        self._process.start()
+        theirs.close()
+        self.running = True
+        threading.Thread(target=self._listen, args=(ours, tell), daemon=True).start()
+
+    def cancel(self) -> None:
+        self.running = False
+        self._process.terminate()
+
+    def _listen(self, pipe: Connection, tell: Callable[[str, Any], None]) -> None:
+        last: tuple[str, Any] = ("failed", "That ended unexpectedly. The studio's terminal may say why.")
+        with pipe, suppress(EOFError, OSError):
+            while (news := pipe.recv())[0] == "progress":
+                tell(*news)
+            last = news
+        if self.running:
+            self.running = False
+            tell(*last)
+        self._process.join()
+
+
+def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio, which then ends us
+    os.chdir(folder)
+    with suppress(BrokenPipeError):  # the studio has gone
+        try:
+            pipe.send(("done", work(Progress(pipe), *arguments)))
+        except BugBotError as error:
+            pipe.send(("failed", str(error)))

@@ -1,0 +1,42 @@
+// A net's answer as a picture, and the choice of net. Several tabs show both.
+
+import { chart } from "./chart.js";
+import { BLUE, ORANGE, fill, fillSelect, h, percent } from "./dom.js";
+import { on, send } from "./link.js";
+
+function bar(name, share, kind = "") {
+  return h(`div.bar${kind}`, h("span", name), h("div", h("i", { style: { width: percent(share) } })), percent(share));
+}
+
+/** Returns an element, and the function that shows an answer in it. */
+export function answerView() {
+  const bars = h("div.stack", { style: { gap: ".4rem" } });
+  const bump = h("canvas.grow", { role: "img", ariaLabel: "The steering bump", hidden: true });
+  const element = h("div.stack.grow.answer", bump, bars);
+  const show = (net) => {
+    element.hidden = !net;
+    if (!net) return;
+    const sure = net.confidence >= 0.5;
+    const labels = net.labels?.map((label, at) => bar(String(label), net.shares[at], label === net.answer ? ".best" : ""));
+    fill(bars, labels, bar(sure ? "confidence" : "do not trust", net.confidence, sure ? ".sure" : ".unsure"));
+    bump.hidden = !net.bump;
+    if (!net.bump) return;
+    const x = net.bump.map((_, output) => output);
+    const lines = [
+      { name: "the 30 outputs", colour: BLUE, x, y: net.bump },
+      { name: `best gaussian: steer ${net.answer.toFixed(2)}`, colour: ORANGE, x, y: net.best },
+    ];
+    chart(bump, { lines, xRange: [0, x.length - 1], yRange: [-0.15, 1.1], ticks: [], ends: ["◀ left", "right ▶"] });
+  };
+  return [element, show];
+}
+
+export function netChooser() {
+  const select = h("select", { onchange: () => send("use_model", select.value) });
+  const outOfDate = h("span.warning", { hidden: true }, "Out of date: its data have changed. Train it again.");
+  on("state", ({ models, model }) => {
+    fillSelect(select, models.map(({ name }) => name), model, models.length ? "choose one" : "none yet");
+    outOfDate.hidden = !models.find(({ name }) => name === model)?.outOfDate;
+  });
+  return h("div.row", h("label", "Net", select), outOfDate);
+}

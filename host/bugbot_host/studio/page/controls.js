@@ -1,0 +1,114 @@
+// Keys, buttons and the gamepad. Whatever is held is said again and again: if we fall silent, the robot stops.
+
+import { $ } from "./dom.js";
+import { announce, latest, send } from "./link.js";
+
+const REPEAT_MS = 50;
+const DEAD_ZONE = 0.2;
+// ahead, turn, slide
+const MOVES = {
+  ArrowUp: [1, 0, 0], KeyW: [1, 0, 0], ArrowDown: [-1, 0, 0], KeyS: [-1, 0, 0],
+  ArrowLeft: [0, -1, 0], KeyA: [0, -1, 0], ArrowRight: [0, 1, 0], KeyD: [0, 1, 0],
+  KeyQ: [0, 0, -1], KeyE: [0, 0, 1],
+};
+
+export const controls = { speed: 30, mayDrive: true, labels: [] };
+const held = new Set();
+let heldLabel = null;
+let driving = false;
+let padMustCentre = true; // after a stop, a stick that is still pushed must not start the robot again
+
+function gamepadStick() {
+  const pad = [...(navigator.getGamepads?.() ?? [])].find((each) => each?.connected);
+  const [turn, back] = [0, 1].map((axis) => (Math.abs(pad?.axes[axis]) > DEAD_ZONE ? pad.axes[axis] : 0));
+  if (!turn && !back) padMustCentre = false;
+  return padMustCentre ? [0, 0, 0] : [-back, turn, 0];
+}
+
+function sayWhatIsHeld() {
+  const pushes = [gamepadStick(), ...[...held].map((code) => MOVES[code])];
+  const stick = [0, 1, 2].map((axis) => pushes.reduce((sum, push) => sum + push[axis], 0));
+  const wasDriving = driving;
+  driving = controls.mayDrive && document.hasFocus() && stick.some(Boolean);
+  if (driving) send("hold", ...stick, controls.speed);
+  else if (wasDriving) send("let_go");
+}
+
+export function press(code, down) {
+  held[down ? "add" : "delete"](code);
+  announce("keys", [...held].map((each) => String(MOVES[each])));
+  sayWhatIsHeld();
+}
+
+export const isPressed = (code) => latest.keys?.includes(String(MOVES[code]));
+
+export function pressLabel(label) {
+  heldLabel = label;
+  if (label === null) send("release_label");
+  else send("hold_label", label, true);
+}
+
+/** Makes a button act for as long as the pointer or Enter holds it down. */
+export function whileHeld(button, act) {
+  button.onpointerdown = () => {
+    act(true);
+    addEventListener("pointerup", () => act(false), { once: true });
+    addEventListener("pointercancel", () => act(false), { once: true });
+  };
+  button.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.repeat) return;
+    act(true);
+    addEventListener("keyup", () => act(false), { once: true });
+  };
+  return button;
+}
+
+export function letGoOfEverything() {
+  held.clear();
+  announce("keys", []);
+  [driving, padMustCentre] = [false, true];
+  pressLabel(null);
+  send("let_go");
+}
+
+function emergencyStop() {
+  send("stop");
+  letGoOfEverything();
+}
+
+const digit = ({ code }) => Number(code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1]);
+
+addEventListener("keydown", (event) => {
+  const typing = event.target.matches?.("input[type=text], input[type=number]");
+  // A label may have a space in it, but never at the cost of STOP.
+  if (event.code === "Space" && (!typing || latest.frame?.moving)) {
+    event.preventDefault();
+    if (!event.repeat) emergencyStop();
+  } else if (event.ctrlKey || event.metaKey || event.altKey) {
+    if (held.size) letGoOfEverything(); // macOS reports no key-up while Command is down
+  } else if (typing) {
+    return;
+  } else if (MOVES[event.code] && controls.mayDrive) {
+    if (event.code.startsWith("Arrow") && event.target.matches?.("input, select")) return;
+    event.preventDefault();
+    if (!event.repeat) press(event.code, true);
+  } else if (!event.repeat && controls.labels[digit(event) - 1] !== undefined) {
+    pressLabel(controls.labels[digit(event) - 1]);
+  }
+});
+
+addEventListener("keyup", (event) => {
+  if (event.code === "Space" && event.target.matches?.("button, summary")) event.preventDefault();
+  if (held.has(event.code)) press(event.code, false);
+  if (digit(event) && heldLabel !== null) pressLabel(null);
+});
+
+for (const leaving of ["blur", "pagehide", "contextmenu"]) addEventListener(leaving, letGoOfEverything);
+document.addEventListener("visibilitychange", letGoOfEverything);
+$("stop").onpointerdown = $("stop").onclick = emergencyStop;
+
+setInterval(() => {
+  sayWhatIsHeld();
+  if (heldLabel !== null) send("hold_label", heldLabel, false);
+  if (latest.frame?.driver === "the net") send("still_watching");
+}, REPEAT_MS);

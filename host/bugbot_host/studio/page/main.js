@@ -1,0 +1,95 @@
+// The parts that are always in view, and the tabs.
+
+import { controls, letGoOfEverything } from "./controls.js";
+import { $, fillSelect, h } from "./dom.js";
+import { heatMap } from "./heat.js";
+import { announce, latest, on, open, send } from "./link.js";
+import "./map.js";
+import drive from "./tabs/drive.js";
+import explain from "./tabs/explain.js";
+import label from "./tabs/label.js";
+import race from "./tabs/race.js";
+import replay from "./tabs/replay.js";
+import train from "./tabs/train.js";
+
+const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Race: race };
+const STALE_SECONDS = 0.3;
+const WHY_STOPPED = {
+  wall: "A wall is too close. Back away or turn.",
+  "no mat": "It cannot see the mat. Is it at an edge?",
+  "sensor stalled": "The range sensor has stalled.",
+  "low battery": "The battery is flat. Charge it.",
+  "motor fault": "The motors do not answer. Run bugbot doctor.",
+};
+
+function showTab(chosen) {
+  for (const name of Object.keys(TABS)) {
+    $(`tab-${name}`).ariaSelected = String(name === chosen);
+    $(`panel-${name}`).hidden = name !== chosen;
+  }
+  controls.mayDrive = ["Drive", "Label", "Explain"].includes(chosen);
+  if (!controls.mayDrive && latest.keys?.length) letGoOfEverything();
+  history.replaceState(null, "", `#${chosen}`);
+  announce("tab", chosen);
+  send("look_again"); // for files that have come or changed meanwhile
+}
+
+for (const [name, contents] of Object.entries(TABS)) {
+  $("tabs").append(h("button", { id: `tab-${name}`, role: "tab", onclick: () => showTab(name) }, name));
+  $("panels").append(h("section", { id: `panel-${name}`, role: "tabpanel", ariaLabel: name }, contents));
+}
+
+on("state", ({ robot, worlds }) => {
+  document.body.dataset.badge = $("badge").textContent = robot.badge;
+  $("robot-name").textContent = robot.name;
+  $("map-title").textContent = robot.world ? "Drag the robot" : "Where it thinks it is";
+  $("world").hidden = !robot.world;
+  const name = robot.address.replace(/^sim:(.*[\\/])?/, "");
+  fillSelect($("world"), worlds, name, name);
+});
+
+const showGrid = heatMap($("heat"));
+let frameCameAt = 0;
+
+on("frame", (frame) => {
+  frameCameAt = performance.now();
+  showGrid(frame.grid);
+  $("battery").textContent = `${frame.battery}%`;
+  $("driver").textContent = frame.driver ?? "nobody";
+  $("arm").hidden = !frame.latched && frame.stopReason !== "no mat";
+  showHealth();
+});
+
+function showHealth() {
+  const { frame, state, closed } = latest;
+  if (!frame) return;
+  const age = frame.age + (performance.now() - frameCameAt) / 1000;
+  $("age").textContent = age < 1 ? `${Math.round(age * 100) * 10} ms` : `${Math.round(age)} s`;
+  for (const id of ["heat", "map"]) $(id).classList.toggle("stale", age > STALE_SECONDS);
+  const alarms = [
+    closed && "The studio has closed. Start it again, and open its new address.",
+    state?.lost && "The robot is not answering. Trying again…",
+    frame.latched && "Stopped.",
+    WHY_STOPPED[frame.stopReason],
+    frame.faults.length && `Not working: ${frame.faults.join(", ")}.`,
+  ];
+  const alarm = alarms.find(Boolean) ?? "";
+  if ($("alarm").textContent !== alarm) $("alarm").textContent = alarm;
+}
+setInterval(showHealth, 200);
+
+let noticeTimer;
+on("notice", (text) => {
+  Object.assign($("notice"), { textContent: text, hidden: false });
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => ($("notice").hidden = true), 4000 + 50 * text.length);
+});
+on("command", (text) => ($("command").textContent = text));
+
+$("arm").onclick = () => send("arm");
+$("world").onchange = () => send("choose_world", $("world").value);
+// After a click, the arrow keys should drive again. A keyboard user leaves with Tab.
+addEventListener("change", ({ target }) => target.matches("select, [type=range]") && target.matches(":hover") && target.blur());
+
+open();
+showTab(Object.hasOwn(TABS, location.hash.slice(1)) ? location.hash.slice(1) : "Drive");

@@ -1,0 +1,111 @@
+// Collect samples with a key for each label, and mend mistakes.
+
+import { controls, pressLabel, whileHeld } from "../controls.js";
+import { $, fill, fillSelect, h } from "../dom.js";
+import { thumbnail } from "../heat.js";
+import { ask, latest, on, oneAtATime, send } from "../link.js";
+
+const KEYS = 9;
+const REDRAW_MS = 200;
+const pages = Object.create(null);
+let book = null;
+let picked = null; // {row, label, revision}
+
+const cards = h("div.stack", { style: { gap: ".5rem" } });
+const editor = h("div.row");
+const file = h("select", { onchange: () => send("use_samples", file.value) });
+
+function textBox(id, placeholder, action) {
+  const box = h("input", { id, type: "text", placeholder, ariaLabel: placeholder, size: 17, maxLength: 100 });
+  box.onkeydown = ({ key }) => {
+    if (key !== "Enter" || !box.value.trim()) return;
+    send(action, box.value.trim());
+    box.value = "";
+    $("tab-Label").focus(); // so that the number keys label again
+  };
+  return box;
+}
+
+function card({ label, count, duplicates, conflicts, page, pages: pageCount, samples }, place) {
+  const key = h("button.main", { id: `label-${place}` }, place < KEYS && h("kbd", place + 1), " ", label);
+  const thumbs = samples.map(({ row, readings, conflict }) => {
+    const onclick = () => pick({ row, label, revision: book.revision });
+    const about = { id: `sample-${row}`, ariaLabel: `Sample ${row + 1}`, ariaPressed: String(picked?.row === row), onclick };
+    return h(conflict ? "button.conflict" : "button", about, thumbnail(readings));
+  });
+  const turnTo = (to, arrow, ariaLabel) => {
+    const onclick = () => refresh((pages[label] = to));
+    return h("button", { id: `${ariaLabel}-${place}`, ariaLabel, disabled: to < 0 || to >= pageCount, onclick }, arrow);
+  };
+  return h(
+    "div.box.label",
+    h(
+      "div.stack",
+      whileHeld(key, (down) => pressLabel(down ? label : null)),
+      h("b.count", `${count} sample${count === 1 ? "" : "s"}`),
+      duplicates > 0 && h("small.warning", `${duplicates} repeated: move about`),
+      conflicts > 0 && h("small.warning", `${conflicts} with two labels`),
+    ),
+    count ? h("div.thumbs", thumbs) : h("p.hint", "Put the robot where it sees this, then hold the key."),
+    pageCount > 1 && h("div.stack", turnTo(page - 1, "▲", "Newer"), turnTo(page + 1, "▼", "Older")),
+  );
+}
+
+function pick(sample) {
+  picked = sample;
+  draw();
+  $(sample ? "relabel" : "tab-Label").focus();
+}
+
+function drawEditor() {
+  if (!picked) {
+    fill(editor, h("p.hint", "Tap a number for one sample, or hold it for a burst. Arrow keys move the robot. Click a sample to mend it."));
+    return;
+  }
+  const edit = (action, ...more) => () => {
+    send(action, picked.row, ...more.map((select) => select.value), picked.revision);
+    pick(null);
+  };
+  const labels = h("select", { id: "relabel", ariaLabel: "New label" });
+  fillSelect(labels, book.cards.map(({ label }) => label), picked.label);
+  fill(
+    editor, h("b", `Sample ${picked.row + 1}`), labels,
+    h("button", { id: "relabel-it", onclick: edit("relabel", labels) }, "Relabel"),
+    h("button", { id: "delete-it", onclick: edit("delete") }, "Delete"),
+    h("button", { onclick: () => pick(null) }, "Leave it"),
+  );
+}
+
+function draw() {
+  fill(cards, book.cards.map(card));
+  drawEditor();
+  offerKeys();
+}
+
+function offerKeys() {
+  controls.labels = latest.tab === "Label" && book ? book.cards.slice(0, KEYS).map(({ label }) => label) : [];
+}
+
+const refresh = oneAtATime(async () => {
+  if (latest.tab !== "Label" || !latest.state) return;
+  book = (await ask("samples", pages)) ?? book;
+  if (picked?.revision !== book?.revision) picked = null;
+  if (book) draw();
+  await new Promise((resolve) => setTimeout(resolve, REDRAW_MS));
+});
+
+on("state", ({ sampleFiles, samplesFile }) => fillSelect(file, sampleFiles, samplesFile));
+for (const kind of ["state", "sample", "tab"]) on(kind, refresh);
+on("tab", offerKeys);
+
+const undo = h("button.push", { id: "undo", onclick: () => send("undo") }, "Undo ", h("kbd", "Z"));
+addEventListener("keydown", (event) => {
+  if (event.key === "z" && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
+});
+
+export default [
+  h("div.row", textBox("new-label", "New label, then Enter", "add_label"), h("label", "File", file),
+    textBox("new-file", "New file, then Enter", "use_samples"), undo),
+  editor,
+  cards,
+];

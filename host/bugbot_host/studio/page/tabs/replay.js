@@ -1,0 +1,75 @@
+// Go through a recording: the driver beside the net, and cutting out what should not be learnt.
+
+import { answerView, netChooser } from "../answer.js";
+import { chart } from "../chart.js";
+import { BLUE, GREEN, ORANGE, emptyTab, fill, fillSelect, goTo, h } from "../dom.js";
+import { heatMap } from "../heat.js";
+import { ask, latest, on, oneAtATime, send } from "../link.js";
+
+let name = null;
+let recording = null;
+let time = 0;
+let cutFrom = null;
+
+const file = h("select", { id: "recording", onchange: () => load((name = file.value), (cutFrom = null)) });
+const scrub = h("input.scrub", { id: "scrub", type: "range", min: 0, value: 0, ariaLabel: "Moment", oninput: () => goToMoment() });
+const canvas = h("canvas.grow", { role: "img", ariaLabel: "Steering through the recording" });
+const [heat, cuts, clock, nothingYet] = [h("div.heat.small"), h("div.row"), h("b"), h("div.stack.grow")];
+const showGrid = heatMap(heat);
+const [answer, showAnswer] = answerView();
+const noNet = h("p.hint", "Choose a steering net above, to compare it with the driver.");
+const seconds = (value) => `${(value - recording.time[0]).toFixed(1)} s`;
+
+const doubt = h("button", { id: "doubt", onclick: () => goToMoment((scrub.value = recording.mostDoubt)) }, "Jump to its greatest doubt");
+const cut = h("button", { id: "cut" });
+cut.onclick = () => {
+  if (cutFrom !== null) send("cut", name, cutFrom, time);
+  cutFrom = cutFrom === null ? time : null;
+  draw();
+};
+
+function draw() {
+  const { time: x, driver, net, confidence, kept } = recording;
+  const lines = [{ name: "the driver", colour: BLUE, x, y: driver }];
+  if (net) lines.push({ name: "the net", colour: ORANGE, x, y: net }, { name: "its confidence (0 to 1)", colour: GREEN, x, y: confidence });
+  const bands = x.flatMap((start, index) => (kept[index] ? [] : [[start, x[index + 1] ?? start]]));
+  if (cutFrom !== null) bands.push([cutFrom, time].sort((a, b) => a - b));
+  const ticks = [[1, "right"], [0, "0"], [-1, "left"]];
+  chart(canvas, { lines, xRange: [x[0], x.at(-1)], yRange: [-1, 1], ticks, bands, cursor: time, ends: ["0 s", seconds(x.at(-1))] });
+  clock.textContent = seconds(time);
+  cut.textContent = cutFrom === null ? "Cut from here…" : "…to here";
+}
+
+const goToMoment = oneAtATime(async () => {
+  const moment = await ask("moment", name, scrub.valueAsNumber);
+  if (!moment || !recording) return;
+  time = moment.time;
+  showGrid(moment.grid);
+  showAnswer(moment.net);
+  draw();
+});
+
+const body = h(
+  "div.stack.grow",
+  canvas, h("div", { style: { padding: "0 0 0 3.1rem" } }, scrub), h("div.row", clock, doubt, cut, cuts),
+  h("div.columns", heat, h("div.box.stack", noNet, answer)),
+);
+
+const load = oneAtATime(async () => {
+  if (latest.tab !== "Replay" || !latest.state) return;
+  const { recordings } = latest.state;
+  if (!recordings.includes(name)) name = recordings.at(-1);
+  fillSelect(file, recordings, name, "none yet");
+  recording = name && (await ask("replay", name));
+  [body.hidden, nothingYet.hidden] = [!recording, Boolean(recording)];
+  fill(nothingYet, emptyTab("No drive to show", "Record one, then come back to see where a net would have steered.", goTo("Drive", "Record a drive")));
+  if (!recording) return;
+  [scrub.max, doubt.disabled, noNet.hidden] = [recording.frames - 1, !recording.net, Boolean(recording.net)];
+  fill(cuts, recording.cuts.map(([start, end], place) =>
+    h("button", { onclick: () => send("uncut", name, place) }, `Put back ${seconds(start)} to ${seconds(end)}`)));
+  await goToMoment();
+});
+
+for (const news of ["state", "tab"]) on(news, load);
+
+export default [h("div.row", h("label", "Recording", file), netChooser()), body, nothingYet];

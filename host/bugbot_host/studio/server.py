@@ -1,0 +1,87 @@
+"""The web server. It can move a robot and write files, so it answers only this laptop's own page.
+
+It listens on loopback. Every address starts with a secret token, which other users of the laptop lack.
+It checks Host and Origin, so that another site open in the browser cannot reach it either.
+"""
+
+import secrets
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from bugbot.errors import BugBotError
+
+from .session import Session
+
+_PAGE = Path(__file__).parent / "page"
+# Our own list, as some Windows laptops map .js to text/plain, and a browser will not run that.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+}
+_LONGEST_REQUEST = 64_000  # bytes
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
+        self._app, self._token = app, token.encode()
+        self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        host, token = headers.get("host"), scope["path"].removeprefix("/").partition("/")[0]
+        is_ours = host in self._hosts and headers.get("origin") in (None, f"http://{host}")
+        if is_ours and secrets.compare_digest(token.encode(errors="replace"), self._token):
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            await PlainTextResponse("Open the whole address that `bugbot studio` printed.", 403)(
+                scope, receive, send
+            )
+
+
+def listen(port: int) -> socket.socket:
+    """Port 0 picks a free one."""
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise BugBotError(
+            f"Cannot listen on port {port}. Close the other studio, or leave out --port."
+        ) from error
+
+
+def serve(listener: socket.socket, session: Session, on_ready: Callable[[str], None]) -> None:
+    """Run until Ctrl-C. `on_ready` is given the address."""
+    port, token = listener.getsockname()[1], secrets.token_urlsafe(16)
+    files = {path.relative_to(_PAGE).as_posix(): path for path in _PAGE.rglob("*") if path.suffix in _TYPES}
+
+    def page_file(request: Request) -> Response:
+        path = files.get(request.path_params["name"] or "index.html")
+        if not path:
+            return PlainTextResponse("There is no such page.", 404)
+        return Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
+
+    routes = [WebSocketRoute(f"/{token}/link", session.serve), Route(f"/{token}/{{name:path}}", page_file)]
+    config = uvicorn.Config(
+        Guard(Starlette(routes=routes), port, token),
+        ws="websockets-sansio",
+        ws_max_size=_LONGEST_REQUEST,
+        ws_per_message_deflate=False,
+        lifespan="off",
+        log_level="error",
+        timeout_graceful_shutdown=1,
+    )
+    on_ready(f"http://127.0.0.1:{port}/{token}/")  # a browser that comes early waits at the open socket
+    uvicorn.Server(config).run([listener])

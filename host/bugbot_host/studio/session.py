@@ -1,0 +1,221 @@
+"""Passes messages between the open pages and the cockpit and the desk."""
+
+import asyncio
+import json
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from bugbot.arguments import number
+from bugbot.data.samples import check_label
+from bugbot.errors import BugBotError
+from bugbot.hand_driving import DROP_SECONDS
+
+from .cockpit import Cockpit, Stick
+from .desk import WORLDS, Desk
+from .folder import Folder
+
+_MOST_UNSENT = 300  # messages; a page that falls further behind loses the oldest
+_MOST_AT_ONCE = 16  # slow requests from one page
+_QUIET_ACTIONS = ("samples", "weights", "what_if", "replay", "moment")  # these change nothing
+
+
+class _Page:
+    def __init__(self, socket: WebSocket) -> None:
+        self.socket = socket
+        self.unsent: deque[str] = deque(maxlen=_MOST_UNSENT)
+        self.newest_frame: str | None = None  # a slow page skips frames, and never lags
+        self.has_news = asyncio.Event()
+        self.requests: set[asyncio.Task[None]] = set()
+
+    def send(self, kind: str, text: str) -> None:
+        if kind == "frame":
+            self.newest_frame = text
+        else:
+            self.unsent.append(text)
+        self.has_news.set()
+
+    async def keep_sending(self) -> None:
+        with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
+            while await self.has_news.wait():
+                self.has_news.clear()
+                frame, self.newest_frame = self.newest_frame, None
+                if frame:
+                    await self.socket.send_text(frame)
+                while self.unsent:
+                    await self.socket.send_text(self.unsent.popleft())
+
+
+class Session:
+    """A request is JSON: `do`, its arguments in `with`, and an `id` if it wants a reply."""
+
+    def __init__(self, address: str | None, seed: int | None, folder: Path) -> None:
+        self._pages: set[_Page] = set()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._in_charge: _Page | None = None  # the page that last moved the robot
+        self._folder = Folder(folder)
+        self.cockpit = Cockpit(address, seed, self._folder, self.tell)
+        self.desk = Desk(self._folder, self.cockpit, self.tell)
+        self.cockpit.start()
+
+    def close(self) -> None:
+        self.cockpit.close()
+        self.desk.close()
+
+    def tell(self, kind: str, news: Any) -> None:
+        """Send news to every page, from any thread. "changed" sends the whole state."""
+        loop = self._loop
+        if loop and self._pages:
+            with suppress(RuntimeError):  # the server is shutting down
+                if kind == "changed":
+                    loop.call_soon_threadsafe(loop.run_in_executor, None, self._tell_state)
+                else:
+                    loop.call_soon_threadsafe(self._send_to_all, kind, _message(kind, news))
+
+    async def serve(self, socket: WebSocket) -> None:
+        await socket.accept()
+        self._loop, page = asyncio.get_running_loop(), _Page(socket)
+        sending = asyncio.create_task(page.keep_sending())
+        page.send("state", _message("state", await asyncio.to_thread(self.desk.state)))
+        for kind, result in self.desk.results().items():
+            page.send("done", _message("done", {**result, "job": kind}))
+        self._pages.add(page)
+        try:
+            while (message := await socket.receive())["type"] == "websocket.receive":
+                self._take(page, message.get("text") or "")
+        finally:
+            self._pages.discard(page)
+            sending.cancel()
+            if self._in_charge is page:
+                self.cockpit.ask(self.cockpit.let_go)
+
+    def _tell_state(self) -> None:
+        self.tell("state", self.desk.state())
+
+    def _send_to_all(self, kind: str, text: str) -> None:
+        for page in self._pages:
+            page.send(kind, text)
+
+    def _take(self, page: _Page, text: str) -> None:
+        """Robot actions are queued at once, in order. So STOP never waits behind a slow request."""
+        request: dict[str, Any] = {}
+        try:
+            request = {**json.loads(text)}
+            action, arguments = request["do"], request.get("with", [])
+            if action in Desk.ACTIONS:
+                if len(page.requests) >= _MOST_AT_ONCE:
+                    raise BugBotError("The studio is busy. Try again in a moment.")
+                work: Any = asyncio.to_thread(self._at_the_desk, action, arguments)
+            else:
+                work = asyncio.wrap_future(self._in_the_cockpit(page, action, *arguments))
+        except Exception as error:
+            self._reply(page, request, error=error)
+            return
+        task = asyncio.create_task(self._finish(page, request, work))
+        page.requests.add(task)
+        task.add_done_callback(page.requests.discard)
+
+    async def _finish(self, page: _Page, request: dict[str, Any], work: Any) -> None:
+        try:
+            self._reply(page, request, await work)
+        except Exception as error:
+            self._reply(page, request, error=error)
+
+    def _reply(self, page: _Page, request: dict[str, Any], result: Any = None, error: Any = None) -> None:
+        problem = None
+        if error:
+            problem = (
+                str(error) if isinstance(error, BugBotError | OSError) else f"That did not work: {error!r}"
+            )
+            problem = problem.replace(str(self._folder.root / "_")[:-1], "")
+        if problem or "id" in request:
+            page.send(
+                "reply", _message("reply", {"id": request.get("id"), "result": result, "error": problem})
+            )
+
+    def _at_the_desk(self, action: str, arguments: list[Any]) -> Any:
+        result = getattr(self.desk, action)(*arguments)
+        if action not in _QUIET_ACTIONS:
+            self._tell_state()
+        return result
+
+    def _in_the_cockpit(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
+        cockpit = self.cockpit
+        if action in ("hold", "hand_over"):
+            self._in_charge = page
+        elif action in ("let_go", "still_watching") and self._in_charge is not page:
+            return cockpit.ask(
+                lambda: None
+            )  # a second window must neither stop the driver nor stand in for them
+        actions: dict[str, Callable[..., Any]] = {
+            "hold": self._hold,
+            "let_go": cockpit.let_go,
+            "stop": self._stop,
+            "arm": self._arm,
+            "hand_over": self._hand_over,
+            "still_watching": cockpit.still_watching,
+            "hold_label": self._hold_label,
+            "release_label": cockpit.release_label,
+            "record": self._record,
+            "finish_recording": cockpit.finish_recording,
+            "drop_last": self._drop_last,
+            "place": self._place,
+            "choose_world": self._choose_world,
+        }
+        return cockpit.ask(actions[action], *arguments)
+
+    # These run in the cockpit's thread.
+
+    def _hold(self, ahead: float, turn: float, slide: float, speed: float) -> None:
+        ahead, turn, slide = (number("A direction", each, -1, 1) for each in (ahead, turn, slide))
+        self.cockpit.hold(stick := Stick(ahead, turn, slide, number("speed", speed, 0, 100)))
+        self.tell("command", stick.as_python())
+
+    def _stop(self) -> None:
+        self.cockpit.emergency_stop()
+        self.tell("command", "robot.emergency_stop()")
+
+    def _arm(self) -> None:
+        self.cockpit.robot.arm()
+        self.tell("command", "robot.arm()")
+
+    def _hand_over(self, speed: float) -> None:
+        self.cockpit.hand_over(speed := number("speed", speed, 0, 100))
+        self.desk.show(
+            "drive", self.desk.model_name, "--speed", f"{speed:g}", "--robot", self.cockpit.robot.address
+        )
+
+    def _hold_label(self, label: str, is_new_press: bool) -> None:
+        self.cockpit.hold_label(self.desk.book, check_label(label), bool(is_new_press))
+        if is_new_press:
+            self.desk.show(
+                "collect", self.desk.book.path.name, "--label", label, "--robot", self.cockpit.robot.address
+            )
+
+    def _record(self) -> None:
+        self.desk.show("record", self.cockpit.start_recording(), "--robot", self.cockpit.robot.address)
+
+    def _drop_last(self) -> None:
+        if self.cockpit.recording:
+            self.cockpit.recording.drop_last(DROP_SECONDS)
+            self.tell("command", f"recording.drop_last({DROP_SECONDS})")
+            self.tell("notice", f"The last {DROP_SECONDS} seconds will not be learnt from.")
+
+    def _place(self, x: float, y: float) -> None:
+        self.cockpit.place(number("x", x), number("y", y))
+        self.tell("command", f"robot.simulator.place({x:.0f}, {y:.0f}, heading)")
+
+    def _choose_world(self, name: str) -> None:
+        if not self.cockpit.robot.simulator:
+            raise BugBotError("Only the simulator can change its world.")
+        self.cockpit.switch_to(f"sim:{name if name in WORLDS else self._folder.path(name, '.toml')}")
+        self.tell("command", f"connect({'sim:' + name!r})")
+
+
+def _message(kind: str, news: Any) -> str:
+    return json.dumps({"kind": kind, "news": news}, separators=(",", ":"))

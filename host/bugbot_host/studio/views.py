@@ -1,0 +1,120 @@
+"""What the page draws, as JSON. The geometry is worked out here, so that the page only has to draw."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bugbot.data.cuts import Cut
+from bugbot.data.recording import Recording
+from bugbot.data.sample_book import SampleBook
+from bugbot.frame import Frame
+from bugbot.league import League
+from bugbot.learn.steering import Steering
+from bugbot.robot import Robot
+from bugbot_firmware.dimensions import COLUMN_ANGLES, GRID_SIDE, NO_RETURN, RADIUS, SENSOR_AHEAD
+from bugbot_sim.world import World
+
+View = dict[str, Any]
+
+THUMBNAILS = 12
+_CHART_POINTS = 2000
+
+
+def robot_view(robot: Robot) -> View:
+    badge = {"sim": "SIM", "replay": "REPLAY"}.get(robot.board, "REAL")
+    world = world_view(robot.simulator.world) if robot.simulator else None
+    return {"name": robot.name, "address": robot.address, "badge": badge, "world": world, "radius": RADIUS}
+
+
+def world_view(world: World) -> View:
+    track = world.track and {"centre": np.round(world.track.centre, 1).tolist(), "width": world.track.width}
+    walls, boxes = world.walls.round(1).tolist(), world.box_bounds.tolist()
+    return {"name": world.name, "size": world.size, "walls": walls, "boxes": boxes, "track": track}
+
+
+def frame_view(robot: Robot, frame: Frame) -> View:
+    """A real robot is drawn where it reckons that it is, and a simulated one where it truly is."""
+    x, y, heading = robot.simulator.pose if robot.simulator else (*frame.position, frame.heading)
+    eye = _step(x, y, heading, SENSOR_AHEAD)
+    lengths = zip(COLUMN_ANGLES, frame.readings[GRID_SIDE:], strict=True)
+    return {
+        "sequence": frame.sequence,
+        "age": frame.age,
+        "grid": frame.grid,
+        "readings": frame.readings,
+        "battery": frame.battery,
+        "moving": any(frame.motors),
+        "latched": frame.latched,
+        "stopReason": frame.stop_reason,
+        "faults": frame.faults,
+        "pose": (x, y, heading),
+        "eye": eye,
+        "rays": [_step(*eye, heading + angle, length) for angle, length in lengths if length < NO_RETURN],
+    }
+
+
+def samples_view(book: SampleBook, labels: list[str], pages: dict[str, int]) -> View:
+    """Each label's newest samples, or an older page. Conflicts come first, as they need a decision."""
+    summary, cards = book.summary(), []
+    for label in labels:
+        about = summary.get(label)
+        conflicts = set(about.conflicts if about else ())
+        rows = sorted(about.rows if about else (), key=lambda row: (row not in conflicts, -row))
+        page = min(max(int(pages.get(label, 0)), 0), max(len(rows) - 1, 0) // THUMBNAILS)
+        shown = [
+            {"row": row, "readings": book.readings[row], "conflict": row in conflicts}
+            for row in rows[page * THUMBNAILS :][:THUMBNAILS]
+        ]
+        cards.append(
+            {
+                "label": label,
+                "count": len(rows),
+                "duplicates": about.duplicates if about else 0,
+                "conflicts": len(conflicts),
+                "page": page,
+                "pages": math.ceil(len(rows) / THUMBNAILS),
+                "samples": shown,
+            }
+        )
+    return {"file": book.path.name, "revision": book.revision, "cards": cards}
+
+
+def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None) -> View:
+    """The driver's steering beside the net's, thinned to what a chart can show."""
+    shown = slice(None, None, math.ceil(len(recording) / _CHART_POINTS))
+    view = {
+        "frames": len(recording),
+        "time": recording.time[shown].tolist(),
+        "driver": _with_gaps(recording.steering[shown]),
+        "kept": recording.kept[shown].tolist(),
+        "cuts": cuts,
+    }
+    if model:
+        steering, confidence = model.answer(recording.readings)
+        view |= {"net": _with_gaps(steering[shown]), "confidence": _with_gaps(confidence[shown])}
+        view["mostDoubt"] = int(np.argmin(confidence + ~recording.kept))
+    return view
+
+
+def league_view(league: League) -> View:
+    """The table, and everyone's run on the first track."""
+    ghosts = [
+        {"name": each.name, "path": each.runs[0].path.round(1).tolist(), "crash": each.runs[0].crash}
+        for each in league.standings
+    ]
+    return league.summary() | {
+        "world": world_view(league.worlds[0]),
+        "step": league.path_seconds,
+        "ghosts": ghosts,
+    }
+
+
+def _step(x: float, y: float, heading: float, distance: float) -> tuple[float, float]:
+    angle = math.radians(heading)
+    return round(x + distance * math.sin(angle), 1), round(y + distance * math.cos(angle), 1)
+
+
+def _with_gaps(values: Any) -> list[float | None]:
+    """JSON has no NaN."""
+    return [None if math.isnan(value) else round(value, 3) for value in values.tolist()]

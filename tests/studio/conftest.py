@@ -1,0 +1,89 @@
+"""`bugbot studio` as a user runs it, and real Chromium to look at it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from websockets.sync.client import connect
+
+from conftest import missing
+
+expect.set_options(timeout=40_000)
+
+
+class Studio:
+    def __init__(self, process):
+        self.process, self.address = process, process.stdout.readline().strip()
+        self.link = self.address.replace("http", "ws") + "link"
+
+    def ask(self, action, *arguments):
+        """One request with no browser. Gives the reply."""
+        with connect(self.link, proxy=None, max_size=None) as link:
+            link.send(json.dumps({"id": 1, "do": action, "with": arguments}))
+            return next(news["news"] for news in map(json.loads, link) if news["kind"] == "reply")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "club").mkdir()
+    return tmp_path / "club"
+
+
+@pytest.fixture
+def start_studio(folder):
+    with ExitStack() as stack:
+
+        def start(robot="sim", before=""):
+            program = f"{before}\nfrom bugbot_host.cli import main\nmain()"
+            command = [
+                sys.executable,
+                "-c",
+                program,
+                "studio",
+                "--no-browser",
+                "--robot",
+                robot,
+                "--seed",
+                "1",
+            ]
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
+            )
+            stack.callback(process.kill)
+            return Studio(process)
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or playwright.chromium.executable_path
+        if not Path(program).exists():
+            missing("Chromium")
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Every page must end with no error in its console, and no request to anywhere else."""
+    context, problems = browser.new_context(viewport={"width": 1366, "height": 768}), []
+
+    def open_page(studio, script=""):
+        page = context.new_page()
+        page.add_init_script(script)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("request", lambda sent: sent.url.startswith(studio.address) or problems.append(sent.url))
+        page.goto(studio.address)
+        expect(page.locator("#battery")).to_contain_text("%")
+        return page
+
+    yield open_page
+    context.close()
+    assert problems == []

@@ -1,0 +1,85 @@
+"""Who may talk to the studio, and where it may read and write."""
+
+import http.client
+from urllib.parse import urlsplit
+
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+
+def get(studio, path=None, **headers):
+    address = urlsplit(studio.address)
+    connection = http.client.HTTPConnection(address.netloc)
+    connection.request("GET", address.path if path is None else path, headers=headers)
+    return connection.getresponse()
+
+
+def test_it_needs_its_token_its_host_and_its_origin(start_studio):
+    studio = start_studio()
+    address = urlsplit(studio.address)
+    assert address.hostname == "127.0.0.1"
+    assert get(studio).status == 200
+    for path in ("/", "/main.js", address.path[:-2] + "/", "/%ff/"):
+        assert get(studio, path).status == 403
+    assert get(studio, Host=f"rebound.example:{address.port}").status == 403
+    assert get(studio, Origin="http://other.example").status == 403
+    assert get(studio, address.path + "../server.py").status == 404
+    for link, origin in (
+        (studio.link, "http://127.0.0.1:1"),
+        (studio.link, "null"),
+        (f"ws://{address.netloc}/link", None),
+    ):
+        with pytest.raises(InvalidStatus):
+            connect(link, origin=origin, proxy=None)
+
+
+def test_scripts_are_javascript_whatever_the_system_thinks(start_studio):
+    studio = start_studio(before="import mimetypes; mimetypes.add_type('text/plain', '.js')")
+    assert (
+        get(studio, urlsplit(studio.address).path + "main.js").headers.get_content_type() == "text/javascript"
+    )
+
+
+def test_it_stays_inside_its_folder(start_studio, folder, cli):
+    cli("collect", "outside.csv", "--auto", 8)
+    cli("record", "outside.mcap", "--driver", "teacher", "--robot", "sim:track", "--seconds", 2)
+    for suffix in (".csv", ".mcap"):
+        (folder / f"link{suffix}").symlink_to(folder.parent / f"outside{suffix}")
+    studio, before = start_studio(), sorted(folder.parent.rglob("*"))
+    for stem in (
+        "../outside",
+        str(folder.parent / "outside"),
+        "..\\outside",
+        "C:outside",
+        "NUL",
+        "-o",
+        "a\0b",
+    ):
+        for request in (
+            ("use_samples", stem + ".csv"),
+            ("replay", stem + ".mcap"),
+            ("cut", stem + ".mcap", 0, 1),
+            ("use_model", stem + ".json"),
+            ("choose_world", stem + ".toml"),
+            ("train", "classifier", stem, {}, []),
+            ("race", [stem + ".json"], 1, False, 0),
+        ):
+            assert "plain name" in studio.ask(*request)["error"]
+    assert studio.ask("use_samples", "link.csv")["error"] and studio.ask("replay", "link.mcap")["error"]
+    assert sorted(folder.parent.rglob("*")) == before
+
+
+def test_nonsense_gets_an_error_and_moves_nothing(start_studio, folder):
+    (folder / "samples.csv").write_text("name,mark\nA,1\n")
+    studio = start_studio()
+    for request in (
+        ("close",),
+        ("hold", "1", 0, 0, 50),
+        ("hold", float("nan"), 0, 0, 50),
+        ("delete", 0, 0),
+        ("undo",),
+    ):
+        assert studio.ask(*request)["error"]
+    assert studio.ask("samples", {})["result"]["file"] == "samples-1.csv"
+    assert (folder / "samples.csv").read_text() == "name,mark\nA,1\n"

@@ -1,0 +1,81 @@
+"""The robot is a virtual one behind a pty, so its trace tells when the motors really stopped."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+from websockets.sync.client import connect
+
+from virtual_robots import eventually, running_sim
+
+PADS = """
+window.pad = {connected: true, axes: [0, 0]};
+navigator.getGamepads = () => [null, window.pad];
+"""
+
+
+@pytest.fixture
+def sim(tmp_path):
+    with running_sim(tmp_path, "track", "--serial") as sim:
+        yield sim
+
+
+def assert_stops(sim, action):
+    eventually(lambda: sim.next_row().power > 0)
+    action()
+    after = sim.next_row().t
+    eventually(lambda: sim.rows()[-1].t > after + 0.7)
+    assert max(row.t for row in sim.rows() if row.power) < after + 0.24
+
+
+def test_letting_go_leaving_and_closing_all_stop_the_robot(sim, start_studio, open_page):
+    page = open_page(start_studio(sim.address), PADS)
+    expect(page.locator("#badge")).to_have_text("REAL")
+    assert max(row.power for row in sim.rows()) == 0
+    page.keyboard.down("ArrowLeft")
+    assert_stops(sim, lambda: page.keyboard.up("ArrowLeft"))
+    page.keyboard.down("ArrowRight")
+    assert_stops(sim, lambda: page.evaluate("dispatchEvent(new Event('blur'))"))
+    page.keyboard.up("ArrowRight")
+    page.evaluate("pad.axes = [1, 0]")
+    assert_stops(sim, lambda: page.evaluate("pad = null"))
+    page.keyboard.down("ArrowLeft")
+    assert_stops(sim, page.close)
+
+
+def test_a_page_that_freezes_stops_the_robot(sim, start_studio):
+    with connect(start_studio(sim.address).link, proxy=None, max_queue=None) as link:
+        link.send(json.dumps({"do": "hold", "with": [0, 1, 0, 30]}))
+        eventually(lambda: any(row.power for row in sim.rows()) and sim.next_row().power == 0)
+    moving = [row.t for row in sim.rows() if row.power]
+    assert moving[-1] - moving[0] < 0.3
+
+
+def test_stop_works_while_training_and_closing_the_tab_stops_a_net(
+    sim, start_studio, open_page, folder, cli, steering_model
+):
+    cli("collect", folder / "samples.csv", "--auto", 200)
+    steering_model.save(folder / "pilot.json")
+    studio = start_studio(sim.address)
+    page = open_page(studio)
+    assert not studio.ask("train", "classifier", "slow", {"epochs": 900_000}, [])["error"]
+    page.select_option("#panel-Drive select", "pilot.json")
+    page.click("#hand-over")
+    assert_stops(sim, lambda: page.keyboard.press("Space"))
+    page.click("#tab-Train")
+    expect(page.locator("#train")).to_have_text("Cancel")
+    page.click("#train")
+    expect(page.locator("#train")).to_have_text("Train")
+    assert not (folder / "slow.json").exists()
+    page.click("#arm")
+    expect(page.locator("#arm")).to_be_hidden()
+    page.click("#tab-Drive")
+    page.click("#hand-over")
+    assert_stops(sim, page.close)
+
+
+def test_an_unplugged_robot_shows_grey_and_says_so(sim, start_studio, open_page):
+    page = open_page(start_studio(sim.address))
+    sim.process.terminate()
+    expect(page.locator("#alarm")).to_contain_text("not answering")
+    expect(page.locator("#heat.stale")).to_be_visible()

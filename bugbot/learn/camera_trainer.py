@@ -1,6 +1,7 @@
 """From recordings made with the camera to a scored model that steers by sight."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,8 @@ from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.camera import Image
 
 _DETOURS, _VIEWS_EACH = 1000, 16
+# Made-up views vary more than real pictures do, so the usual margin above them would let bare mat pass.
+_STRICTER = 0.88
 _MOST_FRAMES = 4000  # of one long drive or of many, so that memory stays modest
 
 
@@ -57,6 +60,7 @@ def train_by_sight(
 
     views, labels = _views(np.concatenate(taught), np.concatenate(aims), np.random.default_rng(seed))
     model.fit(views, labels, on_epoch)
+    model.trust = replace(model.trust, irre=model.trust.irre * _STRICTER)
     wanted = np.concatenate(steering)
     error = float(np.abs(model.predict(np.concatenate(unseen)) - wanted).mean())
     return SteeringResult(

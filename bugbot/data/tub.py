@@ -64,13 +64,18 @@ class Tub:
 
 
 def is_tub(path: str | Path) -> bool:
-    """Whether this is a tub, part of one, or a folder that holds one; `read_tub` explains the last two."""
+    """Whether this is a tub, or was meant as one: `read_tub` explains a part, an archive or a parent."""
     signs = ("manifest.json", "*.catalog", "record_*.json", "*/manifest.json", "*/meta.json", "tub*.tar.gz")
-    return Path(path).is_dir() and any(any(Path(path).glob(sign)) for sign in signs)
+    path = Path(path)
+    if path.is_file():
+        return "tub" in path.name.lower() and path.suffix in (".zip", ".tar", ".gz", ".tgz")
+    return path.is_dir() and any(any(path.glob(sign)) for sign in signs)
 
 
 def read_tub(path: str | Path) -> Tub:
     folder = Path(path)
+    if not folder.is_dir():
+        raise DataError(f"{folder} is not a folder. Unpack the tub, and name the folder that it makes.")
     if (folder / "manifest.json").exists():
         entries, images = _catalog_entries(folder), folder / "images"
     elif any(folder.glob("record_*.json")):

@@ -24,7 +24,6 @@ SOURCES = {"camera": "camera images", "mat": "a MAT file", "tub": "a Donkey Car 
 _HIDDEN, _EPOCHS, _BATCH, _RATE, _SMOOTHING = 48, 16, 128, 0.005, 0.003
 _LEAST_VIEWS, _MOST_VIEWS, _VIEWS_AT_ONCE = 12_000, 60_000, 500
 _NOISE = 0.4  # added to every clue, afresh in each epoch
-_MIRROR_HINT = 5.0
 _SPREAD = 20.0  # wider bumps than ALVINN's, since people steer roughly
 _REACH = 1.16  # the outputs span a little more than the steering does, so that the last bumps fit
 _USUAL_WAYS = 16
@@ -82,6 +81,7 @@ class ImageSteering(Steering):
             familiar = np.concatenate([familiar, familiar[:, :, ::-1]])
         seen = clues(familiar)
         self._mean_clues = seen.mean(axis=0)
+        self._least_detail = float(np.quantile(np.abs(seen).mean(axis=1), 0.01))
         # The principal components: the few ways in which these images differ most from one another.
         centred = seen - self._mean_clues
         self._usual_ways = np.linalg.eigh(centred.T @ centred)[1][:, -_USUAL_WAYS:].T.copy()
@@ -102,6 +102,7 @@ class ImageSteering(Steering):
             "images": {"size": [ROWS, COLUMNS], "source": self.source, "recipe": self.recipe},
             "range": [self.low, self.high],
             "trust": [self.trust.oare, self.trust.irre],
+            "least_detail": self._least_detail,
             "mean_clues": self._mean_clues.tolist(),
             "usual_ways": self._usual_ways.tolist(),
             "net": self.net.to_dict(),
@@ -119,6 +120,7 @@ class ImageSteering(Steering):
         if model.low >= model.high or min(limits) < 1e-6:
             raise ModelError("its 'range' or its 'trust' is impossible")
         model.trust = bump.Trust(*limits)
+        model._least_detail = float(model_file.numbers(stored, "least_detail", ()))
         model._mean_clues = model_file.numbers(stored, "mean_clues", (CLUES,))
         model._usual_ways = model_file.numbers(stored, "usual_ways", (None, CLUES))
         return model
@@ -138,22 +140,21 @@ class ImageSteering(Steering):
     ) -> tuple[Net, list[float]]:
         count = max(len(images), int(np.clip(3 * len(images), _LEAST_VIEWS, _MOST_VIEWS)))
         chosen = np.resize(rng.permutation(len(images)), count)
-        x, wanted = np.empty((count, CLUES + 1), np.float32), np.empty((count, bump.OUTPUTS), np.float32)
+        x, wanted = np.empty((count, CLUES), np.float32), np.empty((count, bump.OUTPUTS), np.float32)
         for start in range(0, count, _VIEWS_AT_ONCE):
             part = slice(start, start + _VIEWS_AT_ONCE)
-            views, turns, mirrored = vary(images[chosen[part]], steering[chosen[part]], self.slide, rng)
-            # One more input tells the net which views are mirrored, for tracks where it keeps to one side.
-            x[part] = np.column_stack([clues(views), _MIRROR_HINT * mirrored])
+            views, turns = vary(images[chosen[part]], steering[chosen[part]], self.slide, rng)
+            x[part] = clues(views)
             wanted[part] = bump.bumps((turns / _REACH + 1) / 2 * (bump.OUTPUTS - 1), _SPREAD)
         centre = x.mean(axis=0)
         x -= centre
         noise = _NOISE * rng.standard_normal(x.shape, np.float32)
 
-        learner = Net.random(CLUES + 1, self.hidden or _HIDDEN, bump.OUTPUTS, rng)
-        learner.w1 *= 0.3
-        learner.w2 *= 0.1
+        net = Net.random(CLUES, self.hidden or _HIDDEN, bump.OUTPUTS, rng)
+        net.w1 *= 0.3
+        net.w2 *= 0.1
         losses = train(
-            Adam(learner, _RATE, smoothing=_SMOOTHING),
+            Adam(net, _RATE, smoothing=_SMOOTHING),
             squared_loss,
             lambda epoch: x + np.roll(noise, epoch, axis=0),
             wanted,
@@ -162,10 +163,7 @@ class ImageSteering(Steering):
             rng=rng,
             on_epoch=on_epoch,
         )
-        # A real image is never mirrored, so the hint can go. The centring moves into the biases.
-        net = Net(CLUES, learner.hidden, bump.OUTPUTS)
-        net.w1[:], net.b1[:] = learner.w1[:-1], learner.b1 - centre @ learner.w1
-        net.w2[:], net.b2[:] = learner.w2, learner.b2
+        net.b1 -= centre @ net.w1  # the biases now do the centring
         return net, losses
 
     def _learn_as_homework(self, roads: RoadSet, on_epoch: OnEpoch | None) -> tuple[Net, list[float]]:
@@ -189,7 +187,7 @@ class ImageSteering(Steering):
         signed, oare = self._read_outputs(rows if self.recipe == "alvinn" else seen)
         rebuilt = self._mean_clues + (seen - self._mean_clues) @ self._usual_ways.T @ self._usual_ways
         # A covered lens gives the easiest image of all to rebuild, so having little to see counts against it.
-        blankness = np.maximum(1, np.abs(self._mean_clues).mean() / (np.abs(seen).mean(axis=1) + 1e-3))
+        blankness = np.maximum(1, self._least_detail / (np.abs(seen).mean(axis=1) + 1e-3)) ** 2
         irre = bump.rebuilding_error(seen, rebuilt) * blankness
         return self.low + (signed + 1) / 2 * (self.high - self.low), oare, irre
 

@@ -10,8 +10,8 @@ _STEERING_PER_PIXEL = 0.06  # a road that lies further right needs more steering
 _WIDEST_BAR = 5.0  # pixels, each side of its middle
 
 
-def vary(images: Array, steering: Array, slide: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """A changed copy of each image, its steering from -1 to 1, and whether it was mirrored."""
+def vary(images: Array, steering: Array, slide: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A changed copy of each image, and its steering from -1 to 1."""
     mirrored = rng.random(len(images)) < 0.5
     slid = rng.integers(-slide, slide + 1, len(images))
     varied = evenly_lit(images)
@@ -21,7 +21,7 @@ def vary(images: Array, steering: Array, slide: int, rng: np.random.Generator) -
             :, :, np.clip(np.arange(COLUMNS) - pixels, 0, COLUMNS - 1)
         ]
     steering = np.where(mirrored, -steering, steering) + _STEERING_PER_PIXEL * slid
-    return _with_bars(varied, rng), np.clip(steering, -1, 1), mirrored
+    return _with_bars(varied, rng), np.clip(steering, -1, 1)
 
 
 def _with_bars(images: Array, rng: np.random.Generator) -> Array:

@@ -149,6 +149,8 @@ def test_a_tub_with_nothing_to_learn_says_why(tmp_path):
         train_on_images([write_tub(tmp_path / "wiped", deleted=list(range(60)))])
     with pytest.raises(DataError, match="Name a tub inside it"):
         train_on_images([tmp_path])
+    with pytest.raises(DataError, match="Unpack the tub"):
+        train_on_images([shutil.make_archive(tmp_path / "tub", "zip", tmp_path / "wiped")])
 
 
 def test_images_stay_inside_the_tub(tmp_path):

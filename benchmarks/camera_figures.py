@@ -21,7 +21,7 @@ from bugbot import pilot
 from bugbot.learn.steering_trainer import train_steering
 from bugbot_firmware.dimensions import FULL_SPEED, RADIUS
 from bugbot_host.cli.record import command as record
-from bugbot_sim.geometry import as_pairs
+from bugbot_sim.geometry import Floats, as_pairs
 from bugbot_sim.track import Track
 from bugbot_sim.tracks import generate_track, painted
 from bugbot_sim.world import World
@@ -31,10 +31,12 @@ SECONDS = 60
 
 
 def of_width(number: int, width: float) -> World:
-    return in_a_field(generate_track(number).track.centre, width, margin=15)
+    track = generate_track(number).track
+    assert track
+    return in_a_field(track.centre, width, margin=15)
 
 
-def in_a_field(centre: np.ndarray, width: float, margin: float) -> World:
+def in_a_field(centre: Floats, width: float, margin: float) -> World:
     border = width / 2 + margin
     track = Track(centre - centre.min(axis=0) + border, width, walls=False)
     return World("field", tuple(track.centre.max(axis=0) + border), track.start, track=track)
@@ -62,18 +64,21 @@ ROADS: dict[str, Callable[[int], World]] = {
 }
 
 
-def drive(model: bugbot.Steering, world: World, speed: float, seed: int, folder: Path) -> tuple:
+def drive(
+    model: bugbot.Steering, world: World, speed: float, seed: int, folder: Path
+) -> tuple[pilot.DriveResult, Floats]:
     """The result, and the true path as rows of x, y."""
     (folder / "world.toml").write_text(world_to_toml(world), encoding="utf-8")
     path = []
     with bugbot.connect(f"sim:{folder / 'world.toml'}", seed=seed) as robot:
-        result = pilot.drive(
-            robot, model, SECONDS, speed, on_frame=lambda *_: path.append(robot.simulator.pose[:2])
-        )
-        return result, np.array([*path, robot.simulator.pose[:2]])
+        truth = robot.simulator
+        assert truth
+        result = pilot.drive(robot, model, SECONDS, speed, on_frame=lambda *_: path.append(truth.pose[:2]))
+        return result, np.array([*path, truth.pose[:2]])
 
 
-def score(model: bugbot.Steering, world: World, speed: float, seed: int, folder: Path) -> tuple:
+def score(model: bugbot.Steering, world: World, speed: float, seed: int, folder: Path) -> tuple[float, ...]:
+    assert world.track
     result, path = drive(model, world, speed, seed, folder)
     off, half = abs(world.track.locate(*path.T)[1]), world.track.width / 2
     share = world.track.progress(*path.T) / (SECONDS * FULL_SPEED * speed / 100)

@@ -9,7 +9,7 @@ import numpy as np
 from bugbot.data.recording import Recording, has_pictures, read_recording
 from bugbot.data.table import each_once
 from bugbot.errors import DataError
-from bugbot.learn.camera_views import aim_points, shifted_views
+from bugbot.learn.camera_views import Detour, ViewMaker, aim_points
 from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
@@ -22,7 +22,7 @@ from bugbot_sim.camera import Image
 
 _DETOURS, _VIEWS_EACH = 1000, 16
 # Made-up views vary more than real pictures do, so the usual margin above them would let bare mat pass.
-_STRICTER = 0.88
+_STRICTER = 0.92
 _MOST_FRAMES = 4000  # of one long drive or of many, so that memory stays modest
 
 
@@ -78,8 +78,11 @@ def train_by_sight(
 
 
 def _views(images: Image, aims: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    batches = (shifted_views(images, aims, _VIEWS_EACH, rng) for _ in range(_DETOURS))
-    views, steering = zip(*((retina(pictures), labels) for pictures, labels in batches), strict=True)
+    maker, views, steering = ViewMaker(images), [], []
+    for _ in range(_DETOURS):
+        chosen, detour = rng.integers(len(images), size=_VIEWS_EACH), Detour.random(rng)
+        views.append(maker.views(chosen, detour, rng))
+        steering.append(detour.steering(aims[chosen]))
     return np.concatenate(views), np.concatenate(steering)
 
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot.learn.net import Array
+from bugbot.learn.retina import retina
 from bugbot_firmware.dimensions import (
     CAMERA_AHEAD,
     CAMERA_COLUMNS,
@@ -19,12 +21,13 @@ from bugbot_firmware.dimensions import (
 )
 from bugbot_sim import lens
 from bugbot_sim.camera import Image
-from bugbot_sim.geometry import Floats, Number, Points, as_points
+from bugbot_sim.geometry import Floats, Ints, Number, Points, as_points
 
 LOOK_AHEAD = 15.0  # cm along the path to the point that the driver was aiming at
 _SHIFT, _TURN = 4.0, 16.0  # typical cm to one side, and degrees off course
 _STRETCH = (0.6, 1.9)
 _BEND_RADIUS, _BEND_LENGTH = 45.0, 40.0  # cm: the tightest bend that is added, and how far it goes on
+_GRAIN_PIXELS = 9  # anything finer than this is grain
 _LONGEST_STEP = 8.0  # cm between frames; more means that a piece of the drive is missing
 
 
@@ -50,8 +53,9 @@ class Detour:
         return np.asarray(np.clip(TIGHTEST_TURN * 2 * seen.real / abs(seen) ** 2, -1, 1))
 
     def views(self, images: Image, rng: np.random.Generator) -> Image:
-        """Each of these images (count, 48, 64, 3), as seen from the new place."""
-        return images.reshape(len(images), -1, 3).take(self._sources(rng), axis=1).reshape(images.shape)
+        """Each of these images (count, 48, 64), in grey or in colour, as seen from the new place."""
+        pixels = images.reshape(len(images), CAMERA_ROWS * CAMERA_COLUMNS, -1)
+        return pixels.take(self._sources(rng), axis=1).reshape(images.shape)
 
     def _sources(self, rng: np.random.Generator) -> NDArray[np.intp]:
         """For each new pixel, the recorded pixel that shows the same ground."""
@@ -98,7 +102,23 @@ def aim_points(position: Floats, heading: Floats, usable: NDArray[np.bool_]) -> 
     return np.where(whole & (aims.imag > 0), aims, np.nan)
 
 
-def shifted_views(images: Image, aims: Points, count: int, rng: np.random.Generator) -> tuple[Image, Floats]:
-    """`count` of these images at random, all from one random detour, with the steering for each."""
-    chosen, detour = rng.integers(len(images), size=count), Detour.random(rng)
-    return detour.views(images[chosen], rng), detour.steering(aims[chosen])
+class ViewMaker:
+    """Makes views of some recorded images (count, 48, 64, 3), ready for the net.
+
+    Moving and filling pixels smears the ground's grain, and a net would read the shift from the smear. So
+    we keep only an image's broad shapes, and lay over them another's grain, smeared by an unrelated detour.
+    """
+
+    def __init__(self, images: Image) -> None:
+        import PIL.Image
+        from PIL.ImageFilter import MedianFilter  # it wipes out grain, and keeps edges sharp
+
+        greys = [PIL.Image.fromarray(image).convert("L") for image in images]
+        self._shapes = np.array([grey.filter(MedianFilter(_GRAIN_PIXELS)) for grey in greys])
+        self._grain = np.clip((np.array(greys, np.float32) + 1) / (self._shapes + np.float32(1)), 0.6, 1.4)
+
+    def views(self, chosen: Ints, detour: Detour, rng: np.random.Generator) -> Array:
+        """The chosen images as seen from the detour: (count, 30, 32)."""
+        grain = self._grain[rng.integers(len(self._grain), size=len(chosen))]
+        grey = detour.views(self._shapes[chosen], rng) * Detour.random(rng).views(grain, rng)
+        return retina(np.broadcast_to(grey[..., None], (*grey.shape, 3)))

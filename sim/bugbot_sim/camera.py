@@ -72,7 +72,8 @@ class Camera:
             depth = paint.depth(places, eye) + 0.15 * grain  # no brush leaves a perfect edge
             covered = np.clip(depth / self._footprints + 0.5, 0, 1)
             colours = colours + (np.array(paint.colour)[:, None] - colours) * covered
-        return colours * ((1 + self._grain * grain + _STAINS * stains) * self.light.on_ground(places, time))
+        texture = 1 + self._grain * grain + _STAINS * stains
+        return np.asarray(colours * (texture * self.light.on_ground(places, time)))
 
     def _draw_walls(self, colours: Floats, eye: complex, turn: complex) -> None:
         distances, walls = self._walls_by_bearing(eye, self._bearings * turn)

@@ -32,7 +32,7 @@ def _texture(blur: int) -> Floats:
 def blotches(places: Points, blur: int, cell: float) -> Floats:
     """The texture at each place, with cells of that many cm."""
     x, y = ((part / cell).astype(np.intp) & (_TILE - 1) for part in (places.real, places.imag))
-    return _texture(blur).take(y * _TILE + x)
+    return np.asarray(_texture(blur).take(y * _TILE + x))
 
 
 class Paint:

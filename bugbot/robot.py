@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -15,14 +14,13 @@ from . import arguments, moves
 from .arguments import number, percent
 from .camera import take_image
 from .connection import SILENCE_SECONDS, Connection
-from .errors import RecordingEndedError, RobotBusyError, RobotConnectError, RobotSilentError
+from .errors import RecordingEndedError, RobotBusyError, RobotConnectError
 from .frame import Frame, printable
 from .motors import Motors
+from .senses import Senses
 
 if TYPE_CHECKING:
     from bugbot_sim.simulator import Simulator
-
-log = logging.getLogger("bugbot")
 
 
 class Robot:
@@ -37,12 +35,10 @@ class Robot:
         self.address = connection.link.address
         self.simulator: Simulator | None = connection.simulator
         """The simulator's truth, if the robot is simulated in this process."""
-        self._open_connection: Connection | None = connection
+        self._connection, self._closed = connection, False
         self._link = connection.link
         self._motors = Motors(connection)
-        self._changed_at = -math.inf  # when we last did something that the next frame must show
-        self._last_sequence = 0
-        self._warned_of_battery = False
+        self._senses = Senses(connection)
 
     def __repr__(self) -> str:
         return f"<Robot {self.name} at {self.address}>"
@@ -55,16 +51,15 @@ class Robot:
 
     def close(self) -> None:
         """Let go of the robot. If we were driving it, it stops."""
-        connection, self._open_connection = self._open_connection, None
-        if connection:
-            connection.close()
+        if not self._closed:
+            self._closed = True
+            self._connection.close()
 
     @property
     def connection(self) -> Connection:
         """The protocol underneath, for tools that need more than a lesson does."""
-        if not self._open_connection:
-            raise RobotConnectError("This robot has been closed. Call connect() again.")
-        return self._open_connection
+        self._check_open()
+        return self._connection
 
     @property
     def wifi_address(self) -> str | None:
@@ -132,7 +127,7 @@ class Robot:
         self._motors.forget()
         with suppress(RobotConnectError):  # then the deadman does the stopping
             self.connection.send(messages.STOP)
-        self._changed_at = self._link.now() + 0.001
+        self._senses.expect_change()
 
     def emergency_stop(self) -> None:
         """Stop the robot, whoever is driving it, and keep it still until `arm()`."""
@@ -142,7 +137,7 @@ class Robot:
     def arm(self) -> None:
         """Allow motion again after an emergency stop. The robot stays still until it is told to move."""
         # The robot stays latched unless we show that we know of its latest stop.
-        self._changed_at = self._link.now() + 0.001
+        self._senses.expect_change()
         if self._change(messages.ARM, self.status().emergency_stops) != messages.DONE:
             raise RobotBusyError("Someone pressed emergency stop again just now. Ask them why, then arm().")
         self.connection.rebooted = False
@@ -165,18 +160,23 @@ class Robot:
         """The newest frame. Raises TimeoutError if the range sensor has been silent for 2 s."""
         frame = self.status()
         if frame.sequence and frame.ranges_delay < SILENCE_SECONDS:
-            return self._hand_over(frame)
+            return frame
         return self.next_frame()
 
     def next_frame(self) -> Frame:
         """Wait for a frame that was measured after this call."""
-        self.connection.listen(0)
-        self.connection.refresh()
-        self._last_sequence = self.connection.frame.sequence
-        return self._unseen_frame()
+        self._check_open()
+        return self._senses.next_frame()
+
+    def status(self) -> Frame:
+        """The newest report, which keeps coming even if the range sensor has failed."""
+        self._check_open()
+        return self._senses.status()
 
     def frames(self, seconds: float | None = None) -> Iterator[Frame]:
         """Each new frame, for ever or for that many seconds. A slow loop skips frames, never lags."""
+        if not self.connection.frame.sequence:
+            self.next_frame()  # the time that the sensor takes to start is not part of `seconds`
         end = math.inf if seconds is None else self._link.now() + number("seconds", seconds) - 1e-6
         frame = self.next_frame()
         with suppress(RecordingEndedError):
@@ -184,7 +184,8 @@ class Robot:
                 yield frame
                 if self._link.now() >= end:
                     return
-                frame = self._unseen_frame()
+                self._check_open()
+                frame = self._senses.unseen_frame()
 
     def readings(self) -> list[int]:
         """The 16 readings: the two level rows of the grid, each from left to right."""
@@ -266,7 +267,7 @@ class Robot:
         return self.connection.link.ignoring_pauses()
 
     def _drive(self, fwd: float, lat: float, rot: float, guarded: bool = False) -> bool:
-        self.connection.link.now()
+        self._check_open()
         fwd, lat, rot = fit_motors(fwd, lat, rot)
         return self._motors.send(
             messages.DRIVE, round(fwd * 100), round(lat * 100), round(rot * 100), guarded
@@ -297,47 +298,9 @@ class Robot:
 
     def _change(self, kind: int, *values: int) -> int:
         status, _ = self.connection.request(kind, *values)
-        self._changed_at = self._link.now() + 0.001
+        self._senses.expect_change()
         return status
 
-    def status(self) -> Frame:
-        """The newest report, which keeps coming even if the range sensor has failed."""
-        connection = self.connection
-        connection.listen(self._link.poll_seconds)
-        connection.refresh(self._changed_at)
-        self._check_not_played_out()
-        return self._hand_over(connection.frame)
-
-    def _unseen_frame(self) -> Frame:
-        connection = self.connection
-        connection.listen(0)
-        # The sensor takes 10 s or more to start after the robot is switched on.
-        starting = not connection.frame.sequence and "range sensor" not in connection.frame.faults
-        give_up_at = self._link.now() + (
-            25.0 if starting else SILENCE_SECONDS - connection.frame.ranges_delay
-        )
-        while True:
-            connection.refresh()
-            if connection.frame.sequence > self._last_sequence:
-                self._last_sequence = connection.frame.sequence
-                return self._hand_over(connection.frame)
-            self._check_not_played_out()
-            if connection.listen(0.1) > give_up_at and connection.frame.sequence <= self._last_sequence:
-                raise RobotSilentError(
-                    "The range sensor has stopped sending. "
-                    "Switch the robot off and on, then run `bugbot doctor`."
-                )
-
-    def _check_not_played_out(self) -> None:
-        if self._link.played_out:
-            raise RecordingEndedError(
-                f"{self.address} has played to its end. Connect again to start over, or use "
-                "`for frame in robot.frames()`, which stops there."
-            )
-
-    def _hand_over(self, frame: Frame) -> Frame:
-        frame.age = max(0.0, self._link.now() - self.connection.frame_made_at) + frame.ranges_delay
-        if frame.battery_low and not self._warned_of_battery:
-            self._warned_of_battery = True
-            log.warning("The robot's battery is low (%d%%). Charge it soon.", frame.battery)
-        return frame
+    def _check_open(self) -> None:
+        if self._closed:
+            raise RobotConnectError("This robot has been closed. Call connect() again.")

@@ -8,8 +8,8 @@ import struct
 from . import messages, ticks
 from .devices import Devices
 from .dimensions import NO_RETURN, ZONES
-from .motion import clamp, fit_motors, hold_heading, mix
-from .odometry import Odometry
+from .drivetrain import STILL, Drivetrain
+from .motion import clamp, fit_motors
 from .safety import Safety, is_late
 from .switchboard import Caller, Switchboard
 from .transfers import Download, Upload
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from .fed_sensors import FedSensors
     from .pilot import Pilot
 
-_STILL = (0.0, 0.0, 0.0)
-_OFF = (0.0, 0.0, 0.0, 0.0)
 _DONE = bytes([messages.DONE])
 _BUMP_MS = 300
 _REPORT_MS = 66
@@ -32,25 +30,19 @@ class Firmware(Switchboard):
 
     def __init__(self, devices: Devices, boot_id: int, now: int) -> None:
         super().__init__()
-        devices.set_motors(_OFF)  # motor chips keep running through a reboot
+        self.drivetrain = Drivetrain(devices, now)
         self.devices = devices
         self.safety = Safety()
-        self.odometry = Odometry()
         self.stop_reason: str | None = None
         self._boot_id = boot_id
-        self._wish = _STILL  # the motion that the driver asked for
+        self._wish = STILL  # the motion that the driver asked for, before the safety rules
         self._guarded = False
-        self._on_bench = False
         self._testing = False  # whether TEST_MOTORS has the motors
         self._pilot: Pilot | None = None
         self._pilot_speed = 0.0  # above 0 while the pilot drives
         self._thought_of = b""  # the ranges that the pilot saw last
         self._fed: FedSensors | None = None
         self._upload, self._download = Upload(), Download()
-        self._motion = _STILL  # what the safety rules left of it
-        self._outputs = _OFF
-        self._course = 0.0
-        self._moved_at = now
         self._bumped_at: int | None = None
         self._ranges = struct.pack("<H", NO_RETURN) * ZONES
         self._ranges_sequence = 0
@@ -63,7 +55,7 @@ class Firmware(Switchboard):
         if self._fed:  # the real chips are still read, so that the loop takes as long as it really would
             heading, pitch, roll, knocked = self._fed.read_imu(now)
             ranges = self._fed.read_ranges(now)
-        self._reckon(now, heading)
+        self.drivetrain.reckon(now, heading)
         if knocked:
             self._bumped_at = now
         elif self._bumped_at is not None and ticks.since(now, self._bumped_at) >= _BUMP_MS:
@@ -88,7 +80,7 @@ class Firmware(Switchboard):
     @property
     def moving(self) -> bool:
         """Whether a motion command is in force."""
-        return self._testing or self._pilot_speed > 0 or self._wish != _STILL
+        return self._testing or self._pilot_speed > 0 or self._wish != STILL
 
     def describe(self) -> "dict[str, object]":
         devices = self.devices
@@ -124,14 +116,14 @@ class Firmware(Switchboard):
 
         if kind == messages.DRIVE:
             self.safety.feed_deadman(now, stamp)
-            self._begin_driving(now, values[3], 0.0)
+            self._begin_driving(values[3], 0.0)
             self._set_wish(values[0] / 100, values[1] / 100, values[2] / 100)
             self._steer(now)
         elif kind == messages.PILOT:
             if not self._pilot or self._pilot.checksum != values[0]:
                 return _refusal("another net")
             self.safety.feed_deadman(now, stamp)
-            self._begin_driving(now, values[2] | messages.GUARDED, min(values[1] / 100, 100))
+            self._begin_driving(values[2] | messages.GUARDED, min(values[1] / 100, 100))
             self._ask_pilot()
             self._steer(now)
         elif kind == messages.TEST_MOTORS:
@@ -162,20 +154,17 @@ class Firmware(Switchboard):
             "motor fault" if "motors" in self.devices.faults else None
         )
 
-    def _begin_driving(self, now: int, flags: int, pilot_speed: float) -> None:
-        self._on_bench = flags & messages.ON_BENCH != 0
-        if not self._on_bench:
+    def _begin_driving(self, flags: int, pilot_speed: float) -> None:
+        self.drivetrain.on_bench = flags & messages.ON_BENCH != 0
+        if not self.drivetrain.on_bench:
             self._stop_feeding()  # real motors never run on made-up sensors
         self._testing = False
-        self._reckon(now, self.odometry.heading)
-        if self._motion == _STILL:
-            self._course = self.odometry.heading  # it may have been turned by hand while it stood
         self._guarded = flags & messages.GUARDED != 0
         self._pilot_speed = pilot_speed
 
     def _set_wish(self, fwd: float, lat: float, rot: float) -> None:
         self._wish = fit_motors(fwd, lat, rot)
-        if self._wish != _STILL:
+        if self._wish != STILL:
             self.stop_reason = None
 
     def _ask_pilot(self) -> None:
@@ -192,8 +181,8 @@ class Firmware(Switchboard):
             self._halt(now, None)
         self._testing, self.stop_reason = True, None
         first, second, third, fourth = (clamp(percent / 100, 1.0) for percent in percents)
-        self._outputs = (first, second, third, fourth)
-        self.devices.test_motors(self._outputs)
+        self.drivetrain.outputs = (first, second, third, fourth)
+        self.devices.test_motors(self.drivetrain.outputs)
 
     def _feed(self, now: int, heading: float, knocked: bool, ranges: bytes) -> bytes:
         if len(ranges) != messages.RANGES_SIZE:
@@ -244,35 +233,18 @@ class Firmware(Switchboard):
         if danger and (fwd > 0 or (fwd == 0 and danger != "wall")):
             # It may still back away. Only at a wall, which it can see, may it also turn or sidestep.
             self.stop_reason = danger
-            fwd, lat, rot = (0.0, lat, rot) if danger == "wall" else _STILL
-        self._move(fwd, lat, rot)
+            fwd, lat, rot = (0.0, lat, rot) if danger == "wall" else STILL
+        self.drivetrain.move(now, fwd, lat, rot)
 
     def _halt(self, now: int, reason: "str | None") -> None:
-        self._reckon(now, self.odometry.heading)
-        self._wish, self._testing, self._pilot_speed = _STILL, False, 0.0
-        self._move(0.0, 0.0, 0.0)
+        self._wish, self._testing, self._pilot_speed = STILL, False, 0.0
+        self.drivetrain.move(now, 0.0, 0.0, 0.0)
         self.stop_reason = reason or self.stop_reason
 
-    def _move(self, fwd: float, lat: float, rot: float) -> None:
-        self._motion = (fwd, lat, rot)
-        spin, self._course = hold_heading(fwd, lat, rot, self.odometry.heading, self._course)
-        self._outputs = mix(fwd, lat, spin)
-        self.devices.set_motors(_OFF if self._on_bench else self._outputs)
-        # Holding the course takes a little of the motors' power from the travel.
-        front_left, front_right, back_left, back_right = self._outputs
-        per_motor = self.devices.full_speed / 4
-        self.odometry.speed_ahead = (front_left + front_right + back_left + back_right) * per_motor
-        self.odometry.speed_right = (front_left - front_right - back_left + back_right) * per_motor
-
-    def _reckon(self, now: int, heading: float) -> None:
-        if now != self._moved_at or heading != self.odometry.heading:
-            self.odometry.advance(ticks.since(now, self._moved_at) / 1000, heading)
-            self._moved_at = now
-
     def _state(self, now: int, pitch: float, roll: float, battery: int) -> bytes:
-        safety, odometry = self.safety, self.odometry
-        fwd, lat, rot = self._motion
-        front_left, front_right, back_left, back_right = self._outputs
+        safety, body = self.safety, self.drivetrain
+        fwd, lat, rot = body.motion
+        front_left, front_right, back_left, back_right = body.outputs
         flags = (
             (self._bumped_at is not None) * messages.BUMPED
             | safety.latched * messages.LATCHED
@@ -285,7 +257,7 @@ class Firmware(Switchboard):
         return struct.pack(
             messages.STATE,
             now, self._ranges_sequence, min(abs(ticks.since(now, self._ranges_at)), 0xFFFF),
-            odometry.heading, pitch, roll, odometry.x, odometry.y, odometry.speed_right, odometry.speed_ahead,
+            body.heading, pitch, roll, body.x, body.y, body.speed_right, body.speed_ahead,
             round(fwd * 100), round(lat * 100), round(rot * 100),
             round(front_left * 100), round(front_right * 100),
             round(back_left * 100), round(back_right * 100),

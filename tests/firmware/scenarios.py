@@ -29,7 +29,7 @@ def the_deadman_fires_at_500_ms_even_across_the_wrap_of_the_clock():
         bench.run(10)
         assert not bench.moving()
         assert bench.firmware.stop_reason == "deadman"
-        assert abs(bench.firmware.odometry.y - 5) < 0.01
+        assert abs(bench.firmware.drivetrain.y - 5) < 0.01
 
 
 def only_a_motion_command_feeds_the_deadman():

@@ -134,7 +134,7 @@ def _dead_zones(frames: list[Frame]) -> Finding:
 
 def _count_neighbours(marked: NDArray[np.bool_]) -> Ints:
     padded = np.pad(marked.astype(int), 1)
-    return padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:]
+    return np.asarray(padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:])
 
 
 def _mat(row: Floats) -> Finding:

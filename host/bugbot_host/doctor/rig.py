@@ -70,7 +70,7 @@ class Rig:
 
     def pulse(
         self,
-        outputs: Sequence[float],
+        outputs: Sequence[float] | NDArray[np.float64],
         seconds: float,
         most_turn: float = 25,
         most_travel: float = 11,

@@ -6,7 +6,6 @@ from collections import namedtuple
 
 from .calls import RemoteWires
 from .machine_alike import Machine
-from .network_alike import Network
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,13 +34,16 @@ class _Altered:
 def power_up(board: str, flash: str, requests: int, replies: int, run_files: bool) -> None:
     wires: Any = RemoteWires(open(requests, "wb"), open(replies, "rb"))  # noqa: SIM115
     os = __import__("os")
+    if "wifi.json" in os.listdir(flash):  # else this stand-in would only take heap from the firmware
+        from .network_alike import Network
+
+        __import__("sys").modules["network"] = Network(wires)
     os.umount("/")
     os.mount(os.VfsPosix(flash), "/")
     os.chdir("/")
     sys.path[:] = ["", ".frozen", "/lib"]
     modules: Any = sys.modules
     modules["machine"] = Machine(wires)
-    modules["network"] = Network(wires)
     _alter_identity(board, os)
     _alter_time(wires)
     # The unix port would die of a Ctrl-C that it was told to ignore, so the terminal is told instead.

@@ -89,6 +89,10 @@ class Recording:
 
     def image(self, frame: int) -> Image:
         """What the camera saw in that frame: (48, 64, 3)."""
+        if len(self.pictures) != len(self):
+            raise DataError(
+                "it does not have a picture for each frame. Record the drive again with --camera."
+            )
         return camera_channel.decode(self.pictures[frame])
 
     @property

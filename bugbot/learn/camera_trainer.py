@@ -1,6 +1,6 @@
 """From recordings made with the camera to a scored model that steers by sight."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from bugbot.learn.camera_views import Detour, ViewMaker, aim_points
 from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
-from bugbot.learn.retina import retina
+from bugbot.learn.retina import PIXELS, as_rows, retina
 from bugbot.learn.samples import evenly
 from bugbot.learn.steering_trainer import HELD_OUT, SteeringResult
 from bugbot.learn.training import OnEpoch
@@ -77,6 +77,12 @@ def train_by_sight(
     )
 
 
+def retina_rows(path: Path, recording: Recording) -> Array:
+    """A row of 960 inputs for each frame. The pictures are unpacked one at a time."""
+    rows = (as_rows(retina(_images(path, recording, [frame])[0])) for frame in range(len(recording)))
+    return np.fromiter(rows, (np.float32, PIXELS), len(recording))
+
+
 def _views(images: Image, aims: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     maker, views, steering = ViewMaker(images), [], []
     for _ in range(_DETOURS):
@@ -86,7 +92,7 @@ def _views(images: Image, aims: Array, rng: np.random.Generator) -> tuple[Array,
     return np.concatenate(views), np.concatenate(steering)
 
 
-def _images(path: Path, recording: Recording, frames: Array) -> Image:
+def _images(path: Path, recording: Recording, frames: Iterable[int]) -> Image:
     try:
         return np.array([recording.image(frame) for frame in frames])
     except DataError as error:
@@ -99,7 +105,4 @@ def _read(path: Path) -> Recording:
             f"{path} has no pictures, so it cannot be mixed with a recording that has. "
             "Train on one kind at a time."
         )
-    recording = read_recording(path)
-    if len(recording.pictures) < len(recording):
-        raise DataError(f"{path}: some of its frames have no picture. Record the drive again.")
-    return recording
+    return read_recording(path)

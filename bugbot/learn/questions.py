@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bugbot.data.recording import is_recording, read_recording
+from bugbot.data.recording import has_pictures, is_recording, read_recording
 from bugbot.data.table import each_once, label_from_name, read_for_model
 from bugbot.errors import DataError, ModelError
+from bugbot.learn.camera_trainer import retina_rows
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.image_files import image_source, read_images
 from bugbot.learn.image_steering import SOURCES, ImageSteering
@@ -96,14 +97,16 @@ def _from_images(
 
 
 def _from_recording(model: Classifier | Steering, path: Path, from_names: bool, labelled: bool) -> Marked:
-    if model.inputs != READINGS:
+    by_sight = isinstance(model, ImageSteering) and model.source == "camera" and has_pictures(path)
+    if model.inputs != READINGS and not by_sight:
         raise ModelError(
             f"{path} holds the robot's {READINGS} readings, but the model takes {model.inputs} inputs. "
             "Give it data like those that it was trained on."
         )
     recording = read_recording(path)
+    rows = retina_rows(path, recording) if by_sight else recording.readings
     if not labelled:
-        return Marked(recording.readings, [])
+        return Marked(rows, [])
     if model.kind == "steering":
         usable = recording.kept & ~np.isnan(recording.steering)
         targets = recording.steering[usable].tolist()
@@ -117,4 +120,4 @@ def _from_recording(model: Classifier | Steering, path: Path, from_names: bool, 
         )
     if not targets:
         raise DataError(f"{path} has no frames to score. Record the robot driving forward.")
-    return Marked(recording.readings[usable], targets, int((~usable).sum()))
+    return Marked(rows[usable], targets, int((~usable).sum()))

@@ -150,4 +150,4 @@ def test_a_standard_reader_opens_the_pictures_and_a_cut_file_keeps_them(cli, tmp
     assert 0 < len(cut) == len(cut.pictures) < len(recording)
     for damaged in b"", b"[]", b'{"data": 3}', b'{"data": "AAAA"}':
         with pytest.raises(DataError, match="not a JPEG"):
-            replace(cut, pictures=[damaged]).image(0)
+            replace(cut, pictures=[damaged] * len(cut)).image(0)

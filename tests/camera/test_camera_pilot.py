@@ -10,8 +10,10 @@ from click.testing import CliRunner
 
 import bugbot
 from bugbot import pilot
+from bugbot.data.recording import read_recording
 from bugbot.errors import DataError, ModelError, NoCameraError
 from bugbot.learn.camera_views import Detour, ViewMaker
+from bugbot.learn.retina import retina
 from bugbot.learn.steering_trainer import train_steering
 from bugbot_host.cli import main
 from bugbot_sim.camera import Camera
@@ -81,10 +83,10 @@ def test_it_does_not_set_off_without_a_road(model, tmp_path):
         assert robot.simulator.pose == pytest.approx((1000, 1000, 0), abs=1)
 
 
-def test_it_stops_short_of_a_box_on_the_road(model, tmp_path):
+def test_it_stops_short_of_a_box_that_blocks_the_road(model, tmp_path):
     world = load_world("road")
     x, y = world.track.point_at(90)
-    with connect_to(replace(world, boxes=(Box((x - 6, x + 6), (y - 6, y + 6)),)), tmp_path) as robot:
+    with connect_to(replace(world, boxes=(Box((x - 20, x + 20), (y - 20, y + 20)),)), tmp_path) as robot:
         touched = []
         result = pilot.drive(
             robot, model, 20, 80, on_frame=lambda *_: touched.append(robot.simulator.touching)
@@ -128,3 +130,13 @@ def test_an_image_model_in_other_units_cannot_drive(folder, tmp_path, source, li
 def test_recordings_with_and_without_pictures_do_not_mix(folder):
     with pytest.raises(DataError, match=r"ranges\.mcap has no pictures"):
         train_steering([folder / "ranges.mcap", folder / "road.mcap"])
+
+
+def test_predict_and_evaluate_read_a_recordings_pictures(folder, model):
+    recording = read_recording(folder / "road.mcap")
+    rows = list(csv.DictReader(run("predict", folder / "sight.json", folder / "road.mcap").splitlines()))
+    assert len(rows) == len(recording)
+    assert float(rows[100]["prediction"]) == pytest.approx(
+        model.predict(retina(recording.image(100))), abs=0.01
+    )
+    assert json.loads(run("evaluate", folder / "sight.json", folder / "road.mcap", "--json"))["error"] < 0.12

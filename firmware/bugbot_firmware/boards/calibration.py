@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _IDLE = 0.02  # a smaller wish is not worth lifting to the minimum power
 _LAST = GRID_SIDE - 1
-_UNSEEN = const(255)
+UNSEEN = const(255)
 _QUARTER_MM_PER_CM = const(40)
 _FRACTION_BITS = const(16)  # whole numbers, because each float takes memory in MicroPython
 
@@ -22,7 +22,7 @@ _FRACTION_BITS = const(16)  # whole numbers, because each float takes memory in 
 class Calibration:
     def __init__(self, settings: "dict[str, Any]") -> None:
         self._settings = settings
-        self._zones = bytes(self._zone_for(cell) for cell in range(ZONES))
+        self._zones = bytes(zone_for(cell, settings) for cell in range(ZONES))
         self._scales = array("H", [_depth_to_ray(zone) for zone in range(ZONES)])
         self._ranges = bytearray(2 * ZONES)
 
@@ -43,25 +43,25 @@ class Calibration:
         half = 1 << _FRACTION_BITS - 1
         at = 0
         for zone in self._zones:
-            depth = None if zone == _UNSEEN else frame.depth(zone)
+            depth = None if zone == UNSEEN else frame.depth(zone)
             cm = NO_RETURN if depth is None else min(depth * scales[zone] + half >> _FRACTION_BITS, NO_RETURN)
             ranges[at], ranges[at + 1] = cm & 0xFF, cm >> 8
             at += 2
         return bytes(ranges)
 
-    def _zone_for(self, cell: int) -> int:
-        """Which of the sensor's zones fills that cell of the grid: the settings' steps, undone in turn."""
-        settings = self._settings
-        row, column = divmod(cell - FIRST_READING + settings["level_row"] * GRID_SIDE, GRID_SIDE)
-        if not 0 <= row <= _LAST:
-            return _UNSEEN
-        if settings["flip_rows"]:
-            row = _LAST - row
-        if settings["flip_columns"]:
-            column = _LAST - column
-        if settings["transpose"]:
-            row, column = column, row
-        return int(row * GRID_SIDE + column)
+
+def zone_for(cell: int, settings: "dict[str, Any]") -> int:
+    """Which of the sensor's zones fills that cell of the grid: the settings' steps, undone in turn."""
+    row, column = divmod(cell - FIRST_READING + settings["level_row"] * GRID_SIDE, GRID_SIDE)
+    if not 0 <= row <= _LAST:
+        return UNSEEN
+    if settings["flip_rows"]:
+        row = _LAST - row
+    if settings["flip_columns"]:
+        column = _LAST - column
+    if settings["transpose"]:
+        row, column = column, row
+    return int(row * GRID_SIDE + column)
 
 
 def _depth_to_ray(zone: int) -> int:

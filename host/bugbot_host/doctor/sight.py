@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bugbot.frame import Frame
+from bugbot_firmware.boards.calibration import UNSEEN, zone_for
 from bugbot_firmware.dimensions import (
     COLUMN_ANGLES,
     GRID_SIDE,
@@ -23,7 +24,6 @@ from .stored import Settings
 _ROWS, _COLUMNS = np.radians(ROW_ANGLES)[:, None], np.radians(COLUMN_ANGLES)
 _LEVEL = slice(2, 4)
 _BELOW_THE_WALLS_TOP = slice(2, None)
-_UNSEEN = ZONES  # stands for the row that a shifted grid lacks
 _PAST_THE_END = 1.8  # a zone that reads this many times the usual range has missed the wall
 _TOLERANCE = 0.12  # a zone agrees with a scene if it is within this share of the range
 
@@ -52,20 +52,15 @@ def steady_grid(frames: Sequence[Frame]) -> Floats:
 
 def regrid(grid: Floats, stored: Settings, trial: Settings) -> Floats:
     """What a robot with the `stored` settings would have reported with the `trial` ones."""
-    by_zone = np.full(ZONES + 1, np.nan)
+    by_zone = np.full(UNSEEN + 1, np.nan)
     by_zone[_zones(stored)] = grid
-    by_zone[_UNSEEN] = np.nan
+    by_zone[UNSEEN] = np.nan
     return by_zone[_zones(trial)]
 
 
 def _zones(settings: Settings) -> Ints:
     """Which of the sensor's zones fills each cell of the grid."""
-    zones = np.arange(ZONES).reshape(GRID_SIDE, GRID_SIDE)
-    zones = zones.T if settings["transpose"] else zones
-    zones = zones[::-1] if settings["flip_rows"] else zones
-    zones = zones[:, ::-1] if settings["flip_columns"] else zones
-    unseen = np.full(GRID_SIDE, _UNSEEN)
-    return np.vstack([unseen, zones, unseen])[settings["level_row"] - 1 :][:GRID_SIDE]
+    return np.array([zone_for(cell, settings) for cell in range(ZONES)]).reshape(GRID_SIDE, GRID_SIDE)
 
 
 def find_wall(grid: Floats, angle: float | None = None) -> Wall | None:

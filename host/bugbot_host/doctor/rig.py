@@ -13,7 +13,7 @@ from bugbot_firmware.boards.calibration import Calibration
 from bugbot_firmware.motion import mix, shortest_turn
 from bugbot_sim.geometry import Floats
 
-from .sight import Floats, Wall, find_wall, nearest_ahead, regrid, sees_mat, steady_grid
+from .sight import Wall, find_wall, nearest_ahead, regrid, sees_mat, steady_grid
 from .stored import Settings
 
 CLOSEST = 9.0  # cm from the sensor to the wall, at which any move is given up

@@ -6,7 +6,8 @@ from bugbot.learn.image_steering import SOURCES, ImageSteering
 from bugbot.learn.retina import retina
 from bugbot.robot import Robot
 
-PATIENCE = 1.0  # seconds of doubt, less those of confidence, before the road counts as lost
+PATIENCE = 1.0  # seconds of doubt before the road counts as lost
+_REASSURANCE = 0.25  # seconds of doubt that a second of confidence takes away
 
 
 def check_source(model: ImageSteering) -> None:
@@ -38,6 +39,6 @@ class Sight:
         passed = 0.0 if self._looked_at is None else time - self._looked_at
         self._looked_at = time
         # One lucky frame must not wipe out the doubt, or a flickering confidence would never stop us.
-        self._doubt = max(0.0, self._doubt + (passed if confidence < 0.5 else -passed))
+        self._doubt = max(0.0, self._doubt + (passed if confidence < 0.5 else -passed * _REASSURANCE))
         self.found_road |= confidence >= 0.5
         return steering, confidence

@@ -25,7 +25,7 @@ from bugbot_sim.geometry import Floats, Ints, Number, Points, as_points
 
 LOOK_AHEAD = 15.0  # cm along the path to the point that the driver was aiming at
 _SHIFT, _TURN = 4.0, 16.0  # typical cm to one side, and degrees off course
-_STRETCH = (0.6, 1.9)
+_STRETCH = (0.52, 1.9)
 _BEND_RADIUS, _BEND_LENGTH = 45.0, 40.0  # cm: the tightest bend that is added, and how far it goes on
 _GRAIN_PIXELS = 9  # anything finer than this is grain
 _LONGEST_STEP = 8.0  # cm between frames; more means that a piece of the drive is missing

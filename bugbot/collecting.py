@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bugbot.data.samples import SampleWriter
 from bugbot.errors import BugBotError
 from bugbot.robot import Robot
-from bugbot_firmware.dimensions import GRID_SIDE, RADIUS
+from bugbot_firmware.dimensions import GRID_SIDE, RADIUS, SENSOR_AHEAD, ZONE_ANGLE
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.world import World
 
@@ -20,6 +20,7 @@ LABELS = ("open", "wall-ahead", "gap-left", "gap-right")
 
 _NEAR_CM = 31  # the lesson calls a wall at 25 cm "ahead", and one at 37 cm "open"
 _EDGE_CM = 15  # neighbouring rays that differ by this much have passed the end of a wall
+_JUMP_CM, _HALVINGS = 5, 7  # at the end of a wall, rays differ by this much however close together they are
 _MOST_TURN = 20  # degrees either side of the way that the world's start faces
 _POSES_AT_ONCE = 500
 _RAREST = 400  # a label that fewer than one pose in this many shows is not worth the search
@@ -69,10 +70,33 @@ def true_labels(world: World, poses: NDArray[np.float64]) -> list[str]:
     rays = fleet.readings()[:, GRID_SIDE:]  # the lower level row, which never passes over a wall
     left, right = rays[:, :-1], rays[:, 1:]
     steps = np.where(np.minimum(left, right) < _NEAR_CM, right - left, 0)
-    edge = steps[np.arange(len(steps)), np.abs(steps).argmax(axis=1)]
+    columns = np.abs(steps).argmax(axis=1)
+    edge = steps[np.arange(len(steps)), columns] * _wall_ends(fleet, poses, columns)
     blocked = rays[:, 3:5].min(axis=1) < _NEAR_CM
     numbers = np.select([edge <= -_EDGE_CM, edge >= _EDGE_CM, blocked], [2, 3, 1], 0)
     return [LABELS[number] for number in numbers]
+
+
+def _wall_ends(fleet: Fleet, poses: NDArray[np.float64], columns: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Whether the range jumps between each column and the next. Along a slanting wall it only grows fast."""
+    x, y, heading = poses.T
+
+    def ranges(turn: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Turn about the sensor, so that every ray starts from the same place."""
+        was, now = np.radians(heading), np.radians(heading + turn)
+        across, along = np.sin(was) - np.sin(now), np.cos(was) - np.cos(now)
+        fleet.place(x + SENSOR_AHEAD * across, y + SENSOR_AHEAD * along, heading + turn)
+        return fleet.readings()[np.arange(len(poses)), GRID_SIDE + columns].astype(float)
+
+    turn, span = np.zeros(len(poses)), ZONE_ANGLE
+    left, right = ranges(turn), ranges(turn + span)
+    for _ in range(_HALVINGS):  # keep the half with the larger step
+        span /= 2
+        middle = ranges(turn + span)
+        on_right = abs(right - middle) > abs(middle - left)
+        left, right = np.where(on_right, middle, left), np.where(on_right, right, middle)
+        turn += span * on_right
+    return abs(right - left) >= _JUMP_CM
 
 
 def _balanced_poses(world: World, count: int, rng: np.random.Generator) -> list[tuple[str, list[float]]]:

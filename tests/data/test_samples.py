@@ -82,3 +82,10 @@ def test_predict_answers_each_row_and_keeps_labels_as_text(cli, tmp_path):
     assert float(rows[1][1]) > 0.5
     (tmp_path / "new.csv").write_text("50;60;70;80\n")
     assert "4 inputs, but the model has 2" in cli("predict", "m.json", "new.csv", fails=True).stderr
+
+
+@pytest.mark.parametrize("width", [14, 20, 30, 50])
+def test_a_wall_seen_at_a_glancing_angle_is_no_gap(tmp_path, width):
+    (tmp_path / "room.toml").write_text(f"size = [{width}, 200]\nstart = [7, 10, 0]\n", encoding="utf-8")
+    poses = np.random.default_rng(0).uniform((5, 5, -20), (width - 5, 195, 20), (500, 3))
+    assert set(true_labels(load_world(str(tmp_path / "room.toml")), poses)) == {"open", "wall-ahead"}

@@ -129,6 +129,11 @@ def _looks_like_reading(sheet: Sheet, last: int, others: list[int], target: str)
     kinds = len(np.unique(values))
     if np.any(values % 1) or kinds > max(10, len(values) / 3):
         return True
+    # Labels collected one after another change only once each; a reading that takes few values flickers.
+    if 1 < kinds <= len(values) / 5 and np.count_nonzero(np.diff(values)) == kinds - 1:
+        changes = np.diff(sheet.numbers(others[-1:])[:, 0]) != 0
+        if np.count_nonzero(changes) >= 3 * kinds:
+            return False
     numbered_from_the_start = values.min() >= -1 and values.max() <= max(9, min(kinds + 1, 100))
     return not numbered_from_the_start and (in_their_range or kinds > 100)
 

@@ -137,3 +137,17 @@ def test_the_robots_readings_are_put_in_the_sensors_order(tmp_path_factory, orde
     table = read_table(path)
     assert table.input_names == names
     assert table.inputs.tolist() == [row[:16] for row in rows[1:]]
+
+
+@pytest.mark.parametrize("labels", [(10, 20, 30), (45, 15)])
+def test_number_labels_in_blocks_are_labels_but_a_flickering_reading_is_not(read, labels):
+    rng = np.random.default_rng(0)
+    last = np.repeat(labels, 20)
+    readings = rng.integers(5, 60, (len(last), 4))
+
+    def table(column):
+        return "".join(",".join(map(str, row)) + "\n" for row in np.column_stack([readings, column]))
+
+    assert list(map(int, read(table(last)).targets)) == last.tolist()
+    with pytest.raises(DataError, match="one more reading"):
+        read(table(rng.permutation(last)))

@@ -55,6 +55,7 @@ LESSON_MOVES = {
 _SETTLING = 0.3  # seconds for a command to take effect and show in the frames
 _WHY = {
     "time": "the time was up",
+    "recording ended": "the recording ended",
     "dead end": "it met a dead end, with a wall in every direction that it can see",
     "lost road": "it lost sight of the road",
     "wall": "a wall was too close ahead",
@@ -79,7 +80,7 @@ class Decision(NamedTuple):
 @dataclass(frozen=True)
 class DriveResult:
     seconds: float
-    reason: str  # "time", "dead end", "lost road", or the robot's own `stop_reason`
+    reason: str  # "time", "recording ended", "dead end", "lost road", or the robot's own `stop_reason`
     confidence: float  # the mean
     doubtful: float  # the share of frames with a confidence under 0.5
 
@@ -224,7 +225,7 @@ def _follow(
     times, confidences = np.transpose(seen)
     return DriveResult(
         float(times[-1] - times[0]),
-        reason or "time",
+        reason or ("recording ended" if robot.connection.link.played_out else "time"),
         float(confidences.mean()),
         float(np.mean(confidences < 0.5)),
     )

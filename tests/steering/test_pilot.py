@@ -165,3 +165,11 @@ def test_every_label_needs_a_real_move(cli, tmp_path):
     assert "no move 'fly'" in cli("drive", "m.json", "--move", "fist=fly", fails=True).stderr
     assert "no label 'first'" in cli("drive", "m.json", "--move", "first=stop", fails=True).stderr
     assert "time was up" in cli("drive", "m.json", "--move", "fist=stop", "--seconds", 1).stdout
+
+
+def test_a_replay_says_whether_the_time_or_the_recording_ran_out(cli, tmp_path):
+    cli("record", "d.mcap", "--driver", "teacher", "--seconds", 3, "--robot", "sim:track", "--seed", 1)
+    model = bugbot.Steering().fit(np.arange(320).reshape(20, 16), np.linspace(-1, 1, 20))
+    for seconds, why in ((1, "the time was up"), (30, "the recording ended")):
+        with bugbot.connect(f"replay:{tmp_path / 'd.mcap'}") as robot:
+            assert pilot.drive(robot, model, seconds).why == why

@@ -105,15 +105,15 @@ class Robot:
 
     def spin_left(self, speed: float = 50) -> None:
         """Spin anticlockwise on the spot."""
-        self._drive(0, 0, -percent("speed", speed))
+        self._drive(0, 0, -number("speed", speed, 0, 100))
 
     def spin_right(self, speed: float = 50) -> None:
         """Spin clockwise on the spot."""
-        self._drive(0, 0, percent("speed", speed))
+        self._drive(0, 0, number("speed", speed, 0, 100))
 
     def turn(self, degrees: float, speed: float = 30) -> None:
         """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
-        degrees, speed = number("degrees", degrees), abs(percent("speed", speed))
+        degrees, speed = number("degrees", degrees), number("speed", speed, 0, 100)
         with self._blocking_move():
             moves.Turn(self.status, lambda rot: self._drive(0, 0, rot), self._motors).by(degrees, speed)
 
@@ -274,16 +274,17 @@ class Robot:
         )
 
     def _travel(self, ahead: int, right: int, speed: float, distance: float | None) -> None:
-        speed = percent("speed", speed)
+        speed = number("speed", speed, 0, 100)
         if distance is None:
             self._drive(ahead * speed, right * speed, 0)
             return
         distance = number("distance", distance)
-        speed *= math.copysign(1, distance)
+        if distance < 0:
+            raise ValueError(f"distance must be 0 or more, not {distance:g}. To reverse, use backward().")
         with self._blocking_move():
             start = self.status()
-            if abs(speed) >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
-                moves.travel(self.status, self._motors, start, abs(distance))
+            if speed >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
+                moves.travel(self.status, self._motors, start, distance)
 
     @contextmanager
     def _blocking_move(self) -> Iterator[None]:

@@ -100,6 +100,15 @@ def test_a_silent_sensor_is_a_timeout_and_the_rest_carries_on(quiet, monkeypatch
     assert quiet.heading() == pytest.approx(90, abs=2)
 
 
+def test_a_negative_speed_is_clamped_to_standing_still(quiet):
+    for move in (quiet.forward, quiet.left, quiet.spin_right, lambda speed: quiet.turn(90, speed)):
+        move(-50)
+        quiet.wait(0.2)
+    with pytest.raises(ValueError, match="backward"):
+        quiet.forward(50, -10)
+    assert quiet.simulator.pose == (300, 300, 0)
+
+
 def test_led_and_servo(quiet):
     for given, shown in ((["Red"], (255, 0, 0)), (["#10a0FF"], (16, 160, 255)), ([3, 300, -1], (3, 255, 0))):
         quiet.led(*given)

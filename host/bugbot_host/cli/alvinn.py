@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 )
 @json_option
 def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool) -> None:
-    """Do the ALVINN homework: teach a tiny net to steer from road images.
+    """Do the ALVINN homework: steer from road images.
 
     DATA.mat is the homework's alvinn_data.mat. Without it, the simulator draws the roads.
 

@@ -28,7 +28,9 @@ def command(
     address: str | None,
     seed: int | None,
 ) -> None:
-    """Add labelled samples to a CSV file: by hand with a key for each label, in a burst, or automatically.
+    """Add labelled samples to a CSV file.
+
+    By hand with a key for each label, in a burst, or automatically.
 
     \b
     Examples:

@@ -12,7 +12,9 @@ from .progress import progress_bar
 @click.option("--out", type=FILE, metavar="DIR", help="Where the files go. By default, a new demo-N folder.")
 @click.option("--seed", type=SEED, default=1, metavar="N", help="Another seed gives another net and track.")
 def command(out: Path | None, seed: int) -> None:
-    """Collect, train and drive in the simulator, and write a report with pictures.
+    """Do the whole job in the simulator.
+
+    It collects, trains and drives, and writes a report with pictures.
 
     \b
     Example:

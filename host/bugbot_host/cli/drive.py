@@ -43,7 +43,12 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
 )
 @click.option("--learn", is_flag=True, help="Join in, and let a copy of the net learn while you drive.")
 @click.option(
-    "-o", "--out", type=FILE, metavar="NEW.json", help="Where --learn saves; by default beside M.json."
+    "-o",
+    "--output",
+    "out",
+    type=FILE,
+    metavar="NEW.json",
+    help="Where --learn saves; by default beside M.json.",
 )
 @robot_options
 def command(

@@ -23,7 +23,9 @@ def command(
     mat_set: str | None,
     as_json: bool,
 ) -> None:
-    """Score a model on labelled samples, a recording, a MAT file or a Donkey Car tub.
+    """Score a model on data whose answers are known.
+
+    That is labelled samples, a recording, a MAT file or a Donkey Car tub.
 
     For a fair score, give it data that it did not train on.
 

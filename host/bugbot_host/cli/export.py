@@ -12,7 +12,7 @@ from .options import FILE
 @click.argument("table", metavar="OUT.csv", type=FILE)
 @click.option("--all", "every_frame", is_flag=True, help="Keep dropped frames, and those with no steering.")
 def command(recording: Path, table: Path, every_frame: bool) -> None:
-    """Turn a recording into a table for a spreadsheet, or for training.
+    """Turn a recording into a table.
 
     \b
     Example:

@@ -39,7 +39,7 @@ set_option = click.option(
 def robot_options(command: Command) -> Command:
     """Add --robot (passed as `address`) and --seed."""
     address = click.option(
-        "--robot", "address", metavar="ADDRESS", help="Which robot, such as sim, sim:track or sim:my.toml."
+        "--robot", "address", metavar="ADDRESS", help="Which robot: usb, sim, sim:track, tcp://..."
     )
     seed = click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
     return address(seed(command))

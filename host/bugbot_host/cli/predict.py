@@ -15,7 +15,9 @@ from .options import FILE, set_option
 @click.option("--label-column", metavar="NAME", help="A column of labels to leave out, by name or number.")
 @set_option
 def command(model_path: Path, data: tuple[Path, ...], label_column: str | None, mat_set: str | None) -> None:
-    """Print a prediction and a confidence for each table row, recorded frame or image, as CSV.
+    """Print a model's answers, as CSV.
+
+    There is a prediction and a confidence for each table row, recorded frame or image.
 
     \b
     Example:

@@ -34,7 +34,7 @@ def command(
     picture: Path | None,
     as_json: bool,
 ) -> None:
-    """Race steering models on simulated tracks that they have not seen.
+    """Race steering models on tracks that they have not seen.
 
     \b
     Example:

@@ -14,7 +14,9 @@ from .options import robot_options
 @click.option("--lan", is_flag=True, help="Let in other laptops that have the key in the printed address.")
 @robot_options
 def command(port: int, lan: bool, address: str | None, seed: int | None) -> None:
-    """Share a robot: one program drives, any number watch, and anyone can stop it.
+    """Share a robot.
+
+    One program drives, any number watch, and anyone can stop it.
 
     It prints the address to connect to, and runs until Ctrl-C.
 

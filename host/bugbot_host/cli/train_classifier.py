@@ -49,7 +49,9 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Teach a net to name what it sees, and score it on samples that it has not seen.
+    """Teach a net to name what it sees.
+
+    It is scored on samples that it has not seen.
 
     Settings that you leave out are chosen from the data.
 

@@ -12,7 +12,9 @@ from .progress import progress_bar
 
 @click.command("steering")
 @click.argument("data", type=FILE, nargs=-1, required=True)
-@click.option("-o", "--out", type=FILE, required=True, metavar="M.json", help="Where to save the model.")
+@click.option(
+    "-o", "--output", "out", type=FILE, required=True, metavar="M.json", help="Where to save the model."
+)
 @click.option(
     "--recipe",
     type=click.Choice(["default", "alvinn"]),
@@ -34,7 +36,9 @@ def command(
     label_column: str | None,
     as_json: bool,
 ) -> None:
-    """Teach a net to steer, from recordings, tables with a steering column, MAT files or Donkey Car tubs.
+    """Teach a net to steer.
+
+    It learns from recordings, tables with a steering column, MAT files or Donkey Car tubs.
 
     \b
     Example:

@@ -10,9 +10,13 @@ from .options import FILE, Between
 @click.command("world")
 @click.argument("centre", metavar="CENTRE.csv", type=FILE)
 @click.option("-o", "--output", required=True, type=FILE, metavar="W.toml", help="The world to write.")
-@click.option("--width", type=Between(), metavar="CM", help="Of the road.  [default: 30, or less to fit]")
+@click.option(
+    "--width", type=Between(16, 42), metavar="CM", help="Of the road.  [default: 30, or less to fit]"
+)
 def command(centre: Path, output: Path, width: float | None) -> None:
-    """Make a world from a circuit's centre line, with a tightest bend of radius 22 cm.
+    """Make a world from a circuit's centre line.
+
+    It is scaled so that its tightest bend has a radius of 22 cm.
 
     \b
     Example:

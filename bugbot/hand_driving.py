@@ -113,7 +113,7 @@ class SharedDrive:
                 while self.seconds < seconds:
                     if self.person_drives:
                         self._persons_turn(seconds, on_frame)
-                    elif self._nets_turn(seconds, on_frame) == "time":
+                    elif self._nets_turn(seconds, on_frame) in ("time", "recording ended"):
                         return
             finally:
                 self.robot.let_go()

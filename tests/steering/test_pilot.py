@@ -7,6 +7,7 @@ import pytest
 import bugbot
 from bugbot import pilot
 from bugbot.errors import ModelError
+from bugbot.hand_driving import SharedDrive
 from bugbot.race import race
 from bugbot_sim.tracks import generate_track
 from bugbot_sim.world import Wall
@@ -173,3 +174,7 @@ def test_a_replay_says_whether_the_time_or_the_recording_ran_out(cli, tmp_path):
     for seconds, why in ((1, "the time was up"), (30, "the recording ended")):
         with bugbot.connect(f"replay:{tmp_path / 'd.mcap'}") as robot:
             assert pilot.drive(robot, model, seconds).why == why
+    with bugbot.connect(f"replay:{tmp_path / 'd.mcap'}") as robot:
+        shared_drive = SharedDrive(robot, model, 50)
+        shared_drive.run(30, lambda frame: None)
+        assert shared_drive.seconds == pytest.approx(3, abs=0.3)

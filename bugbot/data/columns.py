@@ -108,9 +108,10 @@ def check_last_is_target(sheet: Sheet, last: int, others: list[int], target: str
     readings = [column for column in others if not sheet.is_words(column)]
     if not readings or _looks_like_reading(sheet, last, readings, target):
         what = "steering column" if target == "steering" else "labels"
+        fix = f"If it is the steering, add --label-column {last + 1}." if target == "steering" else _OPTIONS
         raise DataError(
             f"{sheet.place(0)}: found no {what}. No column is named '{target}', and the last, "
-            f"{sheet.title(last)}, looks like one more reading. {_OPTIONS}"
+            f"{sheet.title(last)}, looks like one more reading. {fix}"
         )
 
 

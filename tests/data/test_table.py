@@ -151,3 +151,10 @@ def test_number_labels_in_blocks_are_labels_but_a_flickering_reading_is_not(read
     assert list(map(int, read(table(last)).targets)) == last.tolist()
     with pytest.raises(DataError, match="one more reading"):
         read(table(rng.permutation(last)))
+
+
+def test_a_doubtful_steering_column_is_refused_with_an_option_that_works(read):
+    text = "".join(f"{900 + row % 7 * 200},{1000 + row % 5},{1400 + row * 7}\n" for row in range(30))
+    with pytest.raises(DataError, match=r"add --label-column 3\.$"):
+        read(text, target="steering")
+    assert read(text, target="steering", column="3").targets[0] == 1400

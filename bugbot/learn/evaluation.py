@@ -14,7 +14,7 @@ from bugbot.learn.classifier import Classifier
 from bugbot.learn.classifier_training import Score, score
 from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.questions import Marked, read_marked
-from bugbot.learn.steering import Steering
+from bugbot.learn.steering import Steering, straight_on
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,7 @@ def evaluate(
 
 def _steering(model: Steering, marked: Marked, doubtful: float) -> SteeringEvaluation:
     truth = np.array(marked.targets)
-    # In other people's units, such as a servo's 1000 to 2000, straight on need not be 0.
-    is_signed = model.low <= 0 <= model.high or np.abs(truth).max() <= 1
-    straight = 0.0 if is_signed else float(np.median(truth))
+    straight = 0.0 if model.low <= 0 <= model.high else straight_on(truth)
     if isinstance(model, ImageSteering):
         straight = (model.low + model.high) / 2
     error, straight_error = (

@@ -16,7 +16,7 @@ from bugbot.learn.image_variety import vary
 from bugbot.learn.net import Array, Net, squared_loss
 from bugbot.learn.retina import COLUMNS, PIXELS, ROWS, as_images, as_rows
 from bugbot.learn.samples import evenly
-from bugbot.learn.steering import Steering, check_examples
+from bugbot.learn.steering import Steering, check_examples, straight_on
 from bugbot.learn.training import Adam, OnEpoch, train
 
 RECIPES = {"default": CLUES, "alvinn": PIXELS}  # and how many inputs each one's net has
@@ -129,9 +129,7 @@ class ImageSteering(Steering):
         """The lowest and the highest answer, with straight on half way between them."""
         if self.source == "mat":
             return 1.0, float(DIRECTIONS)
-        # In other people's units, such as a servo's 1000 to 2000, straight on need not be 0.
-        is_signed = targets.min() <= 0 <= targets.max() or np.abs(targets).max() <= 1
-        straight = 0.0 if is_signed else float(np.median(targets))
+        straight = straight_on(targets)
         furthest = float(np.abs(targets - straight).max())
         return straight - furthest, straight + furthest
 

@@ -180,6 +180,13 @@ class Steering:
             raise ModelError("This model has not been trained yet. Call fit(X, steering) first.")
 
 
+def straight_on(steering: ArrayLike) -> float:
+    """The answer that means straight on. In other units, such as a servo's 1000 to 2000, it is not 0."""
+    values = np.asarray(steering, float)
+    is_signed = values.min() <= 0 <= values.max() or np.abs(values).max() <= 1
+    return 0.0 if is_signed else float(np.median(values))
+
+
 def check_examples(X: ArrayLike, steering: ArrayLike) -> tuple[Array, Array]:
     """The inputs (rows, inputs) and the steering (rows) as arrays, if a net can learn from them."""
     rows, targets = training_rows(X), _as_steering(steering)

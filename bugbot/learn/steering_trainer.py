@@ -15,7 +15,7 @@ from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
 from bugbot.learn.recovery import recovery_views
 from bugbot.learn.samples import evenly
-from bugbot.learn.steering import ROBOT_INPUTS, Steering, are_robot_readings, check_examples
+from bugbot.learn.steering import ROBOT_INPUTS, Steering, are_robot_readings, check_examples, straight_on
 from bugbot.learn.training import OnEpoch
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE
 
@@ -117,8 +117,7 @@ def train_steering(
     if not views:
         fit(inputs, steering, scored=False)
 
-    # In other people's units, such as a servo's 1000 to 2000, straight on need not be 0.
-    straight = 0.0 if from_robot or steering.min() <= 0 <= steering.max() else np.median(steering)
+    straight = 0.0 if from_robot else straight_on(steering)
     error, straight_error = (
         float(np.abs(steering[held_out] - guess).mean()) for guess in (guesses, straight)
     )

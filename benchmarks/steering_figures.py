@@ -18,15 +18,15 @@ from pathlib import Path
 import numpy as np
 
 from bugbot import connect, pilot
+from bugbot.circuit import circuit_world
 from bugbot.drivers import Clumsy, Teacher
 from bugbot.learn.model_file import load
 from bugbot.learn.steering import Steering
 from bugbot.race import race
 from bugbot_firmware.dimensions import FIRST_READING, READINGS
 from bugbot_firmware.integer_net import ONE
-from bugbot_sim.geometry import Points, as_pairs
-from bugbot_sim.track import Track
-from bugbot_sim.tracks import generate_track
+from bugbot_sim.geometry import as_points
+from bugbot_sim.tracks import generate_track, world_round
 from bugbot_sim.world import Wall, World
 
 FIRST_TRACK, FIRST_SEED = 1000, 100  # the defaults were chosen on lower numbers
@@ -35,28 +35,22 @@ ROOT = Path(__file__).resolve().parent.parent
 MICROPYTHON = ROOT / ".tools/micropython/bin/micropython"
 
 
-def world_round(centre: Points, width: float) -> World:
-    pairs = as_pairs(centre)
-    pairs += width - pairs.min(axis=0)
-    across, deep = (pairs.max(axis=0) + width).tolist()
-    track = Track(pairs, width)
-    return World("other", (across, deep), track.start, track=track)
-
-
 def rounded_polygon(rng: np.random.Generator, radius: float, width: float) -> World:
     """Long straights joined by plain arcs. With two corners, it is a stadium."""
     corners, size = rng.integers(2, 6), rng.uniform(40, 130)
     facing = 2 * np.pi * np.arange(corners)[:, None] / corners
     arcs = facing + np.linspace(-np.pi, np.pi, 48 // corners) / corners
     loop = (size * np.exp(1j * facing) + radius * np.exp(1j * arcs)).ravel()
-    return world_round(np.insert(loop, 0, (loop[0] + loop[-1]) / 2), width)
+    return world_round(np.insert(loop, 0, (loop[0] + loop[-1]) / 2), width, "polygon")
 
 
 def circuit(path: Path, starts: int = 10) -> list[World]:
-    """A circuit 30 wide, with a tightest bend of radius 22. It is long, so runs start all round it."""
-    pairs = np.loadtxt(path, delimiter=",", usecols=(0, 1), encoding="utf-8")
-    centre = (pairs[:, 0] + 1j * pairs[:, 1]) * 22 / Track(pairs, 0).tightest_bend
-    return [world_round(np.roll(centre, len(centre) * start // starts), 30) for start in range(starts)]
+    """The world that `bugbot world` makes. It is long, so runs start all round it."""
+    track = circuit_world(path).track
+    assert track
+    centre = as_points(track.centre).ravel()
+    rolled = (np.roll(centre, len(centre) * start // starts) for start in range(starts))
+    return [world_round(line, track.width, path.stem) for line in rolled]
 
 
 def blocked(world: World, along: float, slant: float = 0.0) -> World:

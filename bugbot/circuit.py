@@ -13,7 +13,7 @@ from bugbot.data.sheet import Sheet
 from bugbot.errors import DataError
 from bugbot_sim.geometry import Points, as_points, blocks
 from bugbot_sim.smoothing import sharpest_curvature, smooth_loop
-from bugbot_sim.tracks import _centre_line, _world_round
+from bugbot_sim.tracks import centre_line, world_round
 from bugbot_sim.world import World
 from bugbot_sim.world_file import MAX_FILE_BYTES, world_to_toml
 
@@ -41,13 +41,13 @@ def circuit_world(path: str | os.PathLike[str], width: float | None = None) -> W
             f"{path} has a corner so sharp that the lap would be over {MAX_LAP / 100:,.0f} m. "
             "Check that the points are in driving order, go round once, and that none is far out of line."
         )
-    centre = _centre_line(loop, TIGHTEST_BEND)
+    centre = centre_line(loop, TIGHTEST_BEND)
     room = np.floor(_closest_pass(centre) - _GAP)
     if width is None:
         width = float(room) if _NARROWEST_DEFAULT <= room < WIDTH else WIDTH
     if room < width:
         _notice("%s: the road meets itself. No wall stands there, so a robot may take the wrong way.", path)
-    return _world_round(centre, width, path.stem)
+    return world_round(centre, width, path.stem)
 
 
 def save_world(world: World, path: str | os.PathLike[str]) -> None:

@@ -50,16 +50,16 @@ def generate_track(seed: int, hard: bool = False) -> World:
         counter_turns = np.maximum(-turns, 0).sum(axis=1)
         fits = (level.length[0] < lengths) & (lengths < level.length[1])
         for shape in shapes[fits & (counter_turns > _LEAST_COUNTER_TURN)]:
-            centre = _centre_line(shape, tightest_bend)
+            centre = centre_line(shape, tightest_bend)
             if _keeps_apart(centre, width):
                 mirrored = centre.conjugate() if random.random() < 0.5 else centre
-                return _world_round(mirrored, width, f"{'hard' if hard else 'track'}-{seed}")
+                return world_round(mirrored, width, f"{'hard' if hard else 'track'}-{seed}")
 
 
 def practice_track() -> World:
     """The built-in `track`. Its last two waves are stronger than any that `generate_track` draws."""
     strengths, phases = np.array([[0.07, 0.05, 0.14, 0.09, 0.05]]), np.array([[0.7, 0.9, 0.4, 0.5, 0.1]])
-    return _world_round(_centre_line(_rippled_circles(strengths, phases)[0], 24.0), 30.0, "track")
+    return world_round(centre_line(_rippled_circles(strengths, phases)[0], 24.0), 30.0, "track")
 
 
 def painted(world: World, name: str) -> World:
@@ -81,7 +81,7 @@ def _steps_and_turns(loops: Points) -> tuple[Floats, Floats]:
     return abs(spans[..., 1:]), np.angle(spans[..., 1:] * spans[..., :-1].conjugate())
 
 
-def _centre_line(shape: Points, tightest_bend: float) -> Points:
+def centre_line(shape: Points, tightest_bend: float) -> Points:
     """Scale a shape, and keep many of its points in the bends but few on the straights."""
     steps, turns = _steps_and_turns(shape)
     scale = (abs(turns) / steps).max() * tightest_bend
@@ -100,7 +100,8 @@ def _keeps_apart(centre: Points, width: float) -> bool:
     return bool(abs(centre[:, None] - centre)[far_along].min() > width + _LEAST_GAP)
 
 
-def _world_round(centre: Points, width: float, name: str) -> World:
+def world_round(centre: Points, width: float, name: str) -> World:
+    """A world that just holds a track with this centre line."""
     pairs = as_pairs(centre)
     border = width / 2 + _MARGIN
     pairs += border - pairs.min(axis=0)

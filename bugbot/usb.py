@@ -9,23 +9,21 @@ from serial.tools import list_ports
 from .connection import Connection
 from .errors import RobotBusyError, RobotConnectError
 from .links.serial import CABLE_ADVICE, SerialLink, open_port
+from .manual import manual_page
 from .robot import Robot
 
 __all__ = [
-    "FLASHING_ADVICE",
     "NONE_FOUND",
     "Found",
     "Port",
     "candidate_ports",
     "choose_port",
     "find_robots",
+    "flashing_advice",
     "open_port",
 ]
 
 NONE_FOUND = f"No robot was found on USB. {CABLE_ADVICE}"
-FLASHING_ADVICE = (
-    "docs/flashing.md says how to back up the maker's firmware, install MicroPython, and go back."
-)
 _ESPRESSIF = 0x303A
 _MICROPYTHON = 0x4001
 _BOOTLOADER = 0x1001  # the chip's own USB unit, which the maker's firmware uses too
@@ -90,6 +88,11 @@ def choose_port(address: str | None) -> str:
     raise RobotConnectError(f"More than one robot is plugged in. Choose from: {choices}.")
 
 
+def flashing_advice() -> str:
+    page = manual_page("flashing")
+    return f"{page} says how to back up the maker's firmware, install MicroPython, and go back."
+
+
 def _greet(port: Port) -> Found:
     if port.in_bootloader:
         return Found(port.device, problem=_no_micropython(port.device))
@@ -103,4 +106,4 @@ def _greet(port: Port) -> Found:
 
 
 def _no_micropython(device: str) -> RobotConnectError:
-    return RobotConnectError(f"The board on {device} is not running MicroPython. {FLASHING_ADVICE}")
+    return RobotConnectError(f"The board on {device} is not running MicroPython. {flashing_advice()}")

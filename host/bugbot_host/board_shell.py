@@ -101,7 +101,7 @@ class BoardShell:
                 time.sleep(0.1)
         raise RobotConnectError(
             f"MicroPython does not answer on {self.device}, so nothing was changed. If the board has it, "
-            f"switch it off and on and try again. If not, {usb.FLASHING_ADVICE}"
+            f"switch it off and on and try again. If not, {usb.flashing_advice()}"
         )
 
     def reset(self) -> None:

@@ -90,13 +90,13 @@ def _check_micropython(identity: Identity) -> None:
     if identity.python != "micropython" or identity.version < OLDEST_MICROPYTHON:
         raise RobotConnectError(
             f"The board has {identity.python} {_dotted(identity.version)}, and needs MicroPython "
-            f"{_dotted(OLDEST_MICROPYTHON)} or later. Nothing was changed. {usb.FLASHING_ADVICE}"
+            f"{_dotted(OLDEST_MICROPYTHON)} or later. Nothing was changed. {usb.flashing_advice()}"
         )
     if identity.bytecode_version != firmware_files.bytecode_version():
         raise RobotConnectError(
             f"MicroPython {_dotted(identity.version)} on the board reads .mpy format "
             f"{identity.bytecode_version}, but this bugbot writes {firmware_files.bytecode_version()}. "
-            f"Nothing was changed. Update bugbot, or install MicroPython 1.29: {usb.FLASHING_ADVICE}"
+            f"Nothing was changed. Update bugbot, or install MicroPython 1.29: {usb.flashing_advice()}"
         )
 
 

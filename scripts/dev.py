@@ -39,7 +39,14 @@ def install(extras: str) -> None:
             sys.exit(
                 "This Python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv"
             )
-    python("-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}")
+    options = ["--quiet", "--disable-pip-version-check", "--prefer-binary", "--no-compile"]
+    try:
+        python("-m", "pip", "install", *options, "--editable", f".{extras}")
+    except SystemExit:
+        sys.exit(
+            "The install failed. Check the internet, and try again. If it wants a compiler or finds no "
+            f"mpy-cross, delete {VENV} and use Python 3.14 (on Windows the 64-bit one, not the ARM64 one)."
+        )
     done.touch()
 
 
@@ -57,6 +64,7 @@ def test(arguments: list[str]) -> None:
     python("-m", "ruff", "check")
     python("-m", "ruff", "format", "--check")
     python("-m", "mypy")
+    python("-m", "mypy", "--config-file", "scripts/mypy-windows.ini")
     python("-m", "mypy", "--config-file", "firmware/mypy.ini")
     python("-c", "from importlinter.cli import lint_imports_command; lint_imports_command()")
     python("-m", "pytest", "--numprocesses", "3", *arguments)

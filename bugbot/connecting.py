@@ -4,8 +4,8 @@ import atexit
 import logging
 import operator
 import os
-import platform
 import re
+import socket
 import weakref
 
 from .connection import Connection
@@ -98,7 +98,7 @@ def _is_port(address: str) -> bool:
 
 
 def _greet(link: Link, hil: str | None, seed: int | None) -> Connection:
-    our_name = f"{platform.node()[:18]} (process {os.getpid()})"  # a second driver is told this
+    our_name = f"{socket.gethostname()[:18]} (process {os.getpid()})"  # a second driver is told this
     if hil is None:
         return Connection(link, our_name)
     from .hil import BenchConnection

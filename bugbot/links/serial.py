@@ -24,7 +24,8 @@ class SerialLink(Link):
     def __init__(self, device: str) -> None:
         self.address = device
         self._port = open_port(device)
-        self.pollable = None if sys.platform == "win32" else self._port.fileno()
+        if sys.platform == "linux":  # Windows has no descriptor, and macOS's poll() takes no devices
+            self.pollable = self._port.fileno()
 
     def send(self, data: bytes) -> None:
         try:

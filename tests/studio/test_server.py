@@ -1,6 +1,7 @@
 """Who may talk to the studio, and where it may read and write."""
 
 import http.client
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -41,6 +42,7 @@ def test_scripts_are_javascript_whatever_the_system_thinks(start_studio):
     )
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="only administrators may make links there")
 def test_it_stays_inside_its_folder(start_studio, folder, cli):
     cli("collect", "outside.csv", "--auto", 8)
     cli("record", "outside.mcap", "--driver", "teacher", "--robot", "sim:track", "--seconds", 2)

@@ -57,9 +57,10 @@ class Commands(click.Group):
         except OSError as error:
             if error.filename is None:
                 raise
-            raise click.ClickException(
-                f"{error.filename}: {error.strerror}. Check the name, and that you may use that folder."
-            ) from error
+            fix = "Check the name, and that you may use that folder."
+            if isinstance(error, PermissionError):  # which is all that Windows says of a file in use
+                fix += " If the file is open in another program, such as Excel, close it there."
+            raise click.ClickException(f"{error.filename}: {error.strerror}. {fix}") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -72,5 +73,6 @@ def main() -> None:
       bugbot demo
     """
     logging.basicConfig(format="%(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, output to a file is not UTF-8 unless told
-        sys.stdout.reconfigure(encoding="utf-8")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Windows, output to a file is not UTF-8 unless told
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -4,6 +4,7 @@ It listens on loopback. Every address starts with a secret token, which other us
 It checks Host and Origin, so that another site open in the browser cannot reach it either.
 """
 
+import asyncio
 import secrets
 import socket
 from collections.abc import Callable
@@ -84,4 +85,6 @@ def serve(listener: socket.socket, session: Session, on_ready: Callable[[str], N
         timeout_graceful_shutdown=1,
     )
     on_ready(f"http://127.0.0.1:{port}/{token}/")  # a browser that comes early waits at the open socket
-    uvicorn.Server(config).run([listener])
+    # The same loop everywhere. Windows' usual one can print a traceback when a browser hangs up.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(uvicorn.Server(config).serve([listener]))

@@ -11,11 +11,10 @@ from bugbot.data.table import each_once
 from bugbot.errors import DataError
 from bugbot.learn.camera_views import Detour, ViewMaker, aim_points
 from bugbot.learn.image_steering import ImageSteering
-from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
 from bugbot.learn.retina import PIXELS, as_rows, retina
 from bugbot.learn.samples import evenly
-from bugbot.learn.steering_trainer import HELD_OUT, SteeringResult
+from bugbot.learn.steering_score import HELD_OUT, ErrorCurve, OnError, SteeringResult
 from bugbot.learn.training import OnEpoch
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.camera import Image
@@ -27,17 +26,9 @@ _MOST_FRAMES = 4000  # of one long drive or of many, so that memory stays modest
 
 
 def train_by_sight(
-    paths: Sequence[PathLike],
-    *,
-    hidden: int | None = None,
-    epochs: int | None = None,
-    seed: int = 0,
-    recipe: str = "default",
-    on_epoch: OnEpoch | None = None,
+    paths: Sequence[Path], model: ImageSteering, on_epoch: OnEpoch | None, on_error: OnError | None
 ) -> SteeringResult:
     """Learn from shifted views of most of each drive, and score on the real pictures of its last part."""
-    # The views are already shifted, with exact labels, so the net needs no sliding of its own.
-    model = ImageSteering(hidden=hidden, epochs=epochs, seed=seed, recipe=recipe, slide=0)
     taught, aims, unseen, steering, rows, left_out = [], [], [], [], 0, 0
     files = each_once(paths)
     most = max(1, _MOST_FRAMES // len(files))
@@ -53,20 +44,21 @@ def train_by_sight(
         first, last = (evenly(part, most) for part in np.split(frames, [round(len(frames) * (1 - HELD_OUT))]))
         taught.append(_images(path, recording, first))
         aims.append(aimed_at[first])
-        unseen.append(retina(_images(path, recording, last)))
+        unseen.append(as_rows(retina(_images(path, recording, last))))
         steering.append(recording.steering[last])
         rows += len(frames)
         left_out += len(recording) - len(frames)
 
-    views, labels = _views(np.concatenate(taught), np.concatenate(aims), np.random.default_rng(seed))
-    model.fit(views, labels, on_epoch)
+    views, labels = _views(np.concatenate(taught), np.concatenate(aims), np.random.default_rng(model.seed))
+    exam, wanted = np.concatenate(unseen), np.concatenate(steering)
+    curve = ErrorCurve(exam, wanted, on_error)
+    model.fit(views, labels, on_epoch, on_draft=curve)
     model.trust = replace(model.trust, irre=model.trust.irre * _STRICTER)
-    wanted = np.concatenate(steering)
-    error = float(np.abs(model.predict(np.concatenate(unseen)) - wanted).mean())
+    error = float(np.abs(model.predict(exam) - wanted).mean())
     return SteeringResult(
         model=model,
         losses=model.losses,
-        errors=[],
+        errors=curve.errors,
         rows=rows,
         left_out=left_out,
         views=len(views),
@@ -84,12 +76,13 @@ def retina_rows(path: Path, recording: Recording) -> Array:
 
 
 def _views(images: Image, aims: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    maker, views, steering = ViewMaker(images), [], []
-    for _ in range(_DETOURS):
+    maker, steering = ViewMaker(images), []
+    rows = np.empty((_DETOURS, _VIEWS_EACH, PIXELS), np.float32)
+    for views in rows:
         chosen, detour = rng.integers(len(images), size=_VIEWS_EACH), Detour.random(rng)
-        views.append(maker.views(chosen, detour, rng))
+        views[:] = as_rows(maker.views(chosen, detour, rng))
         steering.append(detour.steering(aims[chosen]))
-    return np.concatenate(views), np.concatenate(steering)
+    return rows.reshape(-1, PIXELS), np.concatenate(steering)
 
 
 def _images(path: Path, recording: Recording, frames: Iterable[int]) -> Image:

@@ -16,7 +16,7 @@ from bugbot.learn.image_variety import vary
 from bugbot.learn.net import Array, Net, squared_loss
 from bugbot.learn.retina import COLUMNS, PIXELS, ROWS, as_images, as_rows
 from bugbot.learn.samples import evenly
-from bugbot.learn.steering import Steering, check_examples, straight_on
+from bugbot.learn.steering import OnDraft, Steering, after_each_epoch, check_examples, straight_on
 from bugbot.learn.training import Adam, OnEpoch, train
 
 RECIPES = {"default": CLUES, "alvinn": PIXELS}  # and how many inputs each one's net has
@@ -30,6 +30,9 @@ _USUAL_WAYS = 16
 _LEAST_OARE_LIMIT = 1.1  # a fifth of the error of giving no bump at all
 _CALIBRATION_IMAGES = 4000
 _HOMEWORK_IMAGES = 250
+
+# From the net in training, and what is taken off its inputs, to what is to be done after each epoch.
+_Listener = Callable[[Net, Array | float], OnEpoch]
 
 
 class ImageSteering(Steering):
@@ -59,21 +62,29 @@ class ImageSteering(Steering):
         steering: ArrayLike,
         on_epoch: OnEpoch | None = None,
         input_names: Sequence[str] | None = None,
-        on_draft: Callable[[Callable[[Array], Array]], None] | None = None,
+        on_draft: OnDraft | None = None,
         desired: Array | None = None,
     ) -> "ImageSteering":
         """Learn from images, with right positive. The alvinn recipe uses a MAT file's `desired` bumps."""
-        if input_names or on_draft:
-            raise ModelError("A net that steers by sight takes neither input_names nor on_draft.")
+        if input_names:
+            raise ModelError("A net that steers by sight takes no input_names.")
         rows, targets = check_examples(_as_pixel_rows(X), steering)
         images, rng = as_images(rows), np.random.default_rng(self.seed)
         low, high = self._choose_range(targets)
         signed = (targets - low) / (high - low) * 2 - 1
+
+        def listener(net: Net, centre: Array | float) -> OnEpoch:
+            def answer(some: Array) -> Array:
+                x = some if self.recipe == "alvinn" else clues(as_images(some))
+                return _in_units(self._read_outputs(net, x - centre)[0], low, high)
+
+            return after_each_epoch(on_epoch, on_draft, answer)
+
         if self.recipe == "alvinn":
             positions = 1 + (signed + 1) / 2 * (DIRECTIONS - 1)
-            net, losses = self._learn_as_homework(RoadSet(rows, positions, desired), on_epoch)
+            net, losses = self._learn_as_homework(RoadSet(rows, positions, desired), listener)
         else:
-            net, losses = self._learn(images, signed, rng, on_epoch)
+            net, losses = self._learn(images, signed, rng, listener)
         self.net, self.losses, self.low, self.high, self.inputs = net, losses, low, high, PIXELS
 
         familiar = evenly(images, _CALIBRATION_IMAGES)
@@ -134,7 +145,7 @@ class ImageSteering(Steering):
         return straight - furthest, straight + furthest
 
     def _learn(
-        self, images: Array, steering: Array, rng: np.random.Generator, on_epoch: OnEpoch | None
+        self, images: Array, steering: Array, rng: np.random.Generator, listener: _Listener
     ) -> tuple[Net, list[float]]:
         count = max(len(images), int(np.clip(3 * len(images), _LEAST_VIEWS, _MOST_VIEWS)))
         chosen = np.resize(rng.permutation(len(images)), count)
@@ -146,7 +157,8 @@ class ImageSteering(Steering):
             wanted[part] = bump.bumps((turns / _REACH + 1) / 2 * (bump.OUTPUTS - 1), _SPREAD)
         centre = x.mean(axis=0)
         x -= centre
-        noise = _NOISE * rng.standard_normal(x.shape, np.float32)
+        noise = rng.standard_normal(x.shape, np.float32)
+        noise *= _NOISE
 
         net = Net.random(CLUES, self.hidden or _HIDDEN, bump.OUTPUTS, rng)
         net.w1 *= 0.3
@@ -154,17 +166,18 @@ class ImageSteering(Steering):
         losses = train(
             Adam(net, _RATE, smoothing=_SMOOTHING),
             squared_loss,
-            lambda epoch: x + np.roll(noise, epoch, axis=0),
+            x,
             wanted,
             epochs=self.epochs or _EPOCHS,
             batch=_BATCH,
             rng=rng,
-            on_epoch=on_epoch,
+            noise=noise,
+            on_epoch=listener(net, centre),
         )
         net.b1 -= centre @ net.w1  # the biases now do the centring
         return net, losses
 
-    def _learn_as_homework(self, roads: RoadSet, on_epoch: OnEpoch | None) -> tuple[Net, list[float]]:
+    def _learn_as_homework(self, roads: RoadSet, listener: _Listener) -> tuple[Net, list[float]]:
         from bugbot.alvinn import recipe
 
         # The rule adds up every image's gradient, so more images than the homework's need a lower rate.
@@ -175,23 +188,23 @@ class ImageSteering(Steering):
             roads,
             recipe=recipe.Recipe(hidden=self.hidden or recipe.HOMEWORK.hidden, schedule=schedule),
             seed=self.seed,
-            on_epoch=lambda epoch, so_far: on_epoch(epoch, epochs, so_far.tss[-1]) if on_epoch else None,
+            on_epoch=lambda epoch, so_far: listener(so_far.net, 0.0)(epoch, epochs, so_far.tss[-1]),
         )
         return training.net, training.tss
 
     def _look(self, rows: Array) -> tuple[Array, Array, Array]:
         """Each row's answer, OARE and IRRE."""
         seen = clues(as_images(rows))
-        signed, oare = self._read_outputs(rows if self.recipe == "alvinn" else seen)
+        signed, oare = self._read_outputs(self.net, rows if self.recipe == "alvinn" else seen)
         rebuilt = self._mean_clues + (seen - self._mean_clues) @ self._usual_ways.T @ self._usual_ways
         # A covered lens gives the easiest image of all to rebuild, so having little to see counts against it.
         blankness = np.maximum(1, self._least_detail / (np.abs(seen).mean(axis=1) + 1e-3)) ** 2
         irre = bump.rebuilding_error(seen, rebuilt) * blankness
-        return self.low + (signed + 1) / 2 * (self.high - self.low), oare, irre
+        return _in_units(signed, self.low, self.high), oare, irre
 
-    def _read_outputs(self, x: Array) -> tuple[Array, Array]:
+    def _read_outputs(self, net: Net, x: Array) -> tuple[Array, Array]:
         """The steering from -1 to 1, and the OARE for outputs that run from 0 to 1."""
-        _, outputs = self.net.forward(x.astype(np.float32, copy=False))
+        _, outputs = net.forward(x.astype(np.float32, copy=False))
         if self.recipe == "alvinn":
             from bugbot.alvinn.direction import extract_direction
 
@@ -206,6 +219,10 @@ def fit_images(
 ) -> ImageSteering:
     """Train on images (n, 30, 32). The options are those of `ImageSteering`."""
     return ImageSteering(**options).fit(images, steering, on_epoch)
+
+
+def _in_units(signed: Array, low: float, high: float) -> Array:
+    return low + (signed + 1) / 2 * (high - low)
 
 
 @cache
@@ -225,7 +242,7 @@ def _as_pixel_rows(given: ArrayLike) -> Array:
             f"This model steers by sight. It takes images of {ROWS}x{COLUMNS}, or rows of {PIXELS} pixels, "
             f"but was given the shape {pixels.shape}. bugbot.learn.retina.retina(picture) makes one."
         )
-    if not (np.abs(pixels) <= 1.1).all():
+    if not -1.1 <= pixels.min(initial=0) <= pixels.max(initial=0) <= 1.1:
         raise DataError(
             "Pixels must be numbers from -1 to 1. bugbot.learn.retina.retina(picture) scales them."
         )

@@ -5,53 +5,38 @@ from pathlib import Path
 
 import numpy as np
 
-from bugbot.data.recording import has_pictures
 from bugbot.data.table import each_once
 from bugbot.data.tub import ANGLE
 from bugbot.errors import DataError
-from bugbot.learn.camera_trainer import train_by_sight
 from bugbot.learn.image_files import image_source, read_images
 from bugbot.learn.image_steering import SOURCES, ImageSteering
-from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
-from bugbot.learn.steering_trainer import HELD_OUT, LEAST_ROWS, SteeringResult
+from bugbot.learn.steering_score import LEAST_ROWS, ErrorCurve, OnError, SteeringResult, last_part
 from bugbot.learn.training import OnEpoch
 
 
 def train_on_images(
-    paths: Sequence[PathLike],
-    *,
-    recipe: str = "default",
-    hidden: int | None = None,
-    epochs: int | None = None,
-    seed: int = 0,
-    on_epoch: OnEpoch | None = None,
+    paths: Sequence[Path], model: ImageSteering, on_epoch: OnEpoch | None, on_error: OnError | None
 ) -> SteeringResult:
     """Score a net on the last fifth of each file, then train again on every image.
 
     Of a MAT file only the training set is read, so its CV set stays a fair test.
     """
     files = each_once(paths)
-    if all(map(has_pictures, files)):
-        return train_by_sight(
-            files, recipe=recipe, hidden=hidden, epochs=epochs, seed=seed, on_epoch=on_epoch
-        )
-    source = _one_source(files)
-    model = ImageSteering(hidden, epochs, seed, recipe, source)
+    _check_kind(files, model.source)
     parts = [read_images(path) for path in files]
     rows = np.concatenate([part.rows for part in parts])
     steering = np.concatenate([part.steering for part in parts])
     bumps = [part.desired for part in parts if part.desired is not None]
     desired = np.concatenate(bumps) if len(bumps) == len(parts) else None
-    held_out = np.concatenate([np.arange(len(p.rows)) >= round(len(p.rows) * (1 - HELD_OUT)) for p in parts])
-    _check(steering, held_out, ", ".join(map(str, files)), "Positions" if source == "mat" else ANGLE)
+    held_out = np.concatenate([last_part(len(part.rows)) for part in parts])
+    _check(steering, held_out, ", ".join(map(str, files)), "Positions" if model.source == "mat" else ANGLE)
 
-    taught = ~held_out
+    taught, curve = ~held_out, ErrorCurve(rows[held_out], steering[held_out], on_error)
     guesses = steering[taught][0]  # the best guess, if all the variety is in the held-out images
     if np.ptp(steering[taught]):
-        model.fit(
-            rows[taught], steering[taught], on_epoch, desired=None if desired is None else desired[taught]
-        )
+        taught_bumps = None if desired is None else desired[taught]
+        model.fit(rows[taught], steering[taught], on_epoch, on_draft=curve, desired=taught_bumps)
         guesses = model.predict(rows[held_out])
     model.fit(rows, steering, on_epoch, desired=desired)
 
@@ -63,7 +48,7 @@ def train_on_images(
     return SteeringResult(
         model=model,
         losses=model.losses,
-        errors=[],
+        errors=curve.errors,
         rows=len(rows),
         left_out=0,
         views=0,
@@ -74,19 +59,12 @@ def train_on_images(
     )
 
 
-def _one_source(files: list[Path]) -> str:
-    source = image_source(files[0])
+def _check_kind(files: list[Path], source: str) -> None:
     for path in files:
         if not path.exists():
             raise DataError(f"{path} does not exist. Check the name and the folder.")
-        if source and image_source(path) != source:
+        if image_source(path) != source:
             raise DataError(f"{path} cannot be mixed with {SOURCES[source]}. Train on one kind at a time.")
-    if source is None:
-        raise DataError(
-            f"{files[0]} is neither a MAT file nor a Donkey Car tub. It cannot be mixed with those, or "
-            "trained with --recipe alvinn. Train on it alone, with the default recipe."
-        )
-    return source
 
 
 def _check(steering: Array, held_out: Array, files: str, name: str) -> None:

@@ -17,6 +17,8 @@ from bugbot.learn.samples import LARGEST_READING, as_numbers, evenly, training_r
 from bugbot.learn.training import Adam, OnEpoch, train
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
+OnDraft = Callable[[Callable[[Array], Array]], None]
+
 ROBOT_INPUTS = list(READING_NAMES)
 _HIDDEN, _RATE = 64, 0.01
 _STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 11_000, 10, 500
@@ -57,7 +59,7 @@ class Steering:
         steering: ArrayLike,
         on_epoch: OnEpoch | None = None,
         input_names: Sequence[str] | None = None,
-        on_draft: Callable[[Callable[[Array], Array]], None] | None = None,
+        on_draft: OnDraft | None = None,
     ) -> "Steering":
         """Learn from rows of inputs, with an answer for each. Name the robot's readings r0 to r15.
 
@@ -84,13 +86,6 @@ class Steering:
         net.w2 *= 0.1  # a bump is mostly zeros, so start quietly
         draft = Steering()  # a cancelled training must leave this model as it was
         draft._adopt(net, scale, low, high, names)
-
-        def after_epoch(epoch: int, total: int, loss: float) -> None:
-            if on_draft:
-                on_draft(lambda some: draft._look(some)[0])
-            if on_epoch:
-                on_epoch(epoch, total, loss)
-
         self.losses = train(
             Adam(net, _RATE),
             squared_loss,
@@ -99,7 +94,7 @@ class Steering:
             epochs=epochs,
             batch=batch,
             rng=rng,
-            on_epoch=after_epoch,
+            on_epoch=after_each_epoch(on_epoch, on_draft, lambda some: draft._look(some)[0]),
         )
         self._adopt(net, scale, low, high, names)
         _, oare, irre = self._look(evenly(rows, _CALIBRATION_ROWS))
@@ -178,6 +173,20 @@ class Steering:
     def _check_trained(self) -> None:
         if not self.inputs:
             raise ModelError("This model has not been trained yet. Call fit(X, steering) first.")
+
+
+def after_each_epoch(
+    on_epoch: OnEpoch | None, on_draft: OnDraft | None, answer: Callable[[Array], Array]
+) -> OnEpoch:
+    """One listener that hands `answer` to `on_draft`, and then tells `on_epoch`."""
+
+    def tell(epoch: int, epochs: int, loss: float) -> None:
+        if on_draft:
+            on_draft(answer)
+        if on_epoch:
+            on_epoch(epoch, epochs, loss)
+
+    return tell
 
 
 def straight_on(steering: ArrayLike) -> float:

@@ -1,49 +1,30 @@
 """From recordings and tables to a scored steering model: the work behind `bugbot train steering`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from bugbot.data.recording import has_pictures, is_recording, read_recording
 from bugbot.data.table import read_table
 from bugbot.errors import DataError
+from bugbot.learn.camera_trainer import train_by_sight
+from bugbot.learn.image_files import image_source
+from bugbot.learn.image_steering import ImageSteering
+from bugbot.learn.image_trainer import train_on_images
 from bugbot.learn.lane import trace_lane
 from bugbot.learn.model_file import PathLike
 from bugbot.learn.net import Array
 from bugbot.learn.recovery import recovery_views
-from bugbot.learn.samples import evenly
 from bugbot.learn.steering import ROBOT_INPUTS, Steering, are_robot_readings, check_examples, straight_on
+from bugbot.learn.steering_score import LEAST_ROWS, ErrorCurve, OnError, SteeringResult, last_part
 from bugbot.learn.training import OnEpoch
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE
 
-HELD_OUT = 0.2  # from the end of each file; neighbouring frames are near copies, so a shuffle would flatter
-LEAST_ROWS = 10
 _VIEWS_PER_FRAME, _LEAST_VIEWS, _MOST_VIEWS = 40, 20_000, 100_000
-_WATCHED_ROWS = 1000  # of the held-out, scored after every epoch
 _TURNING = 0.06  # steering beyond this counts as a turn
-
-
-@dataclass(frozen=True)
-class SteeringResult:
-    """Errors are mean distances from the driver's own steering, on the held-out rows."""
-
-    model: Steering
-    losses: list[float]  # one an epoch
-    errors: list[float]  # one for each epoch of the training that was scored
-    rows: int  # usable ones, the held-out among them
-    left_out: int  # frames of stops, spins, reversing and dropped stretches
-    views: int  # recovery views, before mirroring
-    held_out: int
-    error: float
-    straight_error: float  # of always going straight
-    warnings: list[str]
-
-    def summary(self) -> dict[str, Any]:
-        """Everything but the model, ready for JSON."""
-        return {"kind": self.model.kind, **{name: v for name, v in vars(self).items() if name != "model"}}
 
 
 @dataclass(frozen=True)
@@ -59,25 +40,34 @@ class _Examples:
 def train_steering(
     paths: Sequence[PathLike],
     *,
+    recipe: str = "default",
     hidden: int | None = None,
     epochs: int | None = None,
     seed: int = 0,
     label_column: str | None = None,
     on_epoch: OnEpoch | None = None,
-    on_error: Callable[[float], None] | None = None,
+    on_error: OnError | None = None,
 ) -> SteeringResult:
-    """Train on recordings (.mcap) and tables with a steering column, in any mix.
+    """Train on recordings (.mcap) and tables with a steering column, in any mix; or on images.
 
+    Images come from MAT files, Donkey Car tubs or recordings made with the camera, one kind at a time.
     From recordings, the model is the very one that was scored. Tables alone are quick to learn and often
     small, so their model is trained once more after scoring, on every row; `on_epoch` then starts again.
     `on_error` is told each of the result's `errors` as it comes, just before `on_epoch`.
     """
-    if any(map(has_pictures, paths)):
-        from bugbot.learn.camera_trainer import train_by_sight  # it imports this module
-
-        return train_by_sight(paths, hidden=hidden, epochs=epochs, seed=seed, on_epoch=on_epoch)
+    files = [Path(path) for path in paths]
+    if not files:
+        raise DataError("There is nothing to learn from. Name a recording or a table.")
+    new_model = partial(ImageSteering, hidden, epochs, seed, recipe)
+    if kind := next(filter(None, map(image_source, files)), None):
+        return train_on_images(files, new_model(source=kind), on_epoch, on_error)
+    if any(map(has_pictures, files)):
+        # Its views are already shifted, with exact labels, so the net needs no sliding of its own.
+        return train_by_sight(files, new_model(slide=0), on_epoch, on_error)
+    if recipe != "default" and files[0].exists():
+        raise DataError(f"{files[0]} holds no images, so it needs the default recipe. Leave out --recipe.")
     model = Steering(hidden=hidden, epochs=epochs, seed=seed)
-    sources = _read([Path(path) for path in paths], label_column)
+    sources = _read(files, label_column)
     names = sources[0].names
     inputs = np.concatenate([source.inputs for source in sources])
     steering = np.concatenate([source.steering for source in sources])
@@ -86,17 +76,11 @@ def train_steering(
     from_robot = are_robot_readings(inputs, names) and np.abs(steering).max() <= 1
     warnings = _one_sided(steering) if from_robot else []
 
-    errors: list[float] = []
-    watched = evenly(np.flatnonzero(held_out), _WATCHED_ROWS)
-
-    def score(answer: Callable[[Array], Array]) -> None:
-        errors.append(float(np.abs(answer(inputs[watched]) - steering[watched]).mean()))
-        if on_error:
-            on_error(errors[-1])
+    curve = ErrorCurve(inputs[held_out], steering[held_out], on_error)
 
     def fit(x: Array, y: Array, scored: bool) -> None:
         examples = with_mirror_images(x, y) if from_robot else (x, y)
-        model.fit(*examples, on_epoch, names, score if scored else None)
+        model.fit(*examples, on_epoch, names, curve if scored else None)
 
     x, y, views = inputs[~held_out], steering[~held_out], 0
     drives = [source.drive for source in sources if source.drive]
@@ -129,7 +113,7 @@ def train_steering(
     return SteeringResult(
         model,
         model.losses,
-        errors,
+        curve.errors,
         len(steering),
         left_out,
         views,
@@ -147,8 +131,6 @@ def with_mirror_images(readings: Array, steering: Array) -> tuple[Array, Array]:
 
 
 def _read(paths: list[Path], label_column: str | None) -> list[_Examples]:
-    if not paths:
-        raise DataError("There is nothing to learn from. Name a recording or a table.")
     sources = [_from_recording(path) for path in paths if is_recording(path)]
     tables = [path for path in paths if not is_recording(path)]
     if tables:
@@ -159,7 +141,7 @@ def _read(paths: list[Path], label_column: str | None) -> list[_Examples]:
                 f"{tables[0]} cannot be mixed with a recording, unless its inputs are r0 to r15 and its "
                 "steering lies between -1 and 1. Train on one kind at a time."
             )
-        sources.append(_Examples(table.inputs, steering, _last_part(len(steering)), names))
+        sources.append(_Examples(table.inputs, steering, last_part(len(steering)), names))
     return sources
 
 
@@ -171,14 +153,10 @@ def _from_recording(path: Path) -> _Examples:
             f"{path} holds less than a second of driving forward, so it shows no steering to learn. "
             "Record two minutes of driving round a track."
         )
-    readings, held_out = recording.readings[usable], _last_part(int(usable.sum()))
+    readings, held_out = recording.readings[usable], last_part(int(usable.sum()))
     drive = recording.position[usable][~held_out], recording.heading[usable][~held_out], readings[~held_out]
     steering = recording.steering[usable]
     return _Examples(readings, steering, held_out, ROBOT_INPUTS, int((~usable).sum()), drive)
-
-
-def _last_part(rows: int) -> Array:
-    return np.arange(rows) >= round(rows * (1 - HELD_OUT))
 
 
 def _check(inputs: Array, steering: Array, files: str) -> None:

@@ -104,11 +104,13 @@ def train(
     batch: int,
     rng: np.random.Generator,
     settle: bool = True,
+    noise: Array | None = None,
     on_epoch: OnEpoch | None = None,
 ) -> list[float]:
     """Train the optimiser's net, and give each epoch's mean loss.
 
     `inputs` is (rows, inputs), or a function from the epoch's number to such an array: fresh noise, say.
+    For a large set, `noise` is thriftier: its rows are added a batch at a time, moved on by one each epoch.
     With `settle`, the rate falls towards 0 over the last half, so that the weights come to rest.
     """
     rows, full_rate, dtype = len(targets), optimiser.rate, optimiser.net.weights.dtype
@@ -120,13 +122,16 @@ def train(
             x = np.ascontiguousarray(inputs(epoch), dtype) if callable(inputs) else inputs
             if settle:
                 optimiser.rate = full_rate * min(1, 2 * (epochs + 1 - epoch) / epochs)
-            if batch >= rows:
+            if batch >= rows and noise is None:
                 mean = learn_batch(optimiser, loss, x, targets)
             else:
                 order, mean = rng.permutation(rows), 0.0
                 for start in range(0, rows, batch):
                     chosen = order[start : start + batch]
-                    value = learn_batch(optimiser, loss, x.take(chosen, 0), targets.take(chosen, 0))
+                    some = x.take(chosen, 0)
+                    if noise is not None:
+                        some += noise.take(chosen - epoch, 0, mode="wrap")
+                    value = learn_batch(optimiser, loss, some, targets.take(chosen, 0))
                     mean += value * len(chosen) / rows
             if not math.isfinite(mean) or (epoch == epochs and not np.isfinite(optimiser.net.weights).all()):
                 raise diverged(full_rate)

@@ -18,7 +18,8 @@ from bugbot.drivers import Teacher
 from bugbot.errors import BugBotError
 from bugbot.learn.classifier_training import ClassifierResult, train_classifier
 from bugbot.learn.net import Array
-from bugbot.learn.steering_trainer import SteeringResult, train_steering
+from bugbot.learn.steering_score import SteeringResult
+from bugbot.learn.steering_trainer import train_steering
 from bugbot.recorder import record
 from bugbot_sim.world import World
 from bugbot_sim.world_file import load_world

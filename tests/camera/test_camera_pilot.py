@@ -36,6 +36,8 @@ def folder(tmp_path_factory):
         run("train", "steering", folder / "road.mcap", "-o", folder / "sight.json", "--json")
     )
     assert summary["views"] > summary["rows"] and summary["error"] < summary["straight_error"]
+    assert len(summary["errors"]) == len(summary["losses"])
+    assert summary["errors"][-1] == pytest.approx(summary["error"], abs=1e-3)
     return folder
 
 

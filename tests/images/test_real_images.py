@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ import bugbot
 from bugbot.data import tub as tubs
 from bugbot.errors import DataError, ModelError
 from bugbot.learn.evaluation import evaluate
+from bugbot.learn.image_clues import CLUES
 from bugbot.learn.image_files import read_images
 from bugbot.learn.image_steering import fit_images
-from bugbot.learn.image_trainer import train_on_images
 from bugbot.learn.questions import read_questions
 from bugbot.learn.retina import as_images, as_rows, retina
+from bugbot.learn.steering_trainer import train_steering
 
 ANGLES = np.sin(np.arange(60) * 0.9).round(3)
 DELETED = [0, 24, 25, 59]
@@ -97,7 +99,7 @@ def test_a_mat_file_is_answered_in_its_own_units(cli, tmp_path, options):
 def test_the_cv_set_has_no_part_in_training(tmp_path, recipe):
     scipy.io.savemat(tmp_path / "a.mat", mat_set(ANGLES))
     scipy.io.savemat(tmp_path / "b.mat", mat_set(ANGLES) | mat_set(ANGLES / 2, "CV"))
-    a, b = (train_on_images([tmp_path / name], recipe=recipe, epochs=1) for name in ("a.mat", "b.mat"))
+    a, b = (train_steering([tmp_path / name], recipe=recipe, epochs=1) for name in ("a.mat", "b.mat"))
     assert a.model.to_dict() == b.model.to_dict()
 
 
@@ -131,26 +133,26 @@ def test_windows_line_ends_and_a_last_line_cut_short_are_read(tub, caplog):
 def test_a_missing_or_damaged_file_is_named(tub, name, content):
     (tub / name).unlink() if content is None else (tub / name).write_bytes(content)
     with pytest.raises(DataError, match=name.split("/")[-1]):
-        train_on_images([tub])
+        train_steering([tub])
 
 
 @pytest.mark.parametrize("angle", [None, "left", True, float("nan"), [1], 10**400], ids=range(6))
 def test_a_bad_angle_stops_training_but_not_predicting(tmp_path, model, angle):
     tub = write_tub(tmp_path / "tub", changes={7: {"user/angle": angle}})
     with pytest.raises(DataError, match=r"user/angle .*catalog_1\.catalog line 3"):
-        train_on_images([tub])
+        train_steering([tub])
     assert len(read_questions(model, [tub])) == len(LIVE)
 
 
 def test_a_tub_with_nothing_to_learn_says_why(tmp_path):
     with pytest.raises(DataError, match="user/angle is 0 for every image"):
-        train_on_images([write_tub(tmp_path / "straight", np.zeros(20))])
+        train_steering([write_tub(tmp_path / "straight", np.zeros(20))])
     with pytest.raises(DataError, match="all of them are deleted"):
-        train_on_images([write_tub(tmp_path / "wiped", deleted=list(range(60)))])
+        train_steering([write_tub(tmp_path / "wiped", deleted=list(range(60)))])
     with pytest.raises(DataError, match="Name a tub inside it"):
-        train_on_images([tmp_path])
+        train_steering([tmp_path])
     with pytest.raises(DataError, match="Unpack the tub"):
-        train_on_images([shutil.make_archive(tmp_path / "tub", "zip", tmp_path / "wiped")])
+        train_steering([shutil.make_archive(tmp_path / "tub", "zip", tmp_path / "wiped")])
 
 
 def test_images_stay_inside_the_tub(tmp_path):
@@ -172,7 +174,7 @@ def test_data_of_another_kind_or_size_is_refused(tmp_path, tub, model):
     with pytest.raises(ModelError, match="learnt from a Donkey Car tub"):
         read_questions(model, [tmp_path / "a.mat"])
     with pytest.raises(DataError, match="cannot be mixed"):
-        train_on_images([tub, tmp_path / "a.mat"])
+        train_steering([tub, tmp_path / "a.mat"])
     with pytest.raises(ModelError, match="holds images"):
         read_questions(bugbot.Steering(epochs=1).fit([[0, 1], [1, 0]], [0, 1]), [tub])
     with pytest.raises(ModelError, match="30x32"):
@@ -200,6 +202,27 @@ def test_a_saved_model_answers_alike_and_a_damaged_one_is_refused(tmp_path, mode
 
 def test_the_navlab_images(shared):
     path = shared / "data/alvinn_data.mat"
-    model = train_on_images([path]).model
+    model = train_steering([path]).model
     cv, two_lane = (evaluate(model, [path], mat_set=name) for name in ("cv", "two-lane"))
     assert cv.error < 1.05 and cv.doubtful < 0.2 and two_lane.doubtful >= 0.9
+
+
+@pytest.mark.parametrize("recipe", ["default", "alvinn"])
+def test_the_held_out_error_is_told_before_each_scored_epoch(tub, recipe):
+    heard = []
+    result = train_steering(
+        [tub], recipe=recipe, epochs=2, on_epoch=lambda *at: heard.append(at[0]), on_error=heard.append
+    )
+    assert heard == [result.errors[0], 1, result.errors[1], 2, 1, 2]
+    assert result.errors[-1] == pytest.approx(result.error, abs=1e-3)
+
+
+def test_training_holds_only_the_clues_and_their_noise():
+    images = np.resize(retina([road(angle) for angle in ANGLES]), (600, 30, 32))
+    tracemalloc.start()
+    try:
+        fit_images(images, np.resize(ANGLES, 600), epochs=2)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * 12_000 * CLUES * 4  # under three copies of the views' clues, in float32

@@ -1,7 +1,6 @@
 """`bugbot train steering`"""
 
 import json
-from functools import partial
 from pathlib import Path
 
 import click
@@ -44,21 +43,18 @@ def command(
     Example:
       bugbot train steering drive.mcap -o steering.json
     """
-    from bugbot.learn.image_files import image_source
-    from bugbot.learn.image_trainer import train_on_images
     from bugbot.learn.model_file import check_output
     from bugbot.learn.steering_trainer import train_steering
 
     check_output(out)
-    trainer = partial(train_steering, label_column=label_column)
-    if recipe == "alvinn" or any(map(image_source, data)):
-        trainer = partial(train_on_images, recipe=recipe)
     with progress_bar() as show:
-        result = trainer(
+        result = train_steering(
             data,
+            recipe=recipe,
             hidden=hidden,
             epochs=epochs,
             seed=seed,
+            label_column=label_column,
             on_epoch=lambda epoch, total, loss: show("Training", epoch, total),
         )
     result.model.save(out)

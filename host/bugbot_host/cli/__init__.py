@@ -41,7 +41,7 @@ class Commands(click.Group):
     """Finds the subcommands, and turns a user's mistake into one message."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS]  # once it is imported, `list` here is the command's module
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

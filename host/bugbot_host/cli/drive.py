@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from .options import FILE, SECONDS, SPEED, robot_options
+from .progress import progress_bar
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -122,8 +123,17 @@ def command(
             if path and path.exists():
                 click.echo(f"Saved {path}")
         return
-    with connect(address, seed, hil=hil) as robot:
-        result = pilot.drive(robot, model, seconds, speed, moves=moves, trace=trace, onboard=onboard)
+    with connect(address, seed, hil=hil) as robot, progress_bar("Starting") as show:
+        result = pilot.drive(
+            robot,
+            model,
+            seconds,
+            speed,
+            moves=moves,
+            trace=trace,
+            onboard=onboard,
+            on_frame=lambda frame, confidence: show("Driving", frame.time, seconds),
+        )
     click.echo(f"Drove for {result.seconds:.1f} s, and stopped because {result.why}.")
     click.echo(f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time.")
     if trace:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from .options import FILE, json_option, set_option
+from .progress import progress_bar
 from .train_classifier import confusion_table, label_options
 
 
@@ -36,7 +37,8 @@ def command(
     from bugbot.learn.evaluation import SteeringEvaluation, evaluate
     from bugbot.learn.model_file import load
 
-    result = evaluate(load(model_path), data, label_column, labels_from_names, mat_set)
+    with progress_bar("Scoring"):
+        result = evaluate(load(model_path), data, label_column, labels_from_names, mat_set)
     if as_json:
         click.echo(json.dumps(result.to_dict()))
         return

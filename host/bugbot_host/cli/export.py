@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from .options import FILE
+from .progress import progress_bar
 
 
 @click.command("export")
@@ -20,7 +21,8 @@ def command(recording: Path, table: Path, every_frame: bool) -> None:
     """
     from bugbot.data.export import export
 
-    rows, left_out = export(recording, table, every_frame)
+    with progress_bar("Exporting"):
+        rows, left_out = export(recording, table, every_frame)
     click.echo(f"Saved {rows} rows to {table}.")
     if left_out:
         click.echo(

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from .options import FILE, set_option
+from .progress import progress_bar
 
 
 @click.command("predict")
@@ -28,7 +29,8 @@ def command(model_path: Path, data: tuple[Path, ...], label_column: str | None, 
     from bugbot.learn.questions import read_questions
 
     model = load(model_path)
-    inputs = read_questions(model, data, label_column, mat_set)
+    with progress_bar("Reading"):
+        inputs = read_questions(model, data, label_column, mat_set)
     answers = model.predict(inputs).tolist()
     cells = [f"{answer:.6g}" if model.kind == "steering" else protect(str(answer)) for answer in answers]
     output = csv.writer(sys.stdout, lineterminator="\n")

@@ -9,7 +9,11 @@ Show = Callable[[str, float, float], None]
 
 
 @contextmanager
-def progress_bar() -> Iterator[Show]:
+def progress_bar(doing: str = "") -> Iterator[Show]:
+    """Until it is first told how far the work is, the bar only pulses beside `doing`."""
+    if not sys.stderr.isatty():
+        yield lambda doing, done, total: None
+        return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -22,5 +26,5 @@ def progress_bar() -> Iterator[Show]:
         disable=not console.is_terminal,
         redirect_stdout=sys.stdout.isatty(),  # results that go to a file must still get there
     ) as bar:
-        task = bar.add_task("", total=None)
+        task = bar.add_task(doing, total=None)
         yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)

@@ -1,19 +1,6 @@
-"""Measures the figures in docs/classifier.md.
+"""Measures the figures in docs/classifier.md: `python benchmarks/classifier_figures.py DATA_FOLDER`."""
 
-    python benchmarks/classifier_figures.py accuracy DATA_FOLDER
-    python benchmarks/classifier_figures.py speed
-    python benchmarks/classifier_figures.py large
-
-Set OPENBLAS_NUM_THREADS=1. `speed` compares with scikit-learn where that is installed.
-"""
-
-import importlib
-import importlib.util
 import sys
-import time
-import warnings
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -69,56 +56,7 @@ def accuracy(folder: Path) -> None:
     last_30_percent("Wi-Fi rooms", x, labels, of_each_label=True)
 
 
-def made_up(rows: int, inputs: int, labels: int) -> tuple[Array, Array]:
-    rng = np.random.default_rng(0)
-    x = rng.standard_normal((rows, inputs), np.float32)
-    return x, (x @ rng.standard_normal((inputs, labels), np.float32)).argmax(axis=1)
-
-
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The least CPU time of five tries."""
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        for _ in range(repeats):
-            work()
-        times.append((time.process_time() - start) / repeats)
-    return min(times)
-
-
-def speed() -> None:
-    warnings.simplefilter("ignore")  # scikit-learn warns that it stopped when told to
-    for rows, inputs, hidden, outputs, epochs, batch in (
-        (34, 16, 8, 4, 300, 34),
-        (250, 960, 4, 30, 200, 250),
-        (50_000, 16, 32, 30, 10, 256),
-        (20_000, 960, 16, 30, 5, 256),
-    ):
-        x, labels = made_up(rows, inputs, outputs)
-        models = {"bugbot": Classifier(hidden, epochs, batch)}
-        if importlib.util.find_spec("sklearn"):
-            models["scikit-learn"] = importlib.import_module("sklearn.neural_network").MLPClassifier(
-                (hidden,), "tanh", batch_size=batch, max_iter=epochs, n_iter_no_change=epochs
-            )
-        for name, model in models.items():
-            training = seconds(partial(model.fit, x, labels))
-            one_row = seconds(partial(model.predict, x[0] if name == "bugbot" else x[:1]), 1000)
-            print(f"{rows} rows, {inputs}-{hidden}-{outputs}, {name}: ", end="")
-            print(f"{training * 1e3:.1f} ms to train, {one_row * 1e6:.1f} us a prediction")
-
-
-def large() -> None:
-    x, labels = made_up(100_000, 16, 4)
-    print(f"100,000 rows, default settings: {seconds(partial(Classifier().fit, x, labels)):.1f} s")
-
-
 if __name__ == "__main__":
-    match sys.argv[1:]:
-        case ["accuracy", folder]:
-            accuracy(Path(folder))
-        case ["speed"]:
-            speed()
-        case ["large"]:
-            large()
-        case _:
-            sys.exit(__doc__)
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    accuracy(Path(sys.argv[1]))

@@ -2,6 +2,7 @@
 
 python3 scripts/dev.py demo    the whole job on the simulator
 python3 scripts/dev.py test    lint, type checks and tests; more arguments go to pytest
+python3 scripts/dev.py bench   speed beside other libraries, which it installs apart, under .tools
 """
 
 import hashlib
@@ -13,39 +14,40 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"  # within an environment
 TOOLS = ROOT / ".tools"
+BENCH_VENV = TOOLS / "bench"
 MICROPYTHON_STUBS = "micropython-esp32-stubs==1.29.0.post1"
 
 
-def python(*arguments: "str | Path", folder: Path = ROOT) -> None:
+def python(*arguments: "str | Path", folder: Path = ROOT, environment: Path = VENV) -> None:
     """Run the project's own Python, and stop here if that fails."""
-    status = subprocess.run([PYTHON, *arguments], cwd=folder).returncode
+    status = subprocess.run([environment / PYTHON, *arguments], cwd=folder).returncode
     if status:
         sys.exit(status)
 
 
-def install(extras: str) -> None:
+def install(extras: str, environment: Path = VENV) -> None:
     """Install the project, unless that is done already: the Wi-Fi may be poor or absent."""
     recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:16]
-    done = VENV / f"installed-{recipe}{extras}"
-    if done.exists() and PYTHON.exists():
+    done, interpreter = environment / f"installed-{recipe}{extras}", environment / PYTHON
+    if done.exists() and interpreter.exists():
         return
-    print(f"Installing into {VENV}. This needs the internet, once.", file=sys.stderr)
-    if not (PYTHON.exists() and any(PYTHON.parent.glob("pip*"))):
+    print(f"Installing into {environment}. This needs the internet, once.", file=sys.stderr)
+    if not (interpreter.exists() and any(interpreter.parent.glob("pip*"))):
         try:
-            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+            venv.create(environment, with_pip=True, symlinks=os.name != "nt")
         except (subprocess.CalledProcessError, SystemExit):
             sys.exit(
                 "This Python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv"
             )
     options = ["--quiet", "--disable-pip-version-check", "--prefer-binary", "--no-compile"]
     try:
-        python("-m", "pip", "install", *options, "--editable", f".{extras}")
+        python("-m", "pip", "install", *options, "--editable", f".{extras}", environment=environment)
     except SystemExit:
         sys.exit(
             "The install failed. Check the internet, and try again. If it wants a compiler or finds no "
-            f"mpy-cross, delete {VENV} and use Python 3.14 (on Windows the 64-bit one, not the ARM64 one)."
+            f"mpy-cross, delete {environment} and use Python 3.14 (on Windows the 64-bit one, not the ARM64 one)."
         )
     done.touch()
 
@@ -70,10 +72,15 @@ def test(arguments: list[str]) -> None:
     python("-m", "pytest", "--numprocesses", "3", *arguments)
 
 
+def bench(arguments: list[str]) -> None:
+    install("[bench]", BENCH_VENV)
+    python("-m", "speed", *arguments, folder=ROOT / "benchmarks", environment=BENCH_VENV)
+
+
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 - an older Python must get this far
         sys.exit("bugbot needs Python 3.11 or newer. Get it from python.org.")
-    commands = {"demo": demo, "test": test}
+    commands = {"demo": demo, "test": test, "bench": bench}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     try:

@@ -35,7 +35,7 @@ class SampleBook:
     def __init__(self, path: Path, source: str) -> None:
         self.path, self.source = path, source
         self.revision = 0  # changes whenever the rows' numbers do
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()  # hold it to read several things as they were at one moment
         self._undo: list[tuple[int, bytes]] = []  # how many bytes to keep, and what followed them
         self._open()
 
@@ -44,7 +44,7 @@ class SampleBook:
         self._burst_begun = False
 
     def add(self, readings: list[int], label: str) -> None:
-        with self._lock:
+        with self.lock:
             self._notice_other_programs()
             label = self._spelling(label)
             if not self._burst_begun:
@@ -58,7 +58,7 @@ class SampleBook:
             self._seen = self._fingerprint()
 
     def relabel(self, row: int, label: str, revision: int) -> None:
-        with self._lock:
+        with self.lock:
             lines, place = self._find(row, revision)
             text = lines[place].decode("utf-8-sig")
             cells = next(csv.reader([text], delimiter=self._writer.separator, skipinitialspace=True))
@@ -66,7 +66,7 @@ class SampleBook:
             self._edit(lines, place, self._writer.line(cells))
 
     def delete(self, row: int, revision: int) -> None:
-        with self._lock:
+        with self.lock:
             lines, place = self._find(row, revision)
             with self.path.with_name(self.path.name + ".deleted").open("ab") as deleted:
                 deleted.write(lines[place].rstrip(b"\r\n") + b"\n")
@@ -74,7 +74,7 @@ class SampleBook:
 
     def undo(self) -> bool:
         """Take back the last burst or edit, if no other program has changed the file since."""
-        with self._lock:
+        with self.lock:
             self._notice_other_programs()
             if not self._undo:
                 return False
@@ -83,7 +83,7 @@ class SampleBook:
             return True
 
     def summary(self) -> dict[str, LabelSummary]:
-        with self._lock:
+        with self.lock:
             self._notice_other_programs()
             rows = list(zip(self.readings, self.labels, strict=True))
         labels_of: defaultdict[tuple[int, ...], set[str]] = defaultdict(set)

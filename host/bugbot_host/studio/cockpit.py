@@ -3,7 +3,6 @@
 The page must keep saying that a key is held, or that it is still watching the net. Silence stops the robot.
 """
 
-import math
 import queue
 import threading
 import time
@@ -15,21 +14,21 @@ from typing import Any, NamedTuple
 from bugbot import pilot
 from bugbot.connecting import connect
 from bugbot.data.recording import MAX_SECONDS, RecordingWriter
-from bugbot.data.sample_book import SampleBook
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.frame import Frame
 from bugbot.hand_driving import KEY_STEERING
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.explaining import explain
 from bugbot.learn.steering import Steering
-from bugbot_firmware.dimensions import READINGS
+from bugbot_firmware.dimensions import FRAME_RATE, READINGS
 
 from . import views
 from .folder import Folder
+from .labelling import Labeller
 
 _KEY_SECONDS = 0.2  # the page repeats a held key every 50 ms
 _WATCHING_SECONDS = 1.0
-_BURST_AFTER = 0.3  # seconds; a shorter press saves one sample
+_STALE_SECONDS = 0.5  # a net may not drive on a frame older than this
 _STEP_SECONDS = 0.01
 _RETRY_SECONDS = 0.5
 
@@ -67,6 +66,7 @@ class Cockpit(threading.Thread):
         self.robot = connect(address, seed, real_time=True)
         self.model: Classifier | Steering | None = None  # whose answer goes with each frame
         self.recording: RecordingWriter | None = None
+        self.labeller = Labeller()
         self.lost = False
         self._address = self.robot.address if self.robot.simulator else address
         self._seed, self._folder, self._tell = seed, folder, tell
@@ -75,8 +75,7 @@ class Cockpit(threading.Thread):
         self._stick: Stick | None = None
         self._net_speed: float | None = None
         self._heard_until = 0.0  # when the page's word for the stick or the net runs out
-        self._labelling: tuple[SampleBook, str] | None = None
-        self._owed_sample, self._burst_from, self._label_until = False, math.inf, 0.0
+        self._owes_stop = False  # STOP was pressed, and the robot has not heard yet
         self._seen: Frame | None = None
 
     def ask(self, method: Callable[..., Any], *arguments: Any) -> "Future[Any]":
@@ -112,28 +111,24 @@ class Cockpit(threading.Thread):
 
     def emergency_stop(self) -> None:
         self._stick = self._net_speed = None
-        self.robot.emergency_stop()
+        self._owes_stop = True
+        if not self.lost:
+            self.robot.emergency_stop()
+            self._owes_stop = False
 
     def hand_over(self, speed: float) -> None:
         if not self.model:
             raise BugBotError("Choose a net first, or make one on the Train tab.")
         pilot.check_model(self.model)
+        if self.lost or not (self._seen and self._seen.sequence and self._seen.age < _STALE_SECONDS):
+            raise BugBotError("The net cannot drive, because the range sensor is sending nothing new.")
         self._stick, self._net_speed = None, speed
-        self.still_watching()
+        self.still_watching(speed)
 
-    def still_watching(self) -> None:
+    def still_watching(self, speed: float) -> None:
+        """Keeps a net going, at that speed. It never starts one."""
         if self._net_speed is not None:
-            self._heard_until = time.monotonic() + _WATCHING_SECONDS
-
-    def hold_label(self, book: SampleBook, label: str, is_new_press: bool) -> None:
-        if is_new_press:
-            book.begin_burst()
-            self._labelling, self._owed_sample = (book, label), True
-            self._burst_from = time.monotonic() + _BURST_AFTER
-        self._label_until = time.monotonic() + _KEY_SECONDS
-
-    def release_label(self) -> None:
-        self._burst_from = math.inf
+            self._net_speed, self._heard_until = speed, time.monotonic() + _WATCHING_SECONDS
 
     def start_recording(self, stem: str = "drive") -> str:
         self.finish_recording()
@@ -165,9 +160,12 @@ class Cockpit(threading.Thread):
     def _take_a_turn(self) -> None:
         try:
             self._answer_requests()
+            self.labeller.check_waiting()
             if self.lost or self.robot.connection.link.played_out:
                 time.sleep(_RETRY_SECONDS)
                 self.switch_to(self._address)
+            elif self._owes_stop:
+                self.emergency_stop()
             elif self._net_speed is not None and self.model:
                 self._let_net_drive(self.model, self._net_speed)
             else:
@@ -176,7 +174,7 @@ class Cockpit(threading.Thread):
                 self._take_frame(self.robot.status(), by_net=False)
         except (BugBotError, OSError) as error:
             self.let_go()
-            self._labelling = None
+            self.labeller.forget()
             self.finish_recording()
             if not self.lost:
                 self._tell("notice", str(error))
@@ -209,10 +207,17 @@ class Cockpit(threading.Thread):
         robot = self.robot
 
         def watch(frame: Frame, confidence: float) -> None:
-            self._take_frame(frame, by_net=True)
-            self._answer_requests()
-            if (self._net_speed, self.model, self.robot) != (speed, model, robot) or not self._running:
-                raise _TurnOver
+            """Wait for the next frame here, and not in `pilot.drive`, so that STOP is always heard."""
+            newest = frame
+            while newest.sequence == frame.sequence:
+                self._take_frame(newest, by_net=True)
+                self._answer_requests()
+                if (self._net_speed, self.model, self.robot) != (speed, model, robot) or not self._running:
+                    raise _TurnOver
+                if newest.age > _STALE_SECONDS:
+                    raise BugBotError("The net stopped because its range sensor stalled.")
+                robot.connection.listen(_STEP_SECONDS)
+                newest = robot.status()
 
         with suppress(_TurnOver):
             result = pilot.drive(robot, model, MAX_SECONDS, speed, on_frame=watch)
@@ -228,15 +233,15 @@ class Cockpit(threading.Thread):
             self.recording.add(frame)
             if by_net:  # a net that learnt from itself would only grow surer of its mistakes
                 self.recording.drop_last(0)
-        is_bursting = self._burst_from <= time.monotonic() < self._label_until
-        if is_new_view and self._labelling and (self._owed_sample or is_bursting):
-            self._owed_sample = False
-            self._labelling[0].add(frame.readings, self._labelling[1])
+        if is_new_view and self.labeller.offer(frame.readings):
             self._tell("sample", None)
         model, recording = self.model, self.recording
         view = views.frame_view(self.robot, frame)
         view["driver"] = frame.other_driver or ("the net" if by_net else "you" if self._stick else None)
-        view["recording"] = recording and {"name": recording.path.name, "frames": recording.frames}
+        view["recording"] = recording and {
+            "name": recording.path.name,
+            "seconds": recording.frames // FRAME_RATE,
+        }
         view["net"] = explain(model, frame.readings) if model and model.inputs == READINGS else None
         view["sentAt"] = time.time()
         self._tell("frame", view)

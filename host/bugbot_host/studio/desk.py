@@ -20,6 +20,7 @@ from bugbot.data.samples import check_label
 from bugbot.errors import BugBotError, DataError
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.explaining import explain
+from bugbot.learn.recipes import SCALINGS
 from bugbot.learn.steering import Steering
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
@@ -48,9 +49,11 @@ class Desk:
         self._job_kind = ""
         self._results: dict[str, View] = {}  # the last of each kind of job
         self._starting = threading.Lock()
+        self._samples_problem: str | None = None
         try:
             self.book = SampleBook(folder.path("samples.csv", ".csv"), cockpit.robot.source)
-        except (BugBotError, OSError):  # that name is taken by something else, which we leave alone
+        except (BugBotError, OSError) as error:  # that name is taken by something else, which we leave alone
+            self._samples_problem = f"Samples are going in another file, because: {folder.describe(error)}"
             self.book = SampleBook(folder.unused("samples", ".csv"), cockpit.robot.source)
 
     def state(self) -> View:
@@ -62,6 +65,8 @@ class Desk:
             "worlds": [*WORLDS, *folder.names(".toml")],
             "sampleFiles": list(dict.fromkeys([*folder.names(".csv"), self.book.path.name])),
             "samplesFile": self.book.path.name,
+            "samplesProblem": self._samples_problem,
+            "scalings": list(SCALINGS),
             "sampleCount": len(self.book.labels),
             "recordings": folder.names(".mcap"),
             "models": folder.models(self.book.path),
@@ -97,8 +102,10 @@ class Desk:
     def use_samples(self, name: str) -> None:
         name = name if name.lower().endswith(".csv") else name + ".csv"
         book = SampleBook(self._folder.path(name, ".csv"), self._cockpit.robot.source)
-        self.book.close()
-        self.book, self._new_labels, self._order = book, [], []
+        old, self.book = self.book, book
+        self._new_labels, self._order, self._samples_problem = [], [], None
+        self._cockpit.ask(self._cockpit.labeller.forget).result()  # a held key still points at the old file
+        old.close()
         self.show("collect", name)
 
     def add_label(self, label: str) -> None:
@@ -204,9 +211,7 @@ class Desk:
                 if kind != "race":
                     self._cockpit.ask(self._cockpit.let_go)
                     self._cockpit.model, self.model_name = self._folder.model(news["model"]), news["model"]
-            self._tell(
-                "notice" if what == "failed" else what, news if what == "failed" else {**news, "job": kind}
-            )
+            self._tell(what, {**news, "job": kind})
             if what != "progress":
                 self._tell("changed", None)
 

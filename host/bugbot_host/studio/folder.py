@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,11 @@ from typing import Any
 from bugbot.data.cuts import cuts_file
 from bugbot.errors import BugBotError, ModelError
 from bugbot.learn.classifier import Classifier
+from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import load
 from bugbot.learn.steering import Steering
+from bugbot.pilot import check_model
+from bugbot_firmware.dimensions import READINGS
 
 # Not hidden or an option, no folder or drive, nothing that Windows forbids or takes for a device.
 _PLAIN_NAME = re.compile(
@@ -48,24 +52,44 @@ class Folder:
         return model
 
     def models(self, samples: Path) -> list[dict[str, Any]]:
-        """Each model, and whether what it would be trained on has changed since it was."""
+        """Each .json file: what it is, why the studio cannot use it, and whether its data have changed."""
         recordings = [self.root / name for name in self.names(".mcap")]
         newest = {
             "classifier": changed_at(samples),
             "steering": max(map(changed_at, [*recordings, *map(cuts_file, recordings)]), default=0),
         }
-        listed = []
+        listed: list[dict[str, Any]] = []
         for path in (self.root / name for name in self.names(".json")):
             model = _load(path, changed_at(path))
-            if not isinstance(model, ModelError):
-                out_of_date = newest[model.kind] > changed_at(path)
-                listed.append({"name": path.name, "kind": model.kind, "outOfDate": out_of_date})
+            if isinstance(model, ModelError):
+                listed.append({"name": path.name, "problem": self.describe(model)})
+            else:
+                about = {"name": path.name, "kind": model.kind, "problem": _problem_with(model)}
+                listed.append({**about, "outOfDate": newest[model.kind] > changed_at(path)})
         return listed
+
+    def describe(self, error: Exception) -> str:
+        """An error in words for the page, where files go by their plain names."""
+        text = str(error) if isinstance(error, BugBotError | OSError) else f"That did not work: {error!r}"
+        return text.replace(f"{self.root}{os.sep}", "")
 
     def _allows(self, name: str, suffix: str) -> bool:
         if not (isinstance(name, str) and _PLAIN_NAME.fullmatch(name) and name.lower().endswith(suffix)):
             return False
         return all((self.root / (name + ending)).resolve().parent == self.root for ending in _COMPANIONS)
+
+
+def _problem_with(model: Classifier | Steering) -> str | None:
+    if isinstance(model, ImageSteering):
+        return "This net steers by camera, which the studio does not show. Use `bugbot drive`."
+    if model.inputs != READINGS:
+        return f"This net takes {model.inputs} inputs, but the robot gives {READINGS} readings."
+    try:
+        if isinstance(model, Steering):
+            check_model(model)
+    except ModelError as error:
+        return str(error)
+    return None
 
 
 def changed_at(path: Path) -> int:

@@ -1,5 +1,6 @@
 """Training and racing, in a process of their own: they cannot slow the robot, and cancelling is instant."""
 
+import math
 import multiprocessing
 import os
 import signal
@@ -31,7 +32,7 @@ class Progress:
         self._pipe = pipe
         self._sent_at = 0.0
         self._held_out: float | None = None
-        self.curves: list[tuple[float, float]] = []
+        self.curves: list[tuple[float, float | None]] = []
         self._points_sent = 0
 
     def held_out(self, value: float) -> None:
@@ -59,7 +60,7 @@ def classifier_job(progress: Progress, samples: str, out: str, settings: dict[st
     cells: defaultdict[str, defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row, (label, answer) in enumerate(zip(table.targets, result.held_out_answers, strict=True)):
         if answer is not None and len(cells[label][answer]) < 2 * THUMBNAILS:
-            readings = [None if reading != reading else reading for reading in table.inputs[row].tolist()]
+            readings = [None if math.isnan(reading) else reading for reading in table.inputs[row].tolist()]
             cells[label][answer].append({"line": int(table.lines[row]), "readings": readings})
     curves = progress.curves or [(loss, None) for loss in result.losses]
     plain_cells = {label: dict(answers) for label, answers in cells.items()}
@@ -76,10 +77,8 @@ def steering_job(progress: Progress, recordings: list[str], out: str, settings: 
         **settings,
     )
     _save(result.model, out, began)
-    return result.summary() | {
-        "model": out,
-        "curves": progress.curves or [(loss, None) for loss in result.losses],
-    }
+    curves = progress.curves or [(loss, None) for loss in result.losses]
+    return {**result.summary(), "model": out, "curves": curves}
 
 
 def race_job(progress: Progress, models: list[str], tracks: int, hard: bool, seed: int) -> View:
@@ -119,7 +118,7 @@ class Job:
         self._process.terminate()
 
     def _listen(self, pipe: Connection, tell: Callable[[str, Any], None]) -> None:
-        last: tuple[str, Any] = ("failed", "That ended unexpectedly. The studio's terminal may say why.")
+        last: tuple[str, Any] = ("failed", {"why": "That ended unexpectedly. The terminal may say why."})
         with pipe, suppress(EOFError, OSError):
             while (news := pipe.recv())[0] == "progress":
                 tell(*news)
@@ -137,4 +136,4 @@ def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: t
         try:
             pipe.send(("done", work(Progress(pipe), *arguments)))
         except BugBotError as error:
-            pipe.send(("failed", str(error)))
+            pipe.send(("failed", {"why": str(error)}))

@@ -127,40 +127,36 @@ class Session:
             self._reply(page, request, error=error)
 
     def _reply(self, page: _Page, request: dict[str, Any], result: Any = None, error: Any = None) -> None:
-        problem = None
-        if error:
-            problem = (
-                str(error) if isinstance(error, BugBotError | OSError) else f"That did not work: {error!r}"
-            )
-            problem = problem.replace(str(self._folder.root / "_")[:-1], "")
+        problem = self._folder.describe(error) if error else None
         if problem or "id" in request:
             page.send(
                 "reply", _message("reply", {"id": request.get("id"), "result": result, "error": problem})
             )
 
     def _at_the_desk(self, action: str, arguments: list[Any]) -> Any:
-        result = getattr(self.desk, action)(*arguments)
-        if action not in _QUIET_ACTIONS:
-            self._tell_state()
-        return result
+        try:
+            return getattr(self.desk, action)(*arguments)
+        finally:
+            if action not in _QUIET_ACTIONS:
+                self._tell_state()
 
     def _in_the_cockpit(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
         cockpit = self.cockpit
         if action in ("hold", "hand_over"):
             self._in_charge = page
         elif action in ("let_go", "still_watching") and self._in_charge is not page:
-            return cockpit.ask(
-                lambda: None
-            )  # a second window must neither stop the driver nor stand in for them
+            # A second window must neither stop the driver nor stand in for them.
+            return cockpit.ask(lambda: None)
         actions: dict[str, Callable[..., Any]] = {
             "hold": self._hold,
             "let_go": cockpit.let_go,
             "stop": self._stop,
             "arm": self._arm,
             "hand_over": self._hand_over,
-            "still_watching": cockpit.still_watching,
-            "hold_label": self._hold_label,
-            "release_label": cockpit.release_label,
+            "still_watching": lambda speed: cockpit.still_watching(number("speed", speed, 0, 100)),
+            "press_label": self._press_label,
+            "hold_label": cockpit.labeller.still_held,
+            "release_label": cockpit.labeller.release,
             "record": self._record,
             "finish_recording": cockpit.finish_recording,
             "drop_last": self._drop_last,
@@ -190,12 +186,10 @@ class Session:
             "drive", self.desk.model_name, "--speed", f"{speed:g}", "--robot", self.cockpit.robot.address
         )
 
-    def _hold_label(self, label: str, is_new_press: bool) -> None:
-        self.cockpit.hold_label(self.desk.book, check_label(label), bool(is_new_press))
-        if is_new_press:
-            self.desk.show(
-                "collect", self.desk.book.path.name, "--label", label, "--robot", self.cockpit.robot.address
-            )
+    def _press_label(self, label: str) -> None:
+        book = self.desk.book
+        self.cockpit.labeller.press(book, check_label(label))
+        self.desk.show("collect", book.path.name, "--label", label, "--robot", self.cockpit.robot.address)
 
     def _record(self) -> None:
         self.desk.show("record", self.cockpit.start_recording(), "--robot", self.cockpit.robot.address)

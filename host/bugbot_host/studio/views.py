@@ -44,6 +44,7 @@ def frame_view(robot: Robot, frame: Frame) -> View:
         "grid": frame.grid,
         "readings": frame.readings,
         "battery": frame.battery,
+        "batteryLow": frame.battery_low,
         "moving": any(frame.motors),
         "latched": frame.latched,
         "stopReason": frame.stop_reason,
@@ -56,14 +57,16 @@ def frame_view(robot: Robot, frame: Frame) -> View:
 
 def samples_view(book: SampleBook, labels: list[str], pages: dict[str, int]) -> View:
     """Each label's newest samples, or an older page. Conflicts come first, as they need a decision."""
-    summary, cards = book.summary(), []
+    with book.lock:  # or an edit could renumber the rows between these
+        summary, readings, revision = book.summary(), book.readings, book.revision
+    cards = []
     for label in labels:
         about = summary.get(label)
         conflicts = set(about.conflicts if about else ())
         rows = sorted(about.rows if about else (), key=lambda row: (row not in conflicts, -row))
         page = min(max(int(pages.get(label, 0)), 0), max(len(rows) - 1, 0) // THUMBNAILS)
         shown = [
-            {"row": row, "readings": book.readings[row], "conflict": row in conflicts}
+            {"row": row, "readings": readings[row], "conflict": row in conflicts}
             for row in rows[page * THUMBNAILS :][:THUMBNAILS]
         ]
         cards.append(
@@ -77,7 +80,7 @@ def samples_view(book: SampleBook, labels: list[str], pages: dict[str, int]) -> 
                 "samples": shown,
             }
         )
-    return {"file": book.path.name, "revision": book.revision, "cards": cards}
+    return {"file": book.path.name, "revision": revision, "cards": cards}
 
 
 def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None) -> View:

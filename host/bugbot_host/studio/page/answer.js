@@ -2,15 +2,15 @@
 
 import { chart } from "./chart.js";
 import { BLUE, ORANGE, fill, fillSelect, h, percent } from "./dom.js";
-import { on, send } from "./link.js";
+import { chosenNet, on, send } from "./link.js";
 
 function bar(name, share, kind = "") {
-  return h(`div.bar${kind}`, h("span", name), h("div", h("i", { style: { width: percent(share) } })), percent(share));
+  return h(`div.bar${kind}`, h("span", { title: name }, name), h("div", h("i", { style: { width: percent(share) } })), percent(share));
 }
 
 /** Returns an element, and the function that shows an answer in it. */
 export function answerView() {
-  const bars = h("div.stack", { style: { gap: ".4rem" } });
+  const bars = h("div.bars");
   const bump = h("canvas.grow", { role: "img", ariaLabel: "The steering bump", hidden: true });
   const element = h("div.stack.grow.answer", bump, bars);
   const show = (net) => {
@@ -19,11 +19,12 @@ export function answerView() {
     const sure = net.confidence >= 0.5;
     const labels = net.labels?.map((label, at) => bar(String(label), net.shares[at], label === net.answer ? ".best" : ""));
     fill(bars, labels, bar(sure ? "confidence" : "do not trust", net.confidence, sure ? ".sure" : ".unsure"));
+    bars.classList.toggle("many", labels?.length > 6);
     bump.hidden = !net.bump;
     if (!net.bump) return;
     const x = net.bump.map((_, output) => output);
     const lines = [
-      { name: "the 30 outputs", colour: BLUE, x, y: net.bump },
+      { name: `the ${x.length} outputs`, colour: BLUE, x, y: net.bump },
       { name: `best gaussian: steer ${net.answer.toFixed(2)}`, colour: ORANGE, x, y: net.best },
     ];
     chart(bump, { lines, xRange: [0, x.length - 1], yRange: [-0.15, 1.1], ticks: [], ends: ["◀ left", "right ▶"] });
@@ -33,10 +34,12 @@ export function answerView() {
 
 export function netChooser() {
   const select = h("select", { onchange: () => send("use_model", select.value) });
-  const outOfDate = h("span.warning", { hidden: true }, "Out of date: its data have changed. Train it again.");
+  const warning = h("span.warning", { hidden: true });
   on("state", ({ models, model }) => {
     fillSelect(select, models.map(({ name }) => name), model, models.length ? "choose one" : "none yet");
-    outOfDate.hidden = !models.find(({ name }) => name === model)?.outOfDate;
+    const net = chosenNet();
+    warning.textContent = net?.problem ?? (net?.outOfDate ? "Out of date. Train it again." : "");
+    warning.hidden = !warning.textContent;
   });
-  return h("div.row", h("label", "Net", select), outOfDate);
+  return h("div.row", h("label", "Net", select), warning);
 }

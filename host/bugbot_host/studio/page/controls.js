@@ -16,12 +16,15 @@ export const controls = { speed: 30, mayDrive: true, labels: [] };
 const held = new Set();
 let heldLabel = null;
 let driving = false;
-let padMustCentre = true; // after a stop, a stick that is still pushed must not start the robot again
+let padMustCentre = true; // a stick that was already pushed, or is stuck, must never start the robot
+
+const mayDriveNow = () => controls.mayDrive && document.hasFocus();
 
 function gamepadStick() {
   const pad = [...(navigator.getGamepads?.() ?? [])].find((each) => each?.connected);
   const [turn, back] = [0, 1].map((axis) => (Math.abs(pad?.axes[axis]) > DEAD_ZONE ? pad.axes[axis] : 0));
-  if (!turn && !back) padMustCentre = false;
+  if (!pad || !mayDriveNow()) padMustCentre = true;
+  else if (!turn && !back) padMustCentre = false;
   return padMustCentre ? [0, 0, 0] : [-back, turn, 0];
 }
 
@@ -29,7 +32,7 @@ function sayWhatIsHeld() {
   const pushes = [gamepadStick(), ...[...held].map((code) => MOVES[code])];
   const stick = [0, 1, 2].map((axis) => pushes.reduce((sum, push) => sum + push[axis], 0));
   const wasDriving = driving;
-  driving = controls.mayDrive && document.hasFocus() && stick.some(Boolean);
+  driving = mayDriveNow() && stick.some(Boolean);
   if (driving) send("hold", ...stick, controls.speed);
   else if (wasDriving) send("let_go");
 }
@@ -45,7 +48,7 @@ export const isPressed = (code) => latest.keys?.includes(String(MOVES[code]));
 export function pressLabel(label) {
   heldLabel = label;
   if (label === null) send("release_label");
-  else send("hold_label", label, true);
+  else send("press_label", label);
 }
 
 /** Makes a button act for as long as the pointer or Enter holds it down. */
@@ -100,15 +103,16 @@ addEventListener("keydown", (event) => {
 addEventListener("keyup", (event) => {
   if (event.code === "Space" && event.target.matches?.("button, summary")) event.preventDefault();
   if (held.has(event.code)) press(event.code, false);
-  if (digit(event) && heldLabel !== null) pressLabel(null);
+  if (controls.labels[digit(event) - 1] === heldLabel) pressLabel(null);
 });
 
 for (const leaving of ["blur", "pagehide", "contextmenu"]) addEventListener(leaving, letGoOfEverything);
 document.addEventListener("visibilitychange", letGoOfEverything);
+addEventListener("gamepaddisconnected", () => (padMustCentre = true)); // another pad may take its place
 $("stop").onpointerdown = $("stop").onclick = emergencyStop;
 
 setInterval(() => {
   sayWhatIsHeld();
-  if (heldLabel !== null) send("hold_label", heldLabel, false);
-  if (latest.frame?.driver === "the net") send("still_watching");
+  if (heldLabel !== null) send("hold_label");
+  if (latest.frame?.driver === "the net") send("still_watching", controls.speed);
 }, REPEAT_MS);

@@ -41,7 +41,7 @@ export function chips(prefix, names, left, onChange) {
       if (!left.delete(name)) left.add(name);
       onChange();
     };
-    return h("button.chip", { id: `${prefix}-${place}`, ariaPressed: String(!left.has(name)), onclick }, name);
+    return h("button.chip", { id: `${prefix}-${place}`, title: name, ariaPressed: String(!left.has(name)), onclick }, name);
   });
 }
 

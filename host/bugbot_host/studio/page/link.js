@@ -17,6 +17,9 @@ export function announce(kind, news) {
   listeners[kind]?.forEach((listener) => listener(news));
 }
 
+/** What the folder says of the net that is chosen, if one is. */
+export const chosenNet = () => latest.state?.models.find(({ name }) => name === latest.state.model);
+
 /** Ask for something to be done. A problem comes back as a notice. */
 export function send(action, ...args) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ do: action, with: args }));

@@ -1,6 +1,6 @@
 // The parts that are always in view, and the tabs.
 
-import { controls, letGoOfEverything } from "./controls.js";
+import { controls, letGoOfEverything, pressLabel } from "./controls.js";
 import { $, fillSelect, h } from "./dom.js";
 import { heatMap } from "./heat.js";
 import { announce, latest, on, open, send } from "./link.js";
@@ -15,6 +15,7 @@ import train from "./tabs/train.js";
 const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Race: race };
 const STALE_SECONDS = 0.3;
 const WHY_STOPPED = {
+  reboot: "The robot has restarted.",
   wall: "A wall is too close. Back away or turn.",
   "no mat": "It cannot see the mat. Is it at an edge?",
   "sensor stalled": "The range sensor has stalled.",
@@ -29,6 +30,7 @@ function showTab(chosen) {
   }
   controls.mayDrive = ["Drive", "Label", "Explain"].includes(chosen);
   if (!controls.mayDrive && latest.keys?.length) letGoOfEverything();
+  pressLabel(null);
   history.replaceState(null, "", `#${chosen}`);
   announce("tab", chosen);
   send("look_again"); // for files that have come or changed meanwhile
@@ -69,9 +71,11 @@ function showHealth() {
   const alarms = [
     closed && "The studio has closed. Start it again, and open its new address.",
     state?.lost && "The robot is not answering. Trying again…",
-    frame.latched && "Stopped.",
     WHY_STOPPED[frame.stopReason],
+    frame.latched && "Stopped.",
     frame.faults.length && `Not working: ${frame.faults.join(", ")}.`,
+    frame.batteryLow && "The battery is low. Charge it.",
+    !frame.sequence && "The range sensor is starting…",
   ];
   const alarm = alarms.find(Boolean) ?? "";
   if ($("alarm").textContent !== alarm) $("alarm").textContent = alarm;

@@ -3,9 +3,8 @@
 import { answerView, netChooser } from "../answer.js";
 import { controls, isPressed, press, whileHeld } from "../controls.js";
 import { h } from "../dom.js";
-import { latest, on, send } from "../link.js";
+import { chosenNet, latest, on, send } from "../link.js";
 
-const FRAME_RATE = 15;
 const PAD = [
   ["KeyQ", "⇠", "Q slide"], ["ArrowUp", "↑", "W"], ["KeyE", "⇢", "E slide"],
   ["ArrowLeft", "←", "A"], ["ArrowDown", "↓", "S"], ["ArrowRight", "→", "D"],
@@ -21,7 +20,6 @@ const speed = h("input.grow", { id: "speed", type: "range", min: 10, max: 100, s
 speed.oninput = () => {
   controls.speed = speed.valueAsNumber;
   speedShown.textContent = `${controls.speed}%`;
-  if (latest.frame?.driver === "the net") send("hand_over", controls.speed);
 };
 
 const clock = h("p.big", "0:00");
@@ -40,17 +38,23 @@ function say(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+function whatToRecord() {
+  const world = latest.state?.robot.world;
+  if (world?.name.startsWith("road")) return "A road has no walls to sense. Choose the track world, or use bugbot record --camera.";
+  if (world && !world.track) return "Choose the track world, above the map. Then record two minutes of laps, and go to Train.";
+  return "Record two minutes of laps, and go to Train.";
+}
+
 on("frame", ({ recording, net }) => {
   if (latest.tab !== "Drive") return;
-  const seconds = Math.floor((recording?.frames ?? 0) / FRAME_RATE);
+  const seconds = recording?.seconds ?? 0;
   say(clock, `${recording ? "● " : ""}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
   clock.classList.toggle("live", Boolean(recording));
   say(record, recording ? "Finish recording" : "Record");
   drop.disabled = !recording;
-  const where = latest.state?.robot.world?.track === null ? "Choose the track world, under the map. Then record" : "Record";
-  say(recordingAdvice, recording ? `Saving to ${recording.name}.` : `${where} two minutes of laps, and go to Train.`);
+  say(recordingAdvice, recording ? `Saving to ${recording.name}.` : whatToRecord());
   say(handOver, netDrives() ? "Take it back" : "Let the net drive");
-  handOver.disabled = !latest.state?.model;
+  handOver.disabled = !netDrives() && (!chosenNet() || Boolean(chosenNet().problem));
   const advice = latest.state?.models.length ? "Choose a net." : "There is no net yet. Record a drive, then train one.";
   say(netAdvice, latest.state?.model ? "Any driving key takes over, and your corrections are recorded." : advice);
   showAnswer(net);

@@ -1,9 +1,9 @@
 // Look inside the net: its answer now, its answer if..., what its units look for, and what it mixes up.
 
 import { answerView, netChooser } from "../answer.js";
-import { emptyTab, fill, goTo, h } from "../dom.js";
+import { $, emptyTab, fill, goTo, h } from "../dom.js";
 import { NO_RETURN, paint, thumbnail } from "../heat.js";
-import { ask, latest, on, oneAtATime } from "../link.js";
+import { ask, chosenNet, latest, on, oneAtATime } from "../link.js";
 
 const FURTHEST_DRAG = 120; // cm; the top of a slider means no return
 let imagined = null; // the 16 readings, once a zone has been dragged
@@ -12,8 +12,8 @@ let activity = [];
 
 const [answer, showAnswer] = answerView();
 const title = h("h3");
-const backToLive = h("button.push", { id: "live", style: { padding: ".1rem .6rem" }, onclick: () => (imagined = null) }, "Back to live");
-const [units, mixUps, mixedSamples, nothingYet] = [h("div.units"), h("div.stack"), h("div.thumbs"), h("div.stack.grow")];
+const backToLive = h("button.push.slim", { id: "live", onclick: () => (imagined = null) }, "Back to live");
+const [units, mixUps, nothingYet] = [h("div.units"), h("div.box.stack"), h("div.stack.grow")];
 
 function show(readings, net) {
   title.textContent = imagined ? "It would answer" : "It answers, right now";
@@ -48,51 +48,74 @@ function unitPicture(weights) {
   return h("span.thumb", weights.map((weight) => h("i", { style: { background: colour(weight) } })));
 }
 
-function confusion({ labels, confusion: counts }, cells) {
-  const cell = (truth, row, said, column) => {
-    const share = counts[row][column] / (counts[row].reduce((sum, count) => sum + count) || 1);
+function showConfusion() {
+  const { labels, confusion: counts } = result.held_out;
+  const many = labels.length > 5; // then the columns go by number, as there is no room for names
+  const cell = (row, column) => {
+    const count = counts[row][column];
+    const share = count / (counts[row].reduce((sum, each) => sum + each) || 1);
     const style = { background: `rgb(0 114 178 / ${share})`, color: share > 0.6 ? "white" : "" };
-    const onclick = () => fill(mixedSamples, cells[truth][said].map(({ line, readings }) => h("small", thumbnail(readings), `line ${line}`)));
-    const about = { style, onclick, disabled: !share, ariaLabel: `Was ${truth}, said ${said}: ${counts[row][column]}` };
-    return h("td", h("button", about, counts[row][column]));
+    const ariaLabel = `Was ${labels[row]}, said ${labels[column]}: ${count}`;
+    const onclick = () => showSamples(result.cells[labels[row]][labels[column]], ariaLabel, id);
+    const id = `cell-${row}-${column}`;
+    return h("td", h("button", { id, style, ariaLabel, onclick, disabled: !count }, count));
   };
-  return h(
-    "table.confusion",
-    h("tr", h("th", "was ↓ said →"), labels.map((label) => h("th", label))),
-    labels.map((truth, row) => h("tr", h("th", truth), labels.map((said, column) => cell(truth, row, said, column)))),
+  const heading = (label, text) => h("th", { title: label }, text);
+  const table = h(
+    many ? "table.confusion.many" : "table.confusion",
+    h("tr", h("th", "was ↓ said →"), labels.map((label, column) => heading(label, many ? column + 1 : label))),
+    labels.map((label, row) => h("tr", heading(label, many ? `${row + 1} ${label}` : label), labels.map((_, column) => cell(row, column)))),
   );
+  fill(mixUps, h("div.row", h("h3", "What it mixes up"), h("small.push", "Click a number for its samples")), table);
+}
+
+function showSamples(samples, about, cellId) {
+  const back = h("button.push.slim", { id: "back" }, "Back");
+  back.onclick = () => {
+    showConfusion();
+    $(cellId).focus();
+  };
+  const thumbs = samples.map(({ line, readings }) => h("small", thumbnail(readings), `line ${line}`));
+  fill(mixUps, h("div.row.top", h("h3", about), back), h("div.thumbs", thumbs));
+  back.focus();
 }
 
 const inside = h(
-  "div.columns.grow",
+  "div.columns.explain.grow",
   h("div.box.stack", title, answer),
-  h("div.box.stack", { style: { gap: ".4rem" } }, h("div.row", h("h3", "What if? Drag a zone"), backToLive), h("div.zones", zones.map(({ label }) => label))),
-  h("div.box.stack", h("h3", "What each hidden unit looks for"), units,
+  h("div.box.stack", h("div.row", h("h3", "What if? Drag a zone"), backToLive), h("div.zones", zones.map(({ label }) => label))),
+  h("div.box.stack.hidden-units", h("h3", "What each hidden unit looks for"), units,
     h("small", "Orange zones excite a unit when they read far, blue ones when near. The bar is how active it is.")),
-  h("div.box.stack", h("h3", "What it mixes up"), mixUps, mixedSamples),
+  mixUps,
 );
 
 const draw = oneAtATime(async () => {
-  const { state } = latest;
-  if (latest.tab !== "Explain" || !state) return;
-  [inside.hidden, nothingYet.hidden] = [!state.model, Boolean(state.model)];
-  fill(nothingYet, state.models.length
-    ? emptyTab("Choose a net", "Pick one above, to watch it think.")
+  if (latest.tab !== "Explain" || !latest.state) return;
+  const net = chosenNet();
+  inside.hidden = !net || Boolean(net.problem);
+  nothingYet.hidden = !inside.hidden;
+  fill(nothingYet, latest.state.models.length
+    ? emptyTab(net ? "Choose another net" : "Choose a net", "Pick one above, to watch it think.")
     : emptyTab("No net yet", "Train one, then come back to watch it think.", goTo("Train", "Train a net")));
-  if (!state.model) return;
-  const scored = result?.model === state.model && result.held_out;
-  const isClassifier = state.models.find(({ name }) => name === state.model)?.kind === "classifier";
-  const instead = isClassifier ? "Train this net again, to see which samples it mixes up." : "A steering net has no labels. The Replay tab shows where it parts from the driver.";
-  fill(mixUps, scored ? [confusion(result.held_out, result.cells), h("small", "Click a number to see its samples.")] : h("p.hint", instead));
-  fill(mixedSamples);
+  if (inside.hidden) return;
+
+  mixUps.hidden = net.kind !== "classifier";
+  if (result?.model === net.name && result.held_out) showConfusion();
+  else fill(mixUps, h("h3", "What it mixes up"), h("p.hint", "Train this net again, to see which samples it mixes up."));
+
   const weights = (await ask("weights")) ?? [];
+  // The more units there are, the smaller each is drawn, so that they all fit.
+  const columns = Math.ceil(Math.sqrt(Math.max(weights.length, 12) * (mixUps.hidden ? 2 : 1)));
+  units.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
   activity = weights.map(() => h("b"));
   fill(units, weights.map((unit, place) => h("div", unitPicture(unit), activity[place])));
   imagine();
 });
 
 on("frame", ({ readings, net }) => latest.tab === "Explain" && !imagined && show(readings, net));
-on("done", (done) => done.job === "classifier" && draw((result = done)));
+on("done", (done) => {
+  if (done.job === "classifier") result = done;
+});
 for (const news of ["state", "tab"]) on(news, draw);
 
 export default [netChooser(), inside, nothingYet];

@@ -11,7 +11,8 @@ const pages = Object.create(null);
 let book = null;
 let picked = null; // {row, label, revision}
 
-const cards = h("div.stack", { style: { gap: ".5rem" } });
+const cards = h("div.labels");
+const problem = h("p.warning", { hidden: true });
 const editor = h("div.row");
 const file = h("select", { onchange: () => send("use_samples", file.value) });
 
@@ -27,14 +28,17 @@ function textBox(id, placeholder, action) {
 }
 
 function card({ label, count, duplicates, conflicts, page, pages: pageCount, samples }, place) {
-  const key = h("button.main", { id: `label-${place}` }, place < KEYS && h("kbd", place + 1), " ", label);
+  const key = h("button.main", { id: `label-${place}`, title: label }, place < KEYS && h("kbd", place + 1), " ", label);
   const thumbs = samples.map(({ row, readings, conflict }) => {
     const onclick = () => pick({ row, label, revision: book.revision });
     const about = { id: `sample-${row}`, ariaLabel: `Sample ${row + 1}`, ariaPressed: String(picked?.row === row), onclick };
     return h(conflict ? "button.conflict" : "button", about, thumbnail(readings));
   });
   const turnTo = (to, arrow, ariaLabel) => {
-    const onclick = () => refresh((pages[label] = to));
+    const onclick = () => {
+      pages[label] = to;
+      refresh();
+    };
     return h("button", { id: `${ariaLabel}-${place}`, ariaLabel, disabled: to < 0 || to >= pageCount, onclick }, arrow);
   };
   return h(
@@ -62,21 +66,22 @@ function drawEditor() {
     fill(editor, h("p.hint", "Tap a number for one sample, or hold it for a burst. Arrow keys move the robot. Click a sample to mend it."));
     return;
   }
-  const edit = (action, ...more) => () => {
-    send(action, picked.row, ...more.map((select) => select.value), picked.revision);
+  const edit = (action, ...details) => {
+    send(action, picked.row, ...details, picked.revision);
     pick(null);
   };
   const labels = h("select", { id: "relabel", ariaLabel: "New label" });
   fillSelect(labels, book.cards.map(({ label }) => label), picked.label);
   fill(
     editor, h("b", `Sample ${picked.row + 1}`), labels,
-    h("button", { id: "relabel-it", onclick: edit("relabel", labels) }, "Relabel"),
-    h("button", { id: "delete-it", onclick: edit("delete") }, "Delete"),
+    h("button", { id: "relabel-it", onclick: () => edit("relabel", labels.value) }, "Relabel"),
+    h("button", { id: "delete-it", onclick: () => edit("delete") }, "Delete"),
     h("button", { onclick: () => pick(null) }, "Leave it"),
   );
 }
 
 function draw() {
+  cards.classList.toggle("many", book.cards.length > 4);
   fill(cards, book.cards.map(card));
   drawEditor();
   offerKeys();
@@ -94,18 +99,22 @@ const refresh = oneAtATime(async () => {
   await new Promise((resolve) => setTimeout(resolve, REDRAW_MS));
 });
 
-on("state", ({ sampleFiles, samplesFile }) => fillSelect(file, sampleFiles, samplesFile));
+on("state", ({ sampleFiles, samplesFile, samplesProblem }) => {
+  fillSelect(file, sampleFiles, samplesFile);
+  Object.assign(problem, { textContent: samplesProblem, hidden: !samplesProblem });
+});
 for (const kind of ["state", "sample", "tab"]) on(kind, refresh);
 on("tab", offerKeys);
 
 const undo = h("button.push", { id: "undo", onclick: () => send("undo") }, "Undo ", h("kbd", "Z"));
 addEventListener("keydown", (event) => {
-  if (event.key === "z" && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
+  if (event.key.toLowerCase() === "z" && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
 });
 
 export default [
   h("div.row", textBox("new-label", "New label, then Enter", "add_label"), h("label", "File", file),
     textBox("new-file", "New file, then Enter", "use_samples"), undo),
+  problem,
   editor,
   cards,
 ];

@@ -1,7 +1,7 @@
 // Every net on the same unseen tracks: ghosts on the first, and the league table.
 
 import { BLUE, GREEN, INK, ORANGE, PINK, RED, SKY, chips, disc, emptyTab, fill, goTo, h, line } from "../dom.js";
-import { latest, on, send } from "../link.js";
+import { announce, latest, on, send } from "../link.js";
 import { drawWorld } from "../map.js";
 
 const TRACKS = 20;
@@ -10,9 +10,8 @@ const COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INK];
 const leftOut = new Set();
 let league = null;
 let began = 0;
-let seed = 0;
 
-const racers = () => latest.state.models.filter(({ kind }) => kind === "steering").map(({ name }) => name);
+const racers = () => latest.state.models.filter(({ kind, problem }) => kind === "steering" && !problem).map(({ name }) => name);
 const shortName = (name) => name.replace(/\.json$/i, "");
 const colour = (place) => COLOURS[place % COLOURS.length];
 
@@ -20,14 +19,15 @@ const hard = h("button.chip", { id: "hard", ariaPressed: "false", onclick: () =>
 const start = h("button.main", { id: "race" });
 start.onclick = () => {
   if (latest.state.job) send("cancel");
-  else send("race", racers().filter((name) => !leftOut.has(name)), TRACKS, hard.ariaPressed === "true", seed++);
+  else send("race", racers().filter((name) => !leftOut.has(name)), TRACKS, hard.ariaPressed === "true", league ? league.seed + 1 : 0);
 };
 const progress = h("progress", { value: 0, ariaLabel: "Progress" });
-const [entries, table, nothingYet] = [h("div.row"), h("table.league"), h("div.stack.grow")];
+const [entries, table, nothingYet] = [h("div.row.grow"), h("table.league"), h("div.stack.grow")];
 const canvas = h("canvas", { role: "img", ariaLabel: "The nets racing" });
 const arena = h("div.race.grow", canvas, table);
+const absent = h("small");
 const project = h("button.push", { onclick: () => arena.requestFullscreen() }, "Full screen");
-const bar = h("div.row", start, entries, hard, progress, project);
+const bar = h("div.row.top", start, entries, hard, progress, project);
 
 function animate(now) {
   requestAnimationFrame(animate);
@@ -36,13 +36,16 @@ function animate(now) {
   const step = Math.floor((Math.max(now - began, 0) * TIMES_FASTER) / 1000 / league.step) % Math.ceil(points * 1.15);
   const { pen, at, scale, em } = drawWorld(canvas, league.world, league.ghosts[0].path[Math.min(step, points - 1)]);
   league.ghosts.forEach(({ path }, place) => line(pen, path.slice(0, step + 1).map(at), `${colour(place)}88`, 2));
-  league.ghosts.forEach(({ name, path, crash }, place) => {
-    const [x, y] = at(path[Math.min(step, points - 1)]);
-    disc(pen, [x, y], Math.max(4 * scale, 7), colour(place));
-    Object.assign(pen, { font: `700 ${em * 1.1}px system-ui, sans-serif`, textAlign: "center", strokeStyle: "white", lineWidth: 4 });
-    for (const write of ["strokeText", "fillText"]) pen[write](shortName(name), x, y + em * [-1.1, 1.8, -2.3, 3][place % 4]);
-    if (crash) pen.fillText("✕", at(crash)[0], at(crash)[1] + em / 3);
-  });
+  // Each ghost wears its number from the table. The winner is drawn last, and so on top.
+  for (const [place, { path, crash }] of [...league.ghosts.entries()].reverse()) {
+    const here = path[Math.min(step, points - 1)];
+    const hasCrashed = crash && String(here) === String(path.at(-1));
+    const radius = Math.max(4 * scale, 0.8 * em);
+    disc(pen, at(here), radius + 2, "white");
+    disc(pen, at(here), radius, colour(place));
+    Object.assign(pen, { font: `700 ${radius * 1.4}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle", fillStyle: "white" });
+    pen.fillText(hasCrashed ? "✕" : place + 1, ...at(here));
+  }
 }
 requestAnimationFrame(animate);
 
@@ -50,6 +53,8 @@ function draw() {
   if (!latest.state) return;
   bar.hidden = !racers().length;
   fill(entries, chips("racer", racers(), leftOut, draw));
+  const unusable = latest.state.models.filter(({ problem }) => problem);
+  fill(absent, unusable.length > 0 && "Cannot race: ", unusable.map(({ name, problem }) => h("abbr", { title: problem }, name)));
   start.textContent = latest.state.job ? "Cancel" : "Race";
   progress.hidden = latest.state.job !== "race";
   [arena.hidden, project.hidden, nothingYet.hidden] = [!league, !league, Boolean(league)];
@@ -61,13 +66,17 @@ function draw() {
 on("done", (result) => {
   if (result.job !== "race") return;
   [league, began] = [result, performance.now()];
-  const rows = league.models.map(({ name, clean, distance, offset }, place) =>
-    h("tr", h("td", place + 1), h("td.who", h("span.dot", { style: { background: colour(place) } }), shortName(name)),
-      h("td", `${clean}/${league.tracks}`), h("td", `${Math.round(distance)}`), h("td", offset.toFixed(1))));
-  fill(table, h("tr", h("th"), h("th.who", "Net"), ["Clean runs", "Distance, cm", "Offset, cm"].map((name) => h("th", name))), rows);
+  const rows = league.models.map(({ name, clean, crashed, stopped, distance, offset }, place) => {
+    const number = h("span.dot", { style: { background: colour(place) } }, place + 1);
+    const figures = [`${clean}/${league.tracks}`, crashed, stopped, Math.round(distance), offset.toFixed(1)];
+    return h("tr", h("td.who", { title: name }, number, shortName(name)), figures.map((figure) => h("td", figure)));
+  });
+  const headings = ["Clean runs", "Crashed", "Gave up", "Distance in cm", "Offset in cm"];
+  fill(table, h("tr", h("th.who", "Net"), headings.map((heading) => h("th", heading))), rows);
   draw();
 });
 on("progress", ({ job, share }) => job === "race" && (progress.value = share));
+on("failed", ({ job, why }) => job === "race" && announce("notice", why));
 on("state", draw);
 
-export default [bar, arena, nothingYet];
+export default [bar, arena, nothingYet, absent];

@@ -11,7 +11,12 @@ let recording = null;
 let time = 0;
 let cutFrom = null;
 
-const file = h("select", { id: "recording", onchange: () => load((name = file.value), (cutFrom = null)) });
+const file = h("select", { id: "recording" });
+file.onchange = () => {
+  name = file.value;
+  cutFrom = null;
+  load();
+};
 const scrub = h("input.scrub", { id: "scrub", type: "range", min: 0, value: 0, ariaLabel: "Moment", oninput: () => goToMoment() });
 const canvas = h("canvas.grow", { role: "img", ariaLabel: "Steering through the recording" });
 const [heat, cuts, clock, nothingYet] = [h("div.heat.small"), h("div.row"), h("b"), h("div.stack.grow")];
@@ -20,18 +25,24 @@ const [answer, showAnswer] = answerView();
 const noNet = h("p.hint", "Choose a steering net above, to compare it with the driver.");
 const seconds = (value) => `${(value - recording.time[0]).toFixed(1)} s`;
 
-const doubt = h("button", { id: "doubt", onclick: () => goToMoment((scrub.value = recording.mostDoubt)) }, "Jump to its greatest doubt");
+const doubt = h("button", { id: "doubt" }, "Jump to its greatest doubt");
+doubt.onclick = () => {
+  scrub.value = recording.mostDoubt;
+  goToMoment();
+};
 const cut = h("button", { id: "cut" });
-cut.onclick = () => {
-  if (cutFrom !== null) send("cut", name, cutFrom, time);
-  cutFrom = cutFrom === null ? time : null;
+cut.onclick = async () => {
+  const moment = await ask("moment", name, scrub.valueAsNumber); // what is drawn may lag behind the slider
+  if (!moment) return;
+  if (cutFrom !== null) send("cut", name, cutFrom, moment.time);
+  cutFrom = cutFrom === null ? moment.time : null;
   draw();
 };
 
 function draw() {
   const { time: x, driver, net, confidence, kept } = recording;
   const lines = [{ name: "the driver", colour: BLUE, x, y: driver }];
-  if (net) lines.push({ name: "the net", colour: ORANGE, x, y: net }, { name: "its confidence (0 to 1)", colour: GREEN, x, y: confidence });
+  if (net) lines.unshift({ name: "the net", colour: ORANGE, x, y: net }, { name: "its confidence (0 to 1)", colour: GREEN, x, y: confidence });
   const bands = x.flatMap((start, index) => (kept[index] ? [] : [[start, x[index + 1] ?? start]]));
   if (cutFrom !== null) bands.push([cutFrom, time].sort((a, b) => a - b));
   const ticks = [[1, "right"], [0, "0"], [-1, "left"]];
@@ -51,8 +62,11 @@ const goToMoment = oneAtATime(async () => {
 
 const body = h(
   "div.stack.grow",
-  canvas, h("div", { style: { padding: "0 0 0 3.1rem" } }, scrub), h("div.row", clock, doubt, cut, cuts),
-  h("div.columns", heat, h("div.box.stack", noNet, answer)),
+  h("div.timeline", canvas, scrub),
+  h("div.row", doubt, cut, cuts),
+  h("div.moment",
+    h("div.box.stack", h("h3", "What it saw at ", clock), heat),
+    h("div.box.stack", h("h3", "What the net would do"), noNet, answer)),
 );
 
 const load = oneAtATime(async () => {
@@ -62,7 +76,9 @@ const load = oneAtATime(async () => {
   fillSelect(file, recordings, name, "none yet");
   recording = name && (await ask("replay", name));
   [body.hidden, nothingYet.hidden] = [!recording, Boolean(recording)];
-  fill(nothingYet, emptyTab("No drive to show", "Record one, then come back to see where a net would have steered.", goTo("Drive", "Record a drive")));
+  fill(nothingYet, name
+    ? emptyTab("This recording cannot be shown", latest.notice)
+    : emptyTab("No drive to show", "Record one, then come back to see where a net would have steered.", goTo("Drive", "Record a drive")));
   if (!recording) return;
   [scrub.max, doubt.disabled, noNet.hidden] = [recording.frames - 1, !recording.net, Boolean(recording.net)];
   fill(cuts, recording.cuts.map(([start, end], place) =>
@@ -70,6 +86,7 @@ const load = oneAtATime(async () => {
   await goToMoment();
 });
 
+addEventListener("resize", load);
 for (const news of ["state", "tab"]) on(news, load);
 
 export default [h("div.row", h("label", "Recording", file), netChooser()), body, nothingYet];

@@ -5,8 +5,8 @@ import { BLUE, ORANGE, chips, emptyTab, fill, goTo, h, percent } from "../dom.js
 import { latest, on, send } from "../link.js";
 
 const KINDS = { classifier: "Name what it sees", steering: "Steer" };
-const SCALINGS = ["standard", "quantile", "steps", "log", "lesson", "hundredth", "none"];
 const results = {};
+const failures = {}; // why the last training of each kind gave no net
 const curves = { classifier: [], steering: [] }; // [training loss, held-out figure] for each epoch
 const leftOut = new Set();
 let chosenKind = null;
@@ -16,7 +16,7 @@ const numberBox = (id, step) => h("input", { id, type: "number", min: 0, step, p
 const choice = (id, names) => h("select", { id }, h("option", { value: "" }, "auto"), names.map((name) => h("option", name)));
 const knobs = {
   hidden: numberBox("hidden", 1), epochs: numberBox("epochs", 1), rate: numberBox("rate", "any"),
-  scaling: choice("scaling", SCALINGS), recipe: choice("recipe", ["lesson"]),
+  scaling: choice("scaling", []), recipe: choice("recipe", ["lesson"]),
 };
 const knobLabels = Object.entries(knobs).map(([name, knob]) => h("label", name, knob));
 
@@ -37,7 +37,10 @@ function trainOrCancel() {
   if (latest.state.job) return send("cancel");
   const settings = Object.entries(knobs).map(([key, { type, value }]) => [key, value ? (type === "number" ? Number(value) : value) : null]);
   chosenKind = kind();
-  [curves[chosenKind], results[chosenKind], progress.value, stage.textContent] = [[], null, 0, "Starting"];
+  curves[chosenKind] = [];
+  results[chosenKind] = failures[chosenKind] = null;
+  progress.value = 0;
+  stage.textContent = "Starting";
   const recordings = latest.state.recordings.filter((each) => !leftOut.has(each));
   send("train", chosenKind, name.value.trim() || name.placeholder, Object.fromEntries(settings), recordings);
 }
@@ -70,6 +73,7 @@ function drawCurves() {
   ];
   // A classifier's two curves share their units, and so a chart. A steering net's do not.
   const groups = kind() === "steering" ? [[lines[0]], [lines[1]]] : [lines];
+  charts[0].parentNode.hidden = !points.length;
   charts.forEach((canvas, place) => (canvas.hidden = !groups[place] || !points.length));
   groups.forEach((group, place) => {
     const top = group.flatMap(({ y }) => y).reduce((most, value) => Math.max(most, value), 1e-3);
@@ -79,18 +83,24 @@ function drawCurves() {
   });
 }
 
+function chooseKind(chosen) {
+  chosenKind = chosen;
+  draw();
+}
+
 function draw() {
   const { state } = latest;
   if (latest.tab !== "Train" || !state) return;
   const steering = kind() === "steering";
   fill(kinds, h("b", "Teach it to"), Object.entries(KINDS).map(([each, text]) =>
-    h("button", { id: `kind-${each}`, ariaPressed: String(each === kind()), onclick: () => draw((chosenKind = each)) }, text)));
+    h("button", { id: `kind-${each}`, ariaPressed: String(each === kind()), onclick: () => chooseKind(each) }, text)));
   fill(data, h("b", "From"), steering ? chips("recording", state.recordings, leftOut, draw) : `${state.sampleCount} samples in ${state.samplesFile}`);
   work.hidden = data.hidden = !(steering ? state.recordings.length : state.sampleCount);
   nothingYet.hidden = !work.hidden;
   fill(nothingYet, steering
     ? emptyTab("No drives yet", "Record two minutes of driving round a track. The net will learn to steer as you did.", goTo("Drive", "Record a drive"))
     : emptyTab("No samples yet", "Show the robot at least two things, from a few places each. The net will learn to tell them apart.", goTo("Label", "Label some samples")));
+  if (knobs.scaling.length === 1) knobs.scaling.append(...state.scalings.map((each) => h("option", each)));
   knobLabels.slice(2).forEach((label) => (label.hidden = steering));
   name.placeholder = kind();
   start.textContent = state.job ? "Cancel" : "Train";
@@ -105,7 +115,8 @@ function draw() {
     advice,
     outOfDate && !state.job && h("p.warning", "Out of date: the data have changed since this net was trained. Train it again."),
     result && h("div.row", { style: { flexWrap: "nowrap" } }, h("ul.grow", notes.map((note) => h("li", note))), next),
-    !result && !state.job && h("p.hint", "Press Train. It takes a few seconds, and you can watch it learn."),
+    failures[kind()] && h("div.box.stack.failure", h("h3", "It could not train"), h("p", failures[kind()])),
+    !result && !state.job && !failures[kind()] && h("p.hint", "Press Train. It takes a few seconds, and you can watch it learn."),
   );
   drawCurves();
 }
@@ -120,6 +131,7 @@ on("done", (result) => {
   if (curves[result.job]) [results[result.job], curves[result.job]] = [result, result.curves];
   draw();
 });
+on("failed", ({ job, why }) => (failures[job] = why));
 for (const news of ["state", "tab"]) on(news, draw);
 addEventListener("resize", draw);
 

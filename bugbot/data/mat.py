@@ -47,15 +47,28 @@ def is_mat(path: str | Path) -> bool:
 
 def read_set(path: str | Path, name: str = "train") -> RoadSet:
     """Read the set called "train", "cv" or "two-lane". Only its Patterns and Positions must be there."""
-    if name not in PREFIXES:
-        raise DataError(f"There is no set called {name!r}. Choose from {', '.join(PREFIXES)}.")
-    file, prefix = MatFile(Path(path)), PREFIXES[name]
-    patterns = _matrix(file, f"{prefix}Patterns", PIXELS, None, -1, 1)
+    file, prefix = _open(path, name)
+    patterns = _patterns(file, prefix)
     positions = _matrix(file, f"{prefix}Positions", 1, len(patterns), 1, DIRECTIONS)
     desired = None
     if f"{prefix}Desired" in file.variables:
         desired = _matrix(file, f"{prefix}Desired", DIRECTIONS, len(patterns), -1, 1)
     return RoadSet(patterns, positions.ravel(), desired)
+
+
+def read_patterns(path: str | Path, name: str = "train") -> Floats:
+    """A set's images alone, (images, 960). It need not say where to steer."""
+    return _patterns(*_open(path, name))
+
+
+def _open(path: str | Path, name: str) -> tuple[MatFile, str]:
+    if name not in PREFIXES:
+        raise DataError(f"There is no set called {name!r}. Choose from {', '.join(PREFIXES)}.")
+    return MatFile(Path(path)), PREFIXES[name]
+
+
+def _patterns(file: MatFile, prefix: str) -> Floats:
+    return _matrix(file, f"{prefix}Patterns", PIXELS, None, -1, 1)
 
 
 def _matrix(file: MatFile, name: str, rows: int, images: int | None, low: float, high: float) -> Floats:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bugbot.data.mat import is_mat, read_set
+from bugbot.data.mat import is_mat, read_patterns, read_set
 from bugbot.data.tub import is_tub, read_tub
 from bugbot.learn.net import Array
 from bugbot.learn.retina import PIXELS, as_rows, retina
@@ -26,6 +26,8 @@ def image_source(path: Path) -> str | None:
 def read_images(path: Path, mat_set: str | None = None, labelled: bool = True) -> Images:
     """A tub's live records, or one set of a MAT file: "train" unless told."""
     if is_mat(path):
+        if not labelled:
+            return Images(read_patterns(path, mat_set or "train"), np.empty(0))
         roads = read_set(path, mat_set or "train")
         return Images(roads.patterns, roads.positions, roads.desired)
     tub = read_tub(path)

@@ -222,7 +222,7 @@ def fit_images(
 
 
 def _in_units(signed: Array, low: float, high: float) -> Array:
-    return low + (signed + 1) / 2 * (high - low)
+    return np.asarray(low + (signed + 1) / 2 * (high - low))
 
 
 @cache

@@ -65,6 +65,12 @@ def model():
     return fit_images(retina([road(angle) for angle in ANGLES]), ANGLES, source="tub", epochs=4)
 
 
+@pytest.fixture(scope="module")
+def mat_model():
+    roads = mat_set(ANGLES)
+    return fit_images(roads["Patterns"].T, roads["Positions"][0], source="mat", recipe="alvinn", epochs=5)
+
+
 def test_the_retina_averages_like_pillow_and_lays_rows_out_like_matlab():
     grey = np.random.default_rng(0).integers(0, 256, (120, 96), np.uint8)
     image = retina(np.dstack([grey] * 3))
@@ -226,3 +232,17 @@ def test_training_holds_only_the_clues_and_their_noise():
     finally:
         tracemalloc.stop()
     assert peak < 3 * 12_000 * CLUES * 4  # under three copies of the views' clues, in float32
+
+
+@pytest.mark.parametrize(("name", "prefix"), [("train", ""), ("cv", "CV"), ("two-lane", "TwoLane")])
+def test_predict_needs_no_positions_but_evaluate_does(tmp_path, mat_model, name, prefix):
+    variables = mat_set(ANGLES[:5], prefix)
+    scipy.io.savemat(tmp_path / "with.mat", variables)
+    del variables[f"{prefix}Positions"]
+    scipy.io.savemat(tmp_path / "without.mat", variables)
+    marked, bare = (
+        read_questions(mat_model, [tmp_path / f], mat_set=name) for f in ("with.mat", "without.mat")
+    )
+    assert len(bare) == 5 and np.array_equal(bare, marked)
+    with pytest.raises(DataError, match=f"no variable {prefix}Positions"):
+        evaluate(mat_model, [tmp_path / "without.mat"], mat_set=name)

@@ -17,6 +17,7 @@ FORK_SHARE = 0.25  # of the "forks" set; the rest are one-lane, so that the fork
 _FIELD = 4000.0  # cm; so large that no wall is in sight
 _STEP, _BEHIND, _AHEAD = 8.0, 3, 14  # a road is this many steps behind the robot and ahead of it
 _LOOK_AHEAD_STEPS = 2
+_BRANCH_ANGLES, _BRANCH_WIDTH = (24, 34), 0.55  # degrees to each side, and a share of a lane's width
 
 
 def road_scenes(kind: Kind, count: int, seed: int = 0) -> tuple[Image, Floats]:
@@ -41,15 +42,23 @@ def _scene(kind: Kind, robot: complex, rng: np.random.Generator) -> tuple[list[P
     """The paint round a robot that faces +y, and the step from it to the place to aim at."""
     width, shift, turn = rng.uniform(18, 24), rng.uniform(-7, 7), np.radians(rng.uniform(-14, 14))
     bend = rng.uniform(-1, 1) / 55
-    bends = [bend]
+
+    def place(line: Points) -> Points:
+        return np.asarray(robot + shift + line * np.exp(-1j * turn))
+
     if kind == "forks" and rng.random() < FORK_SHARE:
-        bends = list(bend / 3 + rng.permutation([-1, 1]) / rng.uniform(18, 28))
-    lanes = [robot + shift + _arc(bend) * np.exp(-1j * turn) for bend in bends]
-    aim = complex(lanes[0][_BEHIND + _LOOK_AHEAD_STEPS] - robot)
+        # The camera is so low that only narrow branches, which part at once, leave ground between them.
+        shift, turn = shift / 3, turn / 2
+        angles = rng.permutation([-1, 1]) * np.radians(rng.uniform(*_BRANCH_ANGLES, 2))
+        branches = [place(_arc(0)[_BEHIND:] * np.exp(-1j * angle)) for angle in angles]
+        stem = place(_arc(0)[: _BEHIND + 1])
+        return [Paint([stem, *branches], width * _BRANCH_WIDTH)], branches[0][_LOOK_AHEAD_STEPS] - robot
+    lane = place(_arc(bend))
+    aim = complex(lane[_BEHIND + _LOOK_AHEAD_STEPS] - robot)
     if kind != "two-lane":
-        return [Paint(lanes, width)], aim
-    forwards = np.gradient(lanes[0])
-    middle = lanes[0] + 1j * forwards / abs(forwards) * width / 2
+        return [Paint([lane], width)], aim
+    forwards = np.gradient(lane)
+    middle = lane + 1j * forwards / abs(forwards) * width / 2
     return [Paint([middle], 2 * width), Paint([middle], 2.5, WHITE_LINE)], aim
 
 

@@ -16,7 +16,7 @@ from bridges import running_bridge
 from bugbot.data.recording import read_recording
 from bugbot.errors import DataError, NoCameraError
 from bugbot_sim.camera import Camera
-from bugbot_sim.road_scenes import road_scenes
+from bugbot_sim.road_scenes import FORK_SHARE, road_scenes
 from bugbot_sim.track import Track
 from bugbot_sim.world import Box, World
 from bugbot_sim.world_file import load_world
@@ -87,6 +87,16 @@ def test_scenes_repeat_for_a_seed_and_steer_towards_the_dark_road(kind):
     assert (road_scenes(kind, 40, 1)[0] == images).all()
     left, right = (half[:, 14:28, :, 1].mean(axis=(1, 2)) for half in np.split(images, 2, axis=2))
     assert np.corrcoef(np.log(left / right), steering)[0, 1] > 0.3
+
+
+def test_a_fork_shows_ground_between_its_two_branches():
+    def forks(kind):
+        row = road_scenes(kind, 60, 1)[0][:, 16:19].mean(axis=(1, 3))
+        # The road is dark. At a fork, some bright ground has road on both sides of it.
+        left, right = np.minimum.accumulate(row, 1), np.minimum.accumulate(row[:, ::-1], 1)[:, ::-1]
+        return np.mean((row / np.maximum(left, right)).max(axis=1) > 1.6)
+
+    assert forks("forks") - forks("one-lane") > FORK_SHARE / 2  # a shadow can look the same
 
 
 def test_every_size_is_the_same_view_and_sizes_are_checked():

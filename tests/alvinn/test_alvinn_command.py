@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from bugbot import alvinn
-from bugbot_host.report.alvinn import notices
+from bugbot_host.report.alvinn_summary import notices
 
 KEYS = ["tss", "cv_tss", "cv_error", "oare_correlation", "two_lane_error", "first_direction", "first_error"]
 

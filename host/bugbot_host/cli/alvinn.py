@@ -35,6 +35,7 @@ def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool
     """
     from bugbot import alvinn
     from bugbot_host.report import alvinn as report
+    from bugbot_host.report import alvinn_summary
     from bugbot_host.report.page import check_output
 
     def show(epoch: int, training: "Training") -> None:
@@ -49,12 +50,12 @@ def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool
     lab = alvinn.run_lab(sets, alvinn.Recipe(decay=decay), seed=seed, on_epoch=show)
     click.echo("Drawing the report...", err=True)
     report.save(lab, page)
-    for notice in report.notices(lab):
+    for notice in alvinn_summary.notices(lab):
         click.echo(notice, err=True)
     if as_json:
         click.echo(json.dumps(lab.figures() | {"report": str(page)}))
     else:
-        click.echo(f"\n{report.source(lab)}")
-        for figure, meaning in report.headlines(lab):
+        click.echo(f"\n{alvinn_summary.source(lab)}")
+        for figure, meaning in alvinn_summary.headlines(lab):
             click.echo(f"{figure:>6}  {meaning}")
         click.echo(f"Open {page.resolve()}")

@@ -13,6 +13,7 @@ from bugbot.learn.net import Net
 from . import alvinn_pictures as draw
 from . import page
 from .alvinn_animation import animation
+from .alvinn_summary import headlines, notices, source
 from .page import Html, command, paragraph, picture, section
 from .pictures import loss_curves
 
@@ -35,32 +36,6 @@ def save(lab: Lab, path: str | Path) -> None:
         page.side_by_side(*(page.score(*headline) for headline in headlines(lab))),
         *(step(lab) for step in steps),
     )
-
-
-def source(lab: Lab) -> str:
-    if lab.sets.path:
-        return f"The images come from {lab.sets.path.name}."
-    return "The images come from our simulator, so the figures differ from the homework's."
-
-
-def headlines(lab: Lab) -> list[tuple[str, str]]:
-    return [
-        (f"{lab.training.tss[-1]:.2f}", "final training error (TSS)"),
-        (f"{min(lab.training.cv_tss):.2f}", "lowest CV error (TSS)"),
-        (f"{lab.cv.mean_error:.2f}", "mean miss on CV roads, in outputs"),
-        (f"{lab.two_lane.mean_error:.2f}", "mean miss on two-lane roads"),
-    ]
-
-
-def notices(lab: Lab) -> list[str]:
-    """A warning if the net did little better than one that ignores the images."""
-    blind = float(alvinn.desired_outputs(lab.sets.train).var(axis=0).sum())
-    if not 0 < blind < 2 * lab.training.tss[-1]:
-        return []
-    return [
-        f"The net has not learnt these roads: always giving the average bump would score {blind:.2f}. "
-        "Try less decay. With far more than 250 images, use fewer, or lower the rates in alvinn.Recipe."
-    ]
 
 
 def _tour(lab: Lab) -> Html:

@@ -5,6 +5,7 @@ import { BLUE, ORANGE, chips, emptyTab, fill, goTo, h, percent } from "../dom.js
 import { latest, on, send } from "../link.js";
 
 const KINDS = { classifier: "Name what it sees", steering: "Steer" };
+const MOST_POINTS_DRAWN = 500;
 const results = {};
 const failures = {}; // why the last training of each kind gave no net
 const curves = { classifier: [], steering: [] }; // [training loss, held-out figure] for each epoch
@@ -64,9 +65,11 @@ function scoresOf(result) {
 
 function drawCurves() {
   const points = curves[kind()];
-  const x = points.map((_, index) => index + 1);
-  const [training, heldOut] = [0, 1].map((column) => points.map((point) => point[column]));
-  const best = heldOut.reduce((least, value, index) => (value < heldOut[least] ? index : least), 0);
+  const best = points.reduce((least, [, value], index) => (value < points[least][1] ? index : least), 0);
+  // Drawing every epoch of a long training would freeze the page, and STOP with it.
+  const stride = Math.ceil(points.length / MOST_POINTS_DRAWN);
+  const x = points.map((_, index) => index + 1).filter((epoch) => (epoch - 1) % stride === 0);
+  const [training, heldOut] = [0, 1].map((column) => x.map((epoch) => points[epoch - 1][column]));
   const lines = [
     { name: "loss on the training data", colour: BLUE, x, y: training },
     { name: kind() === "steering" ? "error on the held-out stretch" : "loss on held-out samples", colour: ORANGE, x, y: heldOut },
@@ -77,9 +80,9 @@ function drawCurves() {
   charts.forEach((canvas, place) => (canvas.hidden = !groups[place] || !points.length));
   groups.forEach((group, place) => {
     const top = group.flatMap(({ y }) => y).reduce((most, value) => Math.max(most, value), 1e-3);
-    const marks = group.includes(lines[1]) && heldOut[best] != null ? [[best + 1, heldOut[best], `best: epoch ${best + 1}`]] : [];
+    const marks = group.includes(lines[1]) && points[best]?.[1] != null ? [[best + 1, points[best][1], `best: epoch ${best + 1}`]] : [];
     const ticks = [0, top / 2, top].map((value) => [value, value.toFixed(2)]);
-    chart(charts[place], { lines: group, xRange: [1, x.length], yRange: [0, top], ticks, marks, ends: ["epoch 1", `${x.length}`] });
+    chart(charts[place], { lines: group, xRange: [1, points.length], yRange: [0, top], ticks, marks, ends: ["epoch 1", `${points.length}`] });
   });
 }
 

@@ -184,7 +184,7 @@ class Connection:
         if kind == messages.REPORT and self._window and len(payload) >= REPORT_SIZE:
             now_ms = round(now * 1000)
             self._take_report(payload, (now_ms - ticks.since(now_ms, our_time)) / 1000, now)
-        elif kind == messages.ANSWER and payload:
+        elif kind == messages.ANSWER and payload and number <= self._number:
             self._answer = (number, payload)
             if self.on_answer:
                 self.on_answer(number, payload)
@@ -212,6 +212,9 @@ class Connection:
 
     def _take_report(self, report: bytes, made_at: float, now: float) -> None:
         frame = Frame(report, self.origin)
+        if not frame.is_finite:
+            return  # a move that waits to reach a position of NaN would never end
+        made_at = min(made_at, now + _FRESH_SECONDS)  # or one from the future would stay fresh until then
         if self._new_boot:
             self._count_on_from(frame, made_at)
         self._stamp_time += ticks.since(frame.stamp, self._stamp) / 1000

@@ -1,5 +1,6 @@
 """One report from the robot: what it saw and what it was doing."""
 
+import math
 import struct
 
 from bugbot_firmware import messages
@@ -65,6 +66,11 @@ class Frame:
         """The nearest thing ahead, in the centre columns of the level rows."""
         readings = self.readings
         return min(*readings[3:5], *readings[GRID_SIDE + 3 : GRID_SIDE + 5])
+
+    @property
+    def is_finite(self) -> bool:
+        """Whether the pose, tilt and velocity are all ordinary numbers."""
+        return math.isfinite(sum(self._state[3:10]))
 
     @property
     def raw_pose(self) -> tuple[float, float, float]:

@@ -10,6 +10,7 @@ from .errors import BugBotError
 from .frame import printable
 
 _UPLOAD_PIECE = 80  # even fully escaped, this fits the 260 bytes that the chip's USB port can buffer
+_LARGEST_FETCH = 100_000  # bytes; ten times a picture
 _FETCHED = struct.Struct(messages.FETCHED)
 
 
@@ -28,6 +29,8 @@ def fetch(connection: Connection, item: int) -> bytes:
         data = b""
         while True:
             answer = _check(*connection.request(messages.FETCH, item, len(data), piece_size))
+            if len(answer) < _FETCHED.size or _FETCHED.unpack_from(answer)[0] > _LARGEST_FETCH:
+                raise BugBotError("The robot's answer makes no sense. Run `bugbot deploy` to update it.")
             size, checksum = _FETCHED.unpack_from(answer)
             piece = answer[_FETCHED.size :]
             data += piece

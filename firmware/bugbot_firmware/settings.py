@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 FILE = "settings.json"
 VERSION = 1
+_MOST_BRACKETS = 20
 
 # Motor lists run front left, front right, back left, back right.
 DEFAULTS: "dict[str, Any]" = {
@@ -56,6 +57,8 @@ def _is_sound(key: str, value: "Any") -> bool:
 
 def parse(text: str) -> "dict[str, Any]":
     """Settings from JSON, with defaults for what is left out. Raises ValueError, naming what is wrong."""
+    if text.count("[") + text.count("{") > _MOST_BRACKETS:
+        raise ValueError("the settings are nested too deeply")
     given = json.loads(text)
     if not isinstance(given, dict):
         raise ValueError("the settings are not a JSON object")

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+LONGEST_LABEL = 100  # characters
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _EMPTY = {"", "nan", "na", "n/a", "#n/a", "null", "none"}  # as numpy, R, Excel and others write it
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

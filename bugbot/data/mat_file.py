@@ -43,6 +43,8 @@ class MatFile:
         self.variables: dict[str, Variable] = {}
         if path.stat().st_size > MOST_BYTES:
             raise self._too_large()
+        if not path.is_file():
+            raise DataError(f"{path} is a folder, a pipe or a device. Name a .mat file.")
         content = path.read_bytes()
         self._header, self._unpacked = content[:_HEADER], 0
         self._order = self._byte_order()

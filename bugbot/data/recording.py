@@ -7,8 +7,9 @@ import struct
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,9 @@ VERSION = 1
 MAX_SECONDS = 4 * 3600
 MAX_FRAMES = 250_000  # those four hours, with room for a fast clock
 MAX_BYTES = 500_000_000  # on disk, and again when unpacked
+_LARGEST_CHUNK = 16_000_000  # bytes, unpacked; we write one a second, of some 20,000
+_MOST_PACKING = 1000  # times; real frames shrink by about ten
+_LONGEST_FRAME = 4000  # bytes of JSON; ten times what we write
 
 _MAGIC = b"\x89MCAP0\r\n"
 _FRAMES, _DROPPED = "/frames", "/dropped"
@@ -260,7 +264,7 @@ def _check_size(path: Path, size: int, messages: int) -> None:
         )
 
 
-def _read_messages(path: Path, file: IO[bytes]) -> tuple[dict[str, str], dict[str, list[bytes]], bool]:
+def _read_messages(path: Path, file: BufferedReader) -> tuple[dict[str, str], dict[str, list[bytes]], bool]:
     """Our metadata, the messages of each of our topics, and whether the file was whole."""
     from mcap.records import Channel, Message, Metadata
 
@@ -292,19 +296,33 @@ def _damage() -> tuple[type[Exception], ...]:
     return McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError
 
 
-def _records(path: Path, file: IO[bytes]) -> Iterator[object]:
+def _records(path: Path, file: BufferedReader) -> Iterator[object]:
     # mcap's usual reader starts from the index at the file's end, which a cut file has lost.
     from mcap.records import Chunk
     from mcap.stream_reader import StreamReader, breakup_chunk
+    from zstandard import frame_content_size
 
     unpacked = 0
-    for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_BYTES).records:
+    _check_not_blank(file, len(_MAGIC))
+    for record in StreamReader(file, emit_chunks=True, record_size_limit=_LARGEST_CHUNK).records:
         if isinstance(record, Chunk):
-            unpacked += record.uncompressed_size
+            # zstd believes the size in its own header, whatever the chunk claims.
+            own_size = frame_content_size(record.data) if record.compression == "zstd" else 0
+            size = max(record.uncompressed_size, own_size)
+            unpacked += size
             _check_size(path, unpacked, 0)
+            if size > min(_LARGEST_CHUNK, _MOST_PACKING * len(record.data)):
+                raise ValueError("no drive makes such a chunk")
             yield from breakup_chunk(record, validate_crc=True)
         else:
             yield record
+        _check_not_blank(file, 0)
+
+
+def _check_not_blank(file: BufferedReader, ahead: int) -> None:
+    """A power cut can leave a long run of zeros, which mcap would take for millions of empty records."""
+    if file.peek(ahead + 1)[ahead : ahead + 1] == b"\0":
+        raise ValueError("no record starts with a zero")
 
 
 def _decode(path: Path, topic: str, messages: list[bytes]) -> dict[str, Any]:
@@ -315,6 +333,8 @@ def _decode(path: Path, topic: str, messages: list[bytes]) -> dict[str, Any]:
     arrays = {name: np.empty((len(messages), *shape)) for name, shape in shapes.items()}
     name = "JSON"
     try:
+        if max(map(len, messages), default=0) > _LONGEST_FRAME:
+            raise ValueError(name)
         for start in range(0, len(messages), 1000):  # parsing many at once is faster; all at once is greedy
             batch = json.loads(b"[" + b",".join(messages[start : start + 1000]) + b"]")
             for name, array in arrays.items():

@@ -13,13 +13,12 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
-from bugbot.data.cells import is_text, protect, tidy_label, unify_labels, unprotect
+from bugbot.data.cells import LONGEST_LABEL, is_text, protect, tidy_label, unify_labels, unprotect
 from bugbot.data.columns import READING_NAMES, name_key
 from bugbot.data.sheet import Sheet
 from bugbot.errors import DataError
 
 HEADER = (*READING_NAMES, "label", "take", "time", "source")
-LONGEST_LABEL = 100
 _NEW_VIEW = 0.2  # when a quarter of the readings change by this share, someone has moved something
 
 

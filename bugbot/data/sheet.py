@@ -18,6 +18,7 @@ MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 30_000_000
+MAX_LINE = 500_000  # characters
 
 _HOW_TO_SAVE = 'Open it in a spreadsheet and save it as "CSV UTF-8".'
 _JOINER = "\0"  # no text file holds one
@@ -117,8 +118,6 @@ class Sheet:
         first = list(islice(rows, 100))
         if not first:
             return
-        if max(len(row) for _, row in first) > MAX_COLUMNS:
-            raise DataError(f"{self.path} has over {MAX_COLUMNS:,} columns. Save it with fewer.")
         start, has_header = layout.find_start([row for _, row in first])
         header_line, header = first[start] if has_header else (0, [])
         body = first[start + has_header :]
@@ -149,6 +148,10 @@ class Sheet:
         line = 0
         try:
             for line, row in layout.split_rows(text, self.separator):
+                if len(row) > MAX_COLUMNS:
+                    raise DataError(
+                        f"{self.path} line {line} has over {MAX_COLUMNS:,} columns. Save it with fewer."
+                    )
                 yield line, row
         except csv.Error as error:
             if line + 1 == self.last_line and line:
@@ -204,6 +207,8 @@ def _read_lines(path: Path) -> list[str]:
     """The file's lines. The last is empty if the file ends with a line end."""
     if path.is_dir():
         raise DataError(f"{path} is a folder. Name the files in it, such as {path / '*.csv'}.")
+    if path.exists() and not path.is_file():
+        raise DataError(f"{path} is a pipe or a device, which may never end. Save the table as a file.")
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = "" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
@@ -219,4 +224,10 @@ def _read_lines(path: Path) -> list[str]:
         raise DataError(f"{path} is not UTF-8 text. {_HOW_TO_SAVE}")
     if text.count("\n") > 3 * MAX_ROWS:
         raise DataError(f"{path} has over {MAX_ROWS:,} rows. Use part of it.")
-    return text.split("\n")
+    lines = text.split("\n")
+    if len(longest := max(lines, key=len)) > MAX_LINE:
+        raise DataError(
+            f"{path} line {lines.index(longest) + 1} is over {MAX_LINE:,} characters long. "
+            f"Put each row on a line of its own, with at most {MAX_COLUMNS:,} columns."
+        )
+    return lines

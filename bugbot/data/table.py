@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot.data import columns
-from bugbot.data.cells import quote, tidy_label, unify_labels, unprotect
+from bugbot.data.cells import LONGEST_LABEL, quote, tidy_label, unify_labels, unprotect
 from bugbot.data.columns import list_names, name_key
 from bugbot.data.sheet import MAX_CELLS, Sheet
 from bugbot.errors import DataError
@@ -207,6 +207,11 @@ def _targets(sheet: Sheet, column: int | None, target: str, from_names: bool) ->
         cells = sheet.cells(column)
         labels = {cell: unprotect(tidy_label(cell)) for cell in set(cells)}
         targets = [labels[cell] for cell in cells]
+        if len(longest := max(labels.values(), key=len)) > LONGEST_LABEL:
+            raise DataError(
+                f"{sheet.place(targets.index(longest))}: the label {quote(longest)} is over {LONGEST_LABEL} "
+                "characters long. Shorten it, or name the right column with --label-column."
+            )
         empty = [row for row, label in enumerate(targets) if not label]
     if empty:
         more = f", nor have {len(empty) - 1} more rows" if len(empty) > 1 else ""

@@ -23,6 +23,7 @@ IMAGE, ANGLE = "cam/image_array", "user/angle"
 MOST_RECORDS = 100_000  # over an hour at 20 pictures a second
 MOST_MEGAPIXELS = 16
 MOST_TEXT_BYTES = 64_000_000  # in any one catalog
+_LONGEST_JSON = 2_000_000  # bytes in one line; room to list every record as deleted
 _OLD_RECORD = re.compile(r"record_(\d+)\.json")
 _MEND = "Copy the tub again, or delete those records with Donkey Car's tub editor."
 
@@ -155,13 +156,16 @@ def _content(path: Path) -> bytes:
 
 
 def _lines(path: Path) -> list[tuple[int, bytes]]:
-    return [(number, line) for number, line in enumerate(_content(path).splitlines(), 1) if line.strip()]
+    content = _content(path)
+    if max(content.count(b"\n"), content.count(b"\r")) > 3 * MOST_RECORDS:
+        raise DataError(f"{path} has over {MOST_RECORDS:,} records, which is the limit. Split the tub up.")
+    return [(number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip()]
 
 
 def _json(text: bytes) -> Any:
     """What the text says, or None if it is not JSON."""
     try:
-        return json.loads(text)
+        return json.loads(text) if len(text) <= _LONGEST_JSON else None
     except (ValueError, RecursionError):
         return None
 

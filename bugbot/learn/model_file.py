@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 VERSION = 1
 KINDS = ("classifier", "steering")
 MAX_MEGABYTES = 32
+_MOST_LISTS = 1_000_000  # an empty one takes three bytes in a file, but sixty in memory
 RETRAIN = "Make a model with `bugbot train`."
 
 PathLike = str | os.PathLike[str]
@@ -89,11 +90,12 @@ def check_output(path: PathLike) -> None:
 
 def numbers(stored: dict[str, Any], name: str, shape: tuple[int | None, ...]) -> NDArray[np.float64]:
     """stored[name] as an array of finite numbers. None in `shape` allows any length above 0."""
-    try:
-        array = np.array(stored[name])
-    except ValueError:
-        raise ModelError(f"{name!r} has the wrong shape: its rows differ in length") from None
-    if array.dtype.kind not in "iuf" or not (np.abs(array) < 1e30).all():
+    # As objects, since one long text among numbers would make numpy give them all that much room.
+    array = np.array(stored[name], object)
+    kinds = set(map(type, array.ravel()))
+    if list in kinds:
+        raise ModelError(f"{name!r} has the wrong shape: its rows differ in length")
+    if not kinds <= {int, float} or not (np.abs(array.astype(float)) < 1e30).all():
         raise ModelError(f"{name!r} holds NaN, or something else that is not an ordinary number")
     fits = array.ndim == len(shape) and all(
         wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
@@ -114,11 +116,15 @@ def _read(path: Path) -> dict[str, Any]:
         raise ModelError(f"{path} is too large to be a model: the limit is {MAX_MEGABYTES} MB. {RETRAIN}")
     try:
         content = path.read_bytes()
+        if content.count(b"[") + content.count(b"{") > _MOST_LISTS:
+            raise RecursionError
         stored = json.loads(content)
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}. Check that you may open it.") from error
     except RecursionError:
-        raise ModelError(f"{path} is nested too deeply to be a model. {RETRAIN}") from None
+        raise ModelError(
+            f"{path} is nested too deeply, or has too many lists, to be a model. {RETRAIN}"
+        ) from None
     except ValueError as error:
         if isinstance(error, json.JSONDecodeError) and error.doc.lstrip().startswith("{"):
             raise ModelError(

@@ -89,6 +89,8 @@ class Familiar:
         examples = numbers(stored, "examples", (None, inputs)).astype(np.float32)
         if limits.min() <= 0 or partners.min() < 0 or partners.max() >= inputs:
             raise ModelError("its limits of confidence are out of range")
+        if len(examples) > MOST_EXAMPLES:
+            raise ModelError(f"it has over {MOST_EXAMPLES} examples")
         scale = scaling.from_dict(stored["scaling"], inputs)
         return cls(scale, ranges, examples, partners.astype(int), *limits.tolist())
 

@@ -1,12 +1,14 @@
 """Checks the rows and labels that a learner hands to a classifier."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bugbot.data.cells import LONGEST_LABEL
 from bugbot.errors import DataError
 from bugbot.learn.net import Array
 
@@ -65,7 +67,10 @@ def number_labels(labels: Iterable[Any], rows: int) -> tuple[list[Label], Array]
     except TypeError:
         distinct = [None]
     if not all(map(is_label, distinct)):
-        raise DataError("Each row needs one label, and the labels must be all words or all numbers.")
+        raise DataError(
+            "Each row needs one label, and the labels must be all words or all numbers, "
+            f"of up to {LONGEST_LABEL} characters."
+        )
     if len(distinct) < 2:
         raise DataError(f"Every row has the label {distinct[0]!r}. Collect samples of at least two labels.")
     if len(distinct) > MAX_LABELS:
@@ -78,7 +83,9 @@ def number_labels(labels: Iterable[Any], rows: int) -> tuple[list[Label], Array]
 
 
 def is_label(value: object) -> bool:
-    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    if isinstance(value, str):  # an array of labels gives each as much room as the longest
+        return len(value) <= LONGEST_LABEL and not re.search("[\ud800-\udfff]", value)  # those cannot print
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
 
 
 def evenly(rows: Array, most: int) -> Array:

@@ -13,6 +13,8 @@ from .world import Box, World
 from .world_table import VERSION, world_from_table
 
 MAX_FILE_BYTES = 5_000_000
+# A name such as a.b.c.d..., which takes tomllib time and memory by the square of its length.
+_LONG_DOTTED_NAME = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}"""
 
 
 def _lesson_arena() -> World:
@@ -75,10 +77,15 @@ def world_to_toml(world: World) -> str:
 
 
 def _read(path: Path) -> str:
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise WorldError("this is a pipe or a device, which may never end. Name a world's .toml file.")
     with path.open(encoding="utf-8-sig") as file:
         text = file.read(MAX_FILE_BYTES + 1)
     if len(text) > MAX_FILE_BYTES:
         raise WorldError(f"a world file may hold at most {MAX_FILE_BYTES // 10**6} MB. Use fewer points.")
+    if dotted := re.search(_LONG_DOTTED_NAME, text):
+        line = text.count("\n", 0, dotted.start()) + 1
+        raise WorldError(f"line {line} has a name with 20 dots or more. Write settings like `width = 30`.")
     return text
 
 

@@ -71,7 +71,9 @@ def true_labels(world: World, poses: NDArray[np.float64]) -> list[str]:
     left, right = rays[:, :-1], rays[:, 1:]
     steps = np.where(np.minimum(left, right) < _NEAR_CM, right - left, 0)
     columns = np.abs(steps).argmax(axis=1)
-    edge = steps[np.arange(len(steps)), columns] * _wall_ends(fleet, poses, columns)
+    edge = steps[np.arange(len(steps)), columns]
+    if (steep := abs(edge) >= _EDGE_CM).any():  # few are, and only those are worth a closer look
+        edge[steep] *= _wall_ends(Fleet(fleet.worlds[: steep.sum()]), poses[steep], columns[steep])
     blocked = rays[:, 3:5].min(axis=1) < _NEAR_CM
     numbers = np.select([edge <= -_EDGE_CM, edge >= _EDGE_CM, blocked], [2, 3, 1], 0)
     return [LABELS[number] for number in numbers]

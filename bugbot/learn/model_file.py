@@ -122,9 +122,7 @@ def _read(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}. Check that you may open it.") from error
     except RecursionError:
-        raise ModelError(
-            f"{path} is nested too deeply, or has too many lists, to be a model. {RETRAIN}"
-        ) from None
+        raise ModelError(f"{path} is nested too deeply or widely to be a model. {RETRAIN}") from None
     except ValueError as error:
         if isinstance(error, json.JSONDecodeError) and error.doc.lstrip().startswith("{"):
             raise ModelError(

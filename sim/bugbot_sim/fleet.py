@@ -1,15 +1,15 @@
 """Any number of robots, each alone in its world, stepped together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, READINGS
+from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READINGS
 
 from .body import FRAME, Body
-from .contact import move_among_walls
-from .geometry import Floats, Ints, Number
+from .contact import Walls, find_close_walls, slide
+from .geometry import Floats, Ints, Number, Points
 from .noise import Noise
 from .range_sensor import RangeSensor
 from .wall_index import WallIndex
@@ -33,7 +33,8 @@ class Fleet:
     touching: Number
     _place: Number  # x + 1j * y
     _facing: Number  # the heading, as a step of 1 cm
-    _room: Number  # cm that each robot can surely travel before a wall
+    _room: Number  # cm that each robot can surely travel before a wall, other than its close ones
+    _close_walls: dict[int, Walls]  # by robot
 
     def __init__(self, worlds: Sequence[World], seed: int | None = None, first_index: int = 0) -> None:
         if not worlds:
@@ -73,8 +74,12 @@ class Fleet:
     def place(self, x: Number, y: Number, heading: Number) -> None:
         """Lift the robots to a new pose, unnoticed by their gyros. Raises WorldError if one does not fit."""
         poses = [np.broadcast_to(value, len(self.worlds)).astype(float) for value in (x, y, heading)]
-        for world, pose in zip(self.worlds, np.transpose(poses).tolist(), strict=True):
-            world.check_pose(*pose)
+        doubtful: Iterable[int] = range(len(self.worlds))
+        if not self._alone and len(set(map(id, self.worlds))) == 1 and np.isfinite(poses).all():
+            # In one world they can all be measured at once, which is far quicker.
+            doubtful = np.flatnonzero(self.worlds[0].clearance(*poses[:2]) < RADIUS).tolist()
+        for robot in doubtful:
+            self.worlds[robot].check_pose(*(float(part[robot]) for part in poses))
         self._put(*poses)
 
     def ray_lengths(self) -> Floats:
@@ -93,20 +98,28 @@ class Fleet:
         return self._noise.blur(sensor.ray_lengths(self._place, self._facing), self.frame)
 
     def _move(self, move: Number) -> None:
-        self._room = self._room - abs(move)
-        near_wall = self._room < 0
-        if not (near_wall and move != 0 if self._alone else near_wall.any()):
-            self._place, self.touching = self._place + move, near_wall & False
-            return
-        place, touching, room = move_among_walls(
-            self._walls, *map(np.atleast_1d, (self._place, move, near_wall))
-        )
-        self._place, self.touching = self._state(place), self._state(touching)
-        self._room = self._state(np.where(near_wall, room, self._room))
+        length = abs(move)
+        self._room = self._room - length
+        out_of_room = self._room < 0
+        if out_of_room if self._alone else out_of_room.any():
+            self._look_around(*map(np.atleast_1d, (self._place, length, out_of_room)))
+        before = self._place
+        self._place, self.touching = before + move, out_of_room & False
+        for robot, walls in self._close_walls.items():
+            if self._alone:
+                self._place, self.touching = slide(before, move, walls)
+            elif length[robot]:
+                self._place[robot], self.touching[robot] = slide(before.item(robot), move.item(robot), walls)
+
+    def _look_around(self, places: Points, lengths: Floats, asking: Number) -> None:
+        found, room = find_close_walls(self._walls, places, lengths, asking)
+        kept = {robot: walls for robot, walls in self._close_walls.items() if not asking[robot]}
+        self._close_walls = kept | found
+        self._room = self._state(np.where(asking, room, self._room))
 
     def _put(self, x: Floats, y: Floats, heading: Floats) -> None:
         self._place = self._state(x + 1j * y)
-        self._room = self._state(0.0)
+        self._room, self._close_walls = self._state(0.0), {}
         self.touching = self._state(False)
         self._face(self._state(heading))
 
@@ -118,7 +131,7 @@ class Fleet:
         """numpy is slow on arrays of one, so a lone robot keeps plain numbers."""
         if self._alone:
             return np.asarray(values).item()
-        return np.broadcast_to(values, len(self.worlds)).copy()
+        return np.full(len(self.worlds), values)
 
 
 def _plain(value: Number) -> Number:

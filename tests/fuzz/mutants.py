@@ -13,7 +13,8 @@ ODD_VALUES = [
     *(0, -1, 1, 2, 0.5, 255, 2**31, 2**64, 10**400, 1e-300, 1e-40, 1e29, -1e29, 1e308, math.inf, math.nan),
 ]
 ODD_WORDS = [
-    *b"0 -0 -1 nan inf -inf 1e999 1e29 1e-320 1e6 999999 0.0001 0x10 1_0 1,5 true [] {} [[]] x # ' ; ,".split(),
+    *b"0 -0 -1 nan inf -inf 1e999 1e29 1e-320 1e6 999999 0.0001 0x10 1_0 1,5".split(),
+    *b"true [] {} [[]] x # ' ; ,".split(),
     *(b"", b" ", b'"', b'""', b"\t", b"\n", b"\r", b"9" * 5000, b"1979-05-27"),
     *(word.encode() for word in ("²", "٣", "\u2028", "\ufeff", "label", "take", "time")),
 ]

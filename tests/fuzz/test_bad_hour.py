@@ -82,7 +82,8 @@ class Laptop:
             elif message[0] != messages.ANSWER:
                 self.greeted = message[0] == messages.GREETING
         if not self.greeted:
-            return self.send(messages.HELLO, messages.VERSION)
+            self.send(messages.HELLO, messages.VERSION)
+            return
         self.send(messages.CREDIT, 2, hour.time)
         if hour.happens("pause", 0.03):
             self.asleep_until = hour.time + rng.choice([300, 600, 1000, 5000, 20_000])

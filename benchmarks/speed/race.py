@@ -68,7 +68,7 @@ def bare_rays(world: World) -> Job:
 def measure() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         drive, ring = Path(folder, "drive.mcap"), Path(folder, "ring.toml")
-        options = "--driver teacher --seconds 120 --robot sim:track --seed 1".split()
+        options = ["--driver", "teacher", "--seconds", "120", "--robot", "sim:track", "--seed", "1"]
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             main(["record", str(drive), *options], standalone_mode=False)
         ring.write_text(SCENES[400], encoding="utf-8")

@@ -20,7 +20,8 @@ READY_SECONDS, MOST_DELAY, LEAST_RATE = 2, 0.05, 14.5
 # browser has painted it.
 WATCH = """
 import(new URL("link.js", location.href)).then(({ on }) => on("frame", (frame) =>
-  requestAnimationFrame(() => setTimeout(() => window.delays?.push(Date.now() / 1000 - frame.sentAt + frame.age)))
+  requestAnimationFrame(() => setTimeout(() =>
+    window.delays?.push(Date.now() / 1000 - frame.sentAt + frame.age)))
 )); undefined
 """
 

@@ -25,7 +25,7 @@ GOALS = {
 def rivals(
     kind: Any, size: Size, x: Array, truth: Array, targets: Array, read: Callable[[Array], Array]
 ) -> str:
-    """Ours learns `truth`. The peers are handed `targets` ready made, and `read` makes their outputs answers."""
+    """Ours learns `truth`. The peers get `targets` ready made, and `read` turns their outputs to answers."""
     some = x[:2000]
 
     def learnt(answers: Array) -> bool:

@@ -1,78 +1,78 @@
-"""Keeps robots out of walls: a robot moves until it touches one, then slides along it."""
+"""Keeps robots out of walls: a robot moves until it touches one, then slides along it.
+
+numpy finds the few walls that are close to each robot. Sliding then needs only plain numbers.
+"""
+
+from typing import TypeAlias
 
 import numpy as np
 
 from bugbot_firmware.dimensions import RADIUS
 
-from .geometry import Floats, Ints, Number, Points, offset_from
+from .geometry import Floats, Number, Points, offset_from
 from .wall_index import WallIndex
 
+Walls: TypeAlias = list[tuple[complex, complex]]  # the two ends of each
+
 _LOOK_AROUND = 12.0  # cm beyond the rim; a wider search costs more but is needed less often
+_CLOSE = 2.5  # cm beyond the end of a move
 _SLIDES = 3  # walls that one move may meet in turn; after that the robot is wedged
 _GRAZE = 1e-6  # cm of overlap that is only rounding
 
 
-def move_among_walls(
-    index: WallIndex, places: Points, moves: Points, near_wall: Number
-) -> tuple[Points, Number, Floats]:
-    """Make each move, which must be shorter than the robot's radius, as far as the walls allow.
+def find_close_walls(
+    index: WallIndex, places: Points, lengths: Floats, asking: Number
+) -> tuple[dict[int, Walls], Floats]:
+    """Look round each robot in `asking`, before a move of that length.
 
-    Returns the new places, who touched a wall, and how far each robot in `near_wall` can surely
-    travel from there. The other robots are trusted to have room.
+    Returns the close walls of those that have any, and how far each can surely travel after
+    this move before it meets some other wall.
     """
-    robots, walls = index.around(places, RADIUS + _LOOK_AROUND, near_wall)
-    starts, ends = index.ends.take(walls, axis=1)
+    robots, _, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
     gaps = abs(offset_from(places[robots], starts, ends - starts)) - RADIUS
+    (close,) = (gaps < lengths[robots] + _CLOSE).nonzero()
+    found: dict[int, Walls] = {}
+    for robot, start, end in zip(*(part[close].tolist() for part in (robots, starts, ends)), strict=True):
+        found.setdefault(robot, []).append((start, end))
+    gaps[close] = _LOOK_AROUND
     room = np.full(len(places), _LOOK_AROUND)
     np.minimum.at(room, robots, gaps)
-
-    lengths = abs(moves)
-    (close,) = (gaps < lengths[robots]).nonzero()
-    if len(close) == 0:
-        return places + moves, np.zeros(len(places), dtype=bool), room - lengths
-    places, touching = _slide(places, moves, robots[close], starts[close], ends[close])
-    return places, touching, room - lengths
+    return found, room - lengths
 
 
-def _slide(
-    places: Points, moves: Points, robots: Ints, starts: Points, ends: Points
-) -> tuple[Points, Number]:
-    touching = np.zeros(len(places), dtype=bool)
-    wishes = moves
+def slide(place: complex, move: complex, walls: Walls) -> tuple[complex, bool]:
+    """Make a move, shorter than the robot's radius, as far as the walls allow.
+
+    Returns the new place, and whether a wall got in the way.
+    """
+    reach = RADIUS + abs(move)
+    walls = [(start, end) for start, end in walls if abs(offset_from(place, start, end - start)) < reach]
+    wish, touching = move, False
     for _ in range(_SLIDES):
-        shares, normals = _share_before_contact(places[robots], moves[robots], starts, ends)
-        if shares.min() == 1:
-            return places + moves, touching
-        share = np.ones(len(places))
-        np.minimum.at(share, robots, shares)
-        places = places + share * moves
-        touching |= share < 1
-
+        share, normal = _first_contact(place, move, walls)
+        place += share * move
+        if share == 1:
+            break
+        touching = True
         # What is left of the move loses the part that points into the wall it met first.
-        first = shares == share[robots]
-        normal = np.zeros_like(places)
-        normal[robots[first]] = normals[first]
-        wishes = wishes * (1 - share)
-        moves = wishes - normal * np.minimum((wishes * normal.conjugate()).real, 0)
-    return places, touching
+        wish *= 1 - share
+        move = wish - normal * min((wish * normal.conjugate()).real, 0)
+    return place, touching
 
 
-def _share_before_contact(
-    places: Points, moves: Points, starts: Points, ends: Points
-) -> tuple[Floats, Points]:
-    """How much of each move is safe from its wall, from 0 to 1, and the direction out of that wall."""
-    spans = ends - starts
-    offsets = offset_from(
-        np.array([places, places + moves, starts, ends]),
-        np.array([starts, starts, places, places]),
-        np.array([spans, spans, moves, moves]),
-    )
-    distances = abs(offsets)
-    # A path comes closest to a wall at its own end, or as it passes one of the wall's two ends.
-    blocked = distances[1:].min(axis=0) < RADIUS - _GRAZE
-    normals = offsets[0] / distances[0]
-    closing = -(moves * normals.conjugate()).real
-    gaps = np.maximum(distances[0] - RADIUS, 0)
-    shares = np.ones(len(places))
-    np.divide(gaps, closing, out=shares, where=blocked & (closing > gaps + 1e-10))
-    return shares, normals
+def _first_contact(place: complex, move: complex, walls: Walls) -> tuple[float, complex]:
+    """How much of the move is safe, from 0 to 1, and the direction out of the wall that ends it."""
+    share, way_out = 1.0, 0j
+    for start, end in walls:
+        offset = offset_from(place, start, end - start)
+        normal, gap = offset / abs(offset), max(abs(offset) - RADIUS, 0)
+        closing = -(move * normal.conjugate()).real
+        if closing * share > gap + 1e-10 and _blocks(place, move, start, end):
+            share, way_out = gap / closing, normal
+    return share, way_out
+
+
+def _blocks(place: complex, move: complex, start: complex, end: complex) -> bool:
+    """A path comes closest to a wall at its own end, or as it passes one of the wall's two ends."""
+    passes = (place + move, start, end - start), (start, place, move), (end, place, move)
+    return any(abs(offset_from(*each)) < RADIUS - _GRAZE for each in passes)

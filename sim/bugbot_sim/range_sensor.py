@@ -80,8 +80,7 @@ class RangeSensor:
         return lengths
 
     def _fresh_views(self, eyes: Points, facings: Points) -> tuple[Ints, Ints, Points]:
-        robots, walls = self._index.in_view(eyes, facings, _HALF_VIEW, self._reach)
-        seen = self._index.ends.take(walls, axis=1)
+        robots, walls, seen = self._index.in_view(eyes, facings, _HALF_VIEW, self._reach)
         seen -= eyes.take(robots)
         seen *= facings.conjugate().take(robots)
         # Most of a bundle's walls lie wholly to one side of the view.
@@ -93,10 +92,10 @@ class RangeSensor:
     def _remembered_view(self, eye: complex, facing: complex) -> tuple[Ints, Points]:
         if abs(eye - self._view_eye) > _SPARE_CM or abs(facing - self._view_facing) > _SPARE_SWING:
             self._view_eye, self._view_facing = eye, facing
-            _, walls = self._index.in_view(
+            _, walls, ends = self._index.in_view(
                 np.array([eye]), np.array([facing]), _HALF_VIEW + _SPARE_DEGREES, self._reach, _SPARE_CM
             )
-            self._view = walls, self._index.ends.take(walls, axis=1)
+            self._view = walls, ends
         return self._view
 
 
@@ -106,7 +105,8 @@ def _crossings(seen: Points) -> tuple[Ints, Ints, Floats]:
     start_sides, end_sides = sides[0], sides[1]
     # A wall crosses a line if its ends lie on opposite sides. One seen exactly edge-on does not.
     (pairs,) = (start_sides * end_sides < -1e-18).nonzero()
-    walls, columns = np.divmod(pairs, GRID_SIDE)
+    walls = pairs // GRID_SIDE
+    columns = pairs - walls * GRID_SIDE  # several times quicker than %
     distances = cross(seen[0], seen[1])[walls] / (end_sides[pairs] - start_sides[pairs])
     return columns, walls, distances
 

@@ -12,12 +12,14 @@ import numpy as np
 from .geometry import Floats, Ints, Number, Points, as_points
 from .world import World
 
+Found = tuple[Ints, Ints, Points]
+
 _BUNDLE = 8
 _OVERLAP = 1e-7  # cm added to each end of a wall, so that no ray slips between two that meet
 
 
 class WallIndex:
-    """The walls of every robot's world. A search gives pairs: an array of robots and one of walls."""
+    """The walls of every robot's world. A search gives arrays of robots, walls and the walls' ends."""
 
     def __init__(self, worlds: Sequence[World]) -> None:
         tables = {world: _bundled_walls(world) for world in dict.fromkeys(worlds)}
@@ -28,7 +30,9 @@ class WallIndex:
         spans = self.ends[1] - self.ends[0]
         self.ends += np.array([[-_OVERLAP], [_OVERLAP]]) * np.exp(1j * np.angle(spans))
 
-        corners = np.hstack([end.reshape(-1, _BUNDLE) for end in self.ends])
+        self._bundled_ends = self.ends.reshape(2, -1, _BUNDLE)
+        self._bundled_walls = np.arange(len(table)).reshape(-1, _BUNDLE)
+        corners = np.hstack(list(self._bundled_ends))
         xs, ys = corners.real, corners.imag
         centres = (xs.min(axis=1) + xs.max(axis=1) + 1j * (ys.min(axis=1) + ys.max(axis=1))) / 2
         radii = abs(corners - centres[:, None]).max(axis=1)
@@ -42,7 +46,7 @@ class WallIndex:
         self._robots = np.repeat(np.arange(len(worlds)), [len(bundles_of[world]) for world in worlds])
         self._centres, self._radii = centres[self._bundles], radii[self._bundles]
 
-    def around(self, places: Points, reach: float, asking: Number) -> tuple[Ints, Ints]:
+    def around(self, places: Points, reach: float, asking: Number) -> Found:
         """At least the walls within `reach` of each robot for which `asking` is true."""
         (entries,) = asking[self._robots].nonzero()
         distances = abs(self._centres[entries] - places[self._robots[entries]])
@@ -50,7 +54,7 @@ class WallIndex:
 
     def in_view(
         self, eyes: Points, facings: Points, half_angle: float, reach: float, slack: float = 0.0
-    ) -> tuple[Ints, Ints]:
+    ) -> Found:
         """At least the walls that come within `slack` of each robot's wedge of view."""
         seen = (self._centres - eyes[self._robots]) * facings.conjugate()[self._robots]
         ahead, aside = seen.real, abs(seen.imag)
@@ -59,9 +63,10 @@ class WallIndex:
         (entries,) = (np.maximum(beside_wedge, ahead - reach) <= self._radii + slack).nonzero()
         return self._walls_of(entries)
 
-    def _walls_of(self, entries: Ints) -> tuple[Ints, Ints]:
-        walls = self._bundles[entries, None] * _BUNDLE + np.arange(_BUNDLE)
-        return self._robots[entries].repeat(_BUNDLE), walls.ravel()
+    def _walls_of(self, entries: Ints) -> Found:
+        bundles = self._bundles[entries]  # copying a whole bundle at a time is much quicker
+        walls, ends = self._bundled_walls.take(bundles, axis=0), self._bundled_ends.take(bundles, axis=1)
+        return self._robots[entries].repeat(_BUNDLE), walls.ravel(), ends.reshape(2, -1)
 
 
 def _bundled_walls(world: World) -> Floats:

@@ -15,7 +15,7 @@ Floats = NDArray[np.floating[Any]]
 OUTPUTS = 30
 SPREAD = 10.0  # a bump is exp(-d^2 / SPREAD), d outputs from its centre
 CENTRES = np.linspace(0, OUTPUTS - 1, 291)  # the directions that we try, a tenth of an output apart
-_AT_ONCE = 4096  # rows; keeps the table of errors small
+_AT_ONCE = 256  # rows; keeps the table of errors within the processor's cache
 
 
 def bumps(centres: ArrayLike, spread: float = SPREAD) -> Floats:
@@ -29,22 +29,38 @@ def shrug() -> Floats:
     return 0.5 + 0.1 * bumps((OUTPUTS - 1) / 2)
 
 
+class Templates:
+    """Some bumps, made ready for finding the one that is closest to a net's outputs."""
+
+    def __init__(self, rows: Floats) -> None:
+        self._columns = rows.T.copy()
+        self._half_sizes = np.vecdot(rows, rows) / 2
+
+    def closest(self, outputs: Floats) -> Any:
+        """The template's index for one row of outputs, or an array of them for many."""
+        if outputs.ndim == 2 and len(outputs) > _AT_ONCE:
+            starts = range(0, len(outputs), _AT_ONCE)
+            return np.concatenate([self.closest(outputs[start : start + _AT_ONCE]) for start in starts])
+        # The squared error is |outputs|^2 - 2 x this, so the highest has the least.
+        likeness = outputs.dot(self._columns)
+        likeness -= self._half_sizes
+        return likeness.argmax(-1)
+
+
 def best_match(outputs: Floats, templates: Floats) -> tuple[NDArray[np.intp], Floats]:
     """For each row of outputs, the index of the closest template and the squared error against it.
 
     That error is Pomerleau's OARE, the output appearance reliability estimate.
     """
-    sizes = np.sum(templates**2, axis=1)
-    best = np.empty(len(outputs), np.intp)
-    for start in range(0, len(outputs), _AT_ONCE):
-        rows = slice(start, start + _AT_ONCE)
-        best[rows] = np.argmin(sizes - 2 * outputs[rows] @ templates.T, axis=1)
-    return best, np.sum((outputs - templates[best]) ** 2, axis=1)
+    best = Templates(templates).closest(outputs)
+    errors = outputs - templates.take(best, axis=0)
+    return best, np.einsum("ij,ij->i", errors, errors)
 
 
 def rebuilding_error(inputs: Floats, rebuilt: Floats) -> Floats:
     """Pomerleau's IRRE: a net can only rebuild, from its hidden units, the kind of input that it knows."""
-    return np.asarray(np.mean(np.abs(inputs - rebuilt), axis=1))
+    errors = inputs - rebuilt
+    return np.asarray(np.einsum("ij->i", np.abs(errors, errors)) / errors.shape[1])
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,10 @@ class ImageSteering(Steering):
         self.trust = replace(trust, oare=max(trust.oare, _LEAST_OARE_LIMIT))
         return self
 
+    def predict(self, X: ArrayLike) -> Any:
+        """The steering, for one image or for many."""
+        return self.answer(X)[0]
+
     def answer(self, X: ArrayLike) -> tuple[Any, Any]:
         """The steering and the confidence, for one image or for many."""
         return super().answer(_as_pixel_rows(X))

@@ -17,6 +17,8 @@ Array = NDArray[Any]
 # Takes (outputs, targets). Gives the loss, and its slope against each output. It may overwrite `outputs`.
 Loss = Callable[[Array, Array], tuple[float, Array]]
 
+_FEW_OUTPUTS = 32
+
 
 class Net:
     """The weights, and the two passes that use them.
@@ -51,8 +53,10 @@ class Net:
         hidden = x.dot(self.w1)
         hidden += self.b1
         np.tanh(hidden, hidden)
-        # This is hidden @ w2, stored an output at a time: sums across a row's outputs are then far quicker.
-        outputs = self.w2.T.dot(hidden.T).T
+        if x.ndim == 1 or self.outputs > _FEW_OUTPUTS:
+            outputs = hidden.dot(self.w2)
+        else:  # the same, stored an output at a time: sums across short rows are then far quicker
+            outputs = self.w2.T.dot(hidden.T).T
         outputs += self.b2
         return hidden, outputs
 

@@ -5,6 +5,7 @@ Call a scaling on one row, or on (rows, inputs). It gives float32, and takes NaN
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from bugbot.errors import ModelError
 from bugbot.learn.model_file import numbers
 from bugbot.learn.net import Array
+from bugbot_firmware.dimensions import NO_RETURN, ZONES
 
 
 class Line:
@@ -50,8 +52,22 @@ class Curve:
         widths = self._high - self._low + 1
         self._offset = np.cumsum(widths) - widths - self._low
         self._joined = (self.readings + self._offset[:, None]).ravel(), self.values.ravel()
+        self._table_starts = np.arange(self.inputs) * (NO_RETURN + 1)
 
     def __call__(self, readings: Array) -> Array:
+        if readings.dtype == np.intp and self._table is not None:
+            places = np.minimum(np.maximum(readings, 0), NO_RETURN)
+            places += self._table_starts
+            return self._table.take(places)
+        return self._interpolate(readings)
+
+    @cached_property
+    def _table(self) -> Array | None:
+        """A sensor's readings are whole, and few enough to work out each answer once."""
+        fits = self.inputs <= ZONES and self._low.min() >= 0 and self._high.max() <= NO_RETURN
+        return table(self).T.ravel() if fits else None
+
+    def _interpolate(self, readings: Array) -> Array:
         places = np.fmin(readings, self._high)
         np.maximum(places, self._low, out=places)
         places += self._offset
@@ -105,7 +121,7 @@ def logarithmic(inputs: int, near: float, far: float) -> Curve:
     )
 
 
-def table(scaling: Scaling, top: int = 400) -> Array:
+def table(scaling: Scaling, top: int = NO_RETURN) -> Array:
     """The scaled value of every whole reading from 0 to `top`, as (top + 1, inputs)."""
     return scaling(np.repeat(np.arange(top + 1.0)[:, None], scaling.inputs, axis=1))
 

@@ -1,6 +1,7 @@
 """A net that answers with a direction, and says how far to trust it."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from numbers import Integral
 from typing import Any
 
@@ -26,7 +27,7 @@ _NEAR, _FAR = 6.0, 85.0  # cm; anything further reads like a dropped zone, and m
 _REBUILDING = 0.1  # scales the rebuilt inputs down, so that most of the net's effort goes to steering
 _NONSENSE = 0.08  # extra rows, as a share, on which the net learns to shrug
 _BLOCKED = 28.0  # cm; a wall square across the way, and this near, is not a bend
-_CALIBRATION_ROWS = 20_000
+_SAMPLE_NUMBERS, _LEAST_SAMPLE = 20_000 * READINGS, 2000
 
 
 class Steering:
@@ -73,7 +74,7 @@ class Steering:
         nearest = np.rint((targets - low) / (high - low) * (len(bump.CENTRES) - 1)).astype(int)
         rng = np.random.default_rng(self.seed)
         scale = _choose_scaling(rows, names)
-        x, answers = scale(rows), _templates()[nearest]
+        x, answers = scale(rows), _templates().take(nearest, axis=0)
         if are_robot_readings(rows, names):
             nonsense = scale(_nonsense(round(_NONSENSE * len(x)), rng))
             x = np.concatenate([x, nonsense])
@@ -94,16 +95,16 @@ class Steering:
             epochs=epochs,
             batch=batch,
             rng=rng,
-            on_epoch=after_each_epoch(on_epoch, on_draft, lambda some: draft._look(some)[0]),
+            on_epoch=after_each_epoch(on_epoch, on_draft, draft._steering),
         )
         self._adopt(net, scale, low, high, names)
-        _, oare, irre = self._look(evenly(rows, _CALIBRATION_ROWS))
+        _, oare, irre = self._look(evenly(rows, _enough(rows)))
         self.trust = bump.Trust.from_familiar(oare, irre)
         return self
 
     def predict(self, X: ArrayLike) -> Any:
         """The answer, in the units that it was taught: a float for one row, an array for many."""
-        return self.answer(X)[0]
+        return self._steering(self._checked(X))
 
     def confidence(self, X: ArrayLike) -> Any:
         """From 0 to 1. Under 0.5 the input is unlike those it learnt from, or the net is of two minds."""
@@ -111,13 +112,7 @@ class Steering:
 
     def answer(self, X: ArrayLike) -> tuple[Any, Any]:
         """`predict` and `confidence`, from one pass through the net."""
-        self._check_trained()
-        rows = as_numbers(X)
-        if rows.shape[-1] != self.inputs:
-            raise ModelError(
-                f"This model takes rows of {self.inputs} inputs, but was given {rows.shape[-1]}. "
-                "Give it the same readings that it was trained on."
-            )
+        rows = self._checked(X)
         steering, oare, irre = self._look(np.atleast_2d(rows))
         confidence = self.trust.confidence(oare, irre)
         return (steering.item(), confidence.item()) if rows.ndim == 1 else (steering, confidence)
@@ -159,14 +154,29 @@ class Steering:
     ) -> None:
         self.net, self.scaling, self.low, self.high = net, scale, low, high
         self.inputs, self.input_names = net.inputs, names
-        self._templates = _templates()
+        self._templates = bump.Templates(_templates())
         self._answers = np.linspace(low, high, len(bump.CENTRES))
+
+    def _checked(self, X: ArrayLike) -> Array:
+        self._check_trained()
+        rows = as_numbers(X)
+        if rows.shape[-1] != self.inputs:
+            raise ModelError(
+                f"This model takes rows of {self.inputs} inputs, but was given {rows.shape[-1]}. "
+                "Give it the same readings that it was trained on."
+            )
+        return rows
+
+    def _steering(self, rows: Array) -> Any:
+        _, outputs = self.net.forward(self.scaling(rows))
+        best = self._templates.closest(outputs[..., : bump.OUTPUTS])
+        return self._answers[best] if rows.ndim == 2 else self._answers.item(best)
 
     def _look(self, rows: Array) -> tuple[Array, Array, Array]:
         """Each row's answer, OARE and IRRE."""
         x = self.scaling(rows)
         _, outputs = self.net.forward(x)
-        best, oare = bump.best_match(outputs[:, : bump.OUTPUTS], self._templates)
+        best, oare = bump.best_match(outputs[:, : bump.OUTPUTS], _templates())
         irre = bump.rebuilding_error(x, outputs[:, bump.OUTPUTS :] / rebuilding_gain(self.inputs))
         return self._answers[best], oare, irre
 
@@ -223,9 +233,14 @@ def are_robot_readings(rows: Array, names: list[str] | None) -> bool:
     return names == ROBOT_INPUTS and are_ranges(rows)
 
 
+def _enough(rows: Array) -> int:
+    """How many of these rows are enough to measure their spread, or the net's usual errors."""
+    return max(_SAMPLE_NUMBERS // rows.shape[1], _LEAST_SAMPLE)
+
+
 def _choose_scaling(rows: Array, names: list[str] | None) -> scaling.Scaling:
     if not are_ranges(rows):
-        return scaling.standard(rows)
+        return scaling.standard(evenly(rows, _enough(rows)))
     far = _FAR if are_robot_readings(rows, names) else NO_RETURN
     return scaling.logarithmic(rows.shape[1], _NEAR, far)
 
@@ -239,6 +254,7 @@ def _nonsense(count: int, rng: np.random.Generator) -> Array:
     return np.select([kind < 0.07, kind < 0.3], [NO_RETURN, wall], noise)
 
 
+@cache
 def _templates() -> Array:
     return bump.bumps(bump.CENTRES).astype(np.float32)
 

@@ -12,7 +12,6 @@ from bugbot_firmware.motion import fit_motors, spin_for
 
 from . import arguments, moves
 from .arguments import number, percent
-from .camera import take_image
 from .connection import SILENCE_SECONDS, Connection
 from .errors import RecordingEndedError, RobotBusyError, RobotConnectError
 from .frame import Frame, printable
@@ -236,6 +235,8 @@ class Robot:
 
     def camera_image(self, width: int = 32, height: int = 24) -> list[list[tuple[int, int, int]]]:
         """Rows of (r, g, b) from the top, up to 64 by 48. Only the simulator has a camera."""
+        from .camera import take_image  # it needs numpy, which is slow to import
+
         self.connection.listen(self._link.poll_seconds)
         return [[(r, g, b) for r, g, b in row] for row in take_image(self.connection, width, height).tolist()]
 

@@ -21,6 +21,7 @@ BUGBOT = [sys.executable, "-m", "bugbot_host"]
 
 SAMPLES, SECONDS, WALLS, POINTS = (10_000, 100_000), (360, 3600), (400, 4000), (2000, 20_000)
 PICTURES, TRACKS, WATCHERS = (500, 5000), (102, 1024), (3, 30)
+FILM, ROAD, DROVE = (60, 600), "--robot sim:road --seed 5", "time was up"
 
 # A name, the two sizes, the command, and words that it prints when it has worked. Later jobs read the
 # files that earlier ones make.
@@ -36,11 +37,14 @@ COMMANDS = [
     ("evaluate, recording", SECONDS, "evaluate steer360.json {n}.mcap --json", "error"),
     ("export", SECONDS, "export {n}.mcap drive{n}.csv", "Saved"),
     ("train steering, table", SECONDS, "train steering drive{n}.csv -o table{n}.json", "table{n}.json"),
+    ("record --camera", FILM, "record f{n}.mcap --driver teacher --seconds {n} --camera " + ROAD, "f{n}"),
+    ("train steering, camera", FILM, "train steering f{n}.mcap -o sight{n}.json", "sight{n}.json"),
+    ("predict, camera", FILM, "predict sight60.json f{n}.mcap", "confidence"),
     ("train steering, tub", PICTURES, "train steering tub{n} -o tub{n}.json", "tub{n}.json"),
     ("predict, tub", PICTURES, "predict tub500.json tub{n}", "confidence"),
-    ("drive", SECONDS, "drive steer360.json --seconds {n} --robot sim:track-8 --trace trace{n}.csv", "{n}"),
-    ("drive --onboard", (6, 60), "drive steer360.json --seconds {n} --robot sim:track-8 --onboard", "{n}"),
-    ("drive, walls", WALLS, "drive steer360.json --seconds 60 --robot sim:walls{n}.toml", "60"),
+    ("drive", SECONDS, "drive steer360.json --seconds {n} --robot sim:track-8 --trace trace{n}.csv", DROVE),
+    ("drive --onboard", (6, 60), "drive steer360.json --seconds {n} --robot sim:track-8 --onboard", DROVE),
+    ("drive, walls", WALLS, "drive steer360.json --seconds 60 --robot sim:walls{n}.toml", DROVE),
     ("race", TRACKS, "race steer360.json --tracks {n} --seconds 20 --picture race{n}.png", "steer360"),
     ("world", POINTS, "world centre{n}.csv -o circuit{n}.toml", "Saved"),
     ("run", SECONDS, "run poll{n}.py --robot sim", "done"),

@@ -96,6 +96,7 @@ def decide(model: Steering, readings: ArrayLike, speed: float) -> Decision:
     steering, confidence = model.answer(readings)
     # Of the two zones in each direction, the nearer counts: the other may have been dropped.
     room = np.fmin(readings[..., :GRID_SIDE], readings[..., GRID_SIDE:])
+    room = np.asfortranarray(room)  # numpy searches many short rows far quicker in this layout
     furthest = room.max(axis=-1)
     dead_end, wall = furthest <= DEAD_END_CM, room.min(axis=-1) <= TOO_CLOSE_CM
     share = np.fmin(pace(confidence), furthest / OPEN_CM)
@@ -181,6 +182,19 @@ def tracing(robot: Robot, trace: str | Path | None) -> AbstractContextManager[No
     return robot.simulator.tracing(trace)
 
 
+class _Tally:
+    """Totals over a drive's frames, so that a long drive takes no more memory than a short one."""
+
+    frames = doubtful = 0
+    began = ended = confidence = 0.0
+
+    def add(self, time: float, confidence: float) -> None:
+        self.began, self.ended = self.began if self.frames else time, time
+        self.frames += 1
+        self.confidence += float(confidence)
+        self.doubtful += bool(confidence < 0.5)
+
+
 def _follow(
     robot: Robot,
     model: Steering | Classifier,
@@ -194,16 +208,14 @@ def _follow(
     by_label = {} if isinstance(model, Steering) else _moves_by_label(model, moves)
     # A classifier may still turn or sidestep away from a wall, so that does not end its drive.
     final = _WHY.keys() - ({"wall"} if by_label else set())
-    seen: list[tuple[float, float]] = []  # each frame's time and confidence
+    seen = _Tally()
     reason = None
     for frame in robot.frames(seconds):
         # The first frames may still tell of a stop from before this drive.
-        settled = bool(seen) and frame.time - seen[0][0] > _SETTLING
+        settled = seen.frames > 0 and frame.time - seen.began > _SETTLING
         if frame.latched or (settled and frame.stop_reason in final):
             reason = "emergency stop" if frame.latched else frame.stop_reason
-            seen.append(
-                (frame.time, sight.look(frame.time)[1] if sight else model.confidence(frame.readings))
-            )
+            seen.add(frame.time, sight.look(frame.time)[1] if sight else model.confidence(frame.readings))
             break
         if sight:
             confidence, reason = _steer_by_sight(robot, sight, frame, speed)
@@ -217,17 +229,16 @@ def _follow(
             confidence = model.confidence(frame.readings)
             move = by_label[model.predict(frame.readings)]
             robot.drive(*(share * speed * float(pace(confidence)) for share in move), guarded=True)
-        seen.append((frame.time, confidence))
+        seen.add(frame.time, confidence)
         if reason:
             break
         if on_frame:
             on_frame(frame, confidence)
-    times, confidences = np.transpose(seen)
     return DriveResult(
-        float(times[-1] - times[0]),
+        seen.ended - seen.began,
         reason or ("recording ended" if robot.connection.link.played_out else "time"),
-        float(confidences.mean()),
-        float(np.mean(confidences < 0.5)),
+        seen.confidence / seen.frames,
+        seen.doubtful / seen.frames,
     )
 
 

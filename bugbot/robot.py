@@ -174,10 +174,10 @@ class Robot:
 
     def frames(self, seconds: float | None = None) -> Iterator[Frame]:
         """Each new frame, for ever or for that many seconds. A slow loop skips frames, never lags."""
-        if not self.connection.frame.sequence:
-            self.next_frame()  # the time that the sensor takes to start is not part of `seconds`
+        # The time that the sensor takes to start is not part of `seconds`.
+        first = None if self.connection.frame.sequence else self.next_frame()
         end = math.inf if seconds is None else self._link.now() + number("seconds", seconds) - 1e-6
-        frame = self.next_frame()
+        frame = first or self.next_frame()
         with suppress(RecordingEndedError):
             while True:
                 yield frame

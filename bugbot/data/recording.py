@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
@@ -271,10 +272,15 @@ def _read_messages(path: Path, file: BufferedReader) -> tuple[dict[str, str], di
     about: dict[str, str] = {}
     messages: dict[str, list[bytes]] = {topic: [] for topic in (*_FIELDS, camera_channel.TOPIC)}
     by_channel: dict[int, list[bytes]] = {}
+    latest = math.inf
     try:
         for record in _records(path, file):
             if isinstance(record, Message):
                 if record.channel_id in by_channel:
+                    # Each is numbered by the frames before it. mcap skips a chunk that it cannot recognise.
+                    if record.sequence > latest + 1:
+                        return about, messages, False
+                    latest = record.sequence
                     by_channel[record.channel_id].append(record.data)
                     _check_size(path, 0, len(by_channel[record.channel_id]))
             elif isinstance(record, Channel) and record.topic in messages:

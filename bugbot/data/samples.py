@@ -4,7 +4,7 @@ import csv
 import io
 import logging
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -20,6 +20,7 @@ from bugbot.errors import DataError
 
 HEADER = (*READING_NAMES, "label", "take", "time", "source")
 _NEW_VIEW = 0.2  # when a quarter of the readings change by this share, someone has moved something
+_UNDO_ROWS = 10_000
 
 
 def check_label(label: str) -> str:
@@ -46,7 +47,7 @@ class SampleWriter:
         self.names: Sequence[str] = HEADER
         self.separator = ","
         self._before_first_row = self.line(HEADER)
-        self._added: list[tuple[int, int]] = []  # where each of our rows starts and ends
+        self._added: deque[tuple[int, int]] = deque(maxlen=_UNDO_ROWS)  # where our rows start and end
         if not os.path.lexists(self.path):
             # Find out now if it cannot be made, but leave no file until there is a sample for it.
             self.path.touch(exist_ok=False)

@@ -140,7 +140,7 @@ class Sheet:
                 row = self._fit(row, line)
             self.lines.append(line)
             block.append(row)
-            if len(block) * self.width > 20_000:
+            if len(block) * self.width > 20_000 and len(block) >= 30:
                 self._store(block)
         self._store(block)
 

@@ -135,9 +135,9 @@ class ImageSteering(Steering):
         if model.low >= model.high or min(limits) < 1e-6:
             raise ModelError("its 'range' or its 'trust' is impossible")
         model.trust = bump.Trust(*limits)
-        model._least_detail = float(model_file.numbers(stored, "least_detail", ()))
-        model._mean_clues = model_file.numbers(stored, "mean_clues", (CLUES,))
-        model._usual_ways = model_file.numbers(stored, "usual_ways", (None, CLUES))
+        model._least_detail = float(model_file.numbers(stored, "least_detail", (), 1e6))
+        model._mean_clues = model_file.numbers(stored, "mean_clues", (CLUES,), 1e6)
+        model._usual_ways = model_file.numbers(stored, "usual_ways", (None, CLUES), 1e6)
         return model
 
     def _choose_range(self, targets: Array) -> tuple[float, float]:

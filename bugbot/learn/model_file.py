@@ -88,14 +88,16 @@ def check_output(path: PathLike) -> None:
         )
 
 
-def numbers(stored: dict[str, Any], name: str, shape: tuple[int | None, ...]) -> NDArray[np.float64]:
+def numbers(
+    stored: dict[str, Any], name: str, shape: tuple[int | None, ...], largest: float = 1e30
+) -> NDArray[np.float64]:
     """stored[name] as an array of finite numbers. None in `shape` allows any length above 0."""
     # As objects, since one long text among numbers would make numpy give them all that much room.
     array = np.array(stored[name], object)
     kinds = set(map(type, array.ravel()))
     if list in kinds:
         raise ModelError(f"{name!r} has the wrong shape: its rows differ in length")
-    if not kinds <= {int, float} or not (np.abs(array.astype(float)) < 1e30).all():
+    if not kinds <= {int, float} or not (np.abs(array.astype(float)) < largest).all():
         raise ModelError(f"{name!r} holds NaN, or something else that is not an ordinary number")
     fits = array.ndim == len(shape) and all(
         wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)

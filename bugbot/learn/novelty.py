@@ -86,8 +86,8 @@ class Familiar:
     @classmethod
     def from_dict(cls, stored: dict[str, Any], inputs: int, ranges: bool) -> "Familiar":
         limits, partners = numbers(stored, "limits", (2,)), numbers(stored, "partners", (inputs, 2))
-        examples = numbers(stored, "examples", (None, inputs)).astype(np.float32)
-        if limits.min() <= 0 or partners.min() < 0 or partners.max() >= inputs:
+        examples = numbers(stored, "examples", (None, inputs), scaling.LARGEST).astype(np.float32)
+        if limits.min() < 1e-6 or partners.min() < 0 or partners.max() >= inputs:
             raise ModelError("its limits of confidence are out of range")
         if len(examples) > MOST_EXAMPLES:
             raise ModelError(f"it has over {MOST_EXAMPLES} examples")

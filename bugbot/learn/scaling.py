@@ -15,6 +15,8 @@ from bugbot.learn.model_file import numbers
 from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import NO_RETURN, ZONES
 
+LARGEST = 1e9  # of a scaled value in a model file; squares of far larger ones overflow float32
+
 
 class Line:
     """(reading - centre) / spread, for each input. A dropped reading counts as the centre."""
@@ -137,5 +139,5 @@ def from_dict(stored: dict[str, Any], inputs: int) -> Scaling:
         readings = numbers(stored, "readings", (inputs, None))
         if (np.diff(readings) < 0).any():
             raise ModelError("its scaling's readings are out of order")
-        return Curve(readings, numbers(stored, "values", readings.shape))
+        return Curve(readings, numbers(stored, "values", readings.shape, LARGEST))
     raise ModelError("its scaling is neither a line nor a curve")

@@ -1,11 +1,14 @@
 """The walls on both sides of a track's centre line."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .errors import WorldError
-from .geometry import Floats, Points, as_pairs, blocks, cross, nearest_segments
+from .geometry import Floats, Ints, Points, as_pairs, blocks, cross, nearest_segments
 
 MAX_CROSSINGS = 50_000
+_OTHERS_AT_ONCE = 4096
 _SHARPEST_CORNER = np.radians(20)  # the outside of a sharper turn is rounded off in several pieces
 _SLACK = 0.98  # a wall this share of half the width from the centre line is not yet on the road
 
@@ -45,16 +48,23 @@ def _shifted(centre: Points, to_left: float) -> Points:
     return np.asarray(shifted[shifted != np.roll(shifted, 1)])
 
 
-def _split_at_crossings(starts: Points, ends: Points) -> tuple[Points, Points]:
-    """The same lines, cut into separate segments wherever two of them cross."""
-    spans = ends - starts
-    middles, half_lengths = (starts + ends) / 2, abs(spans) / 2
-    everything = np.arange(len(starts))
-    segments, fractions = [everything, everything], [np.zeros(len(starts)), np.ones(len(starts))]
+def _neighbours(starts: Points, ends: Points) -> Iterator[tuple[slice, Ints]]:
+    """Runs of segments, with the numbers of others that could cross them, a modest amount at a time."""
+    middles, half_lengths = (starts + ends) / 2, abs(ends - starts) / 2
     for block in blocks(len(starts)):
         middle = middles[block].mean()
         spread = (abs(middles[block] - middle) + half_lengths[block]).max()
-        others = abs(middles - middle) <= spread + half_lengths
+        others = np.flatnonzero(abs(middles - middle) <= spread + half_lengths)
+        for first in range(0, len(others), _OTHERS_AT_ONCE):
+            yield block, others[first : first + _OTHERS_AT_ONCE]
+
+
+def _split_at_crossings(starts: Points, ends: Points) -> tuple[Points, Points]:
+    """The same lines, cut into separate segments wherever two of them cross."""
+    spans = ends - starts
+    everything = np.arange(len(starts))
+    segments, fractions = [everything, everything], [np.zeros(len(starts)), np.ones(len(starts))]
+    for block, others in _neighbours(starts, ends):
         between = starts[others] - starts[block, None]
         slant = cross(spans[block, None], spans[others])
         slant[abs(slant) < 1e-12] = np.nan  # parallel segments never cross

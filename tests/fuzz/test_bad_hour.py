@@ -74,7 +74,7 @@ class Laptop:
     def step(self):
         hour, rng = self.hour, self.hour.rng
         if hour.time < self.asleep_until:
-            return None
+            return
         for message in self.decoder.feed(b"".join(self.down.take())):
             if message[0] == messages.REPORT:
                 state = struct.unpack_from(messages.STATE, message, messages.HEADER_SIZE + 1)

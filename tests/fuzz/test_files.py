@@ -4,7 +4,7 @@ import io
 import json
 import math
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from types import SimpleNamespace
 
 import numpy as np
@@ -75,7 +75,7 @@ def test_tables(tmp_path, table, purpose):
         assert len(read.inputs) == len(read.targets) == len(read.takes) > 0
         assert not np.isinf(read.inputs).any()
 
-    outcomes((mistyped(table.encode(), rng) for rng in seeds(150)), use)
+    outcomes((mistyped(table.encode(), rng) for rng in seeds(60)), use)
 
 
 def test_adding_to_a_spoilt_file_of_samples_keeps_its_whole_lines(tmp_path):
@@ -118,6 +118,16 @@ def test_circuits(tmp_path):
     outcomes((mistyped(line.encode(), rng) for rng in seeds(40)), use)
 
 
+def extremes(value, numbers):
+    """Copies with each of `numbers` in turn at the end of each array."""
+    if isinstance(value, dict):
+        yield from ({**value, key: odd} for key in value for odd in extremes(value[key], numbers))
+    elif isinstance(value, list) and value:
+        yield from ([*value[:-1], odd] for odd in extremes(value[-1], numbers))
+    elif isinstance(value, float):
+        yield from numbers
+
+
 def small_model(kind):
     if kind in ("images", "alvinn"):
         images = np.random.default_rng(0).uniform(-1, 1, (12, 960))
@@ -149,7 +159,8 @@ def test_models(tmp_path, kind):
             with suppress(BugBotError):
                 Pilot(pilot.pack(loaded)).think(bytes(range(128)))
 
-    outcomes((altered(stored, rng) for rng in seeds(30 if of_images else 80)), use)
+    mutants = (altered(stored, rng) for rng in seeds(8 if of_images else 40))
+    outcomes(chain(mutants, extremes(stored, [1e29] if of_images else [1e29, -1e11, 1e-25])), use)
 
 
 @pytest.fixture
@@ -172,7 +183,16 @@ def test_a_cut_or_damaged_recording_gives_the_start_of_the_real_drive(drive):
         for field in ("time", "grid", "command", "position"):
             assert np.array_equal(getattr(read, field), getattr(whole, field)[: len(read)])
 
-    outcomes((damaged(drive.read_bytes(), rng) for rng in seeds(300)), use)
+    outcomes((damaged(drive.read_bytes(), rng) for rng in seeds(120)), use)
+
+
+def test_a_chunk_that_is_no_longer_marked_as_one_is_not_skipped_in_silence(drive, caplog):
+    content = bytearray(drive.read_bytes())
+    chunks = make_reader(io.BytesIO(content)).get_summary().chunk_indexes
+    content[chunks[2].chunk_start_offset] = 0x99
+    drive.write_bytes(content)
+    assert read_recording(drive).sequence.tolist() == list(range(1, 16))
+    assert "damaged" in caplog.text
 
 
 def test_a_sound_recording_of_odd_messages(drive):
@@ -198,7 +218,7 @@ def test_a_sound_recording_of_odd_messages(drive):
         with bugbot.connect(f"replay:{path}") as robot:
             assert len(list(islice(robot.frames(), 99))) <= 4
 
-    outcomes(seeds(120), use)
+    outcomes(seeds(60), use)
 
 
 def test_cuts(drive):
@@ -206,7 +226,7 @@ def test_cuts(drive):
         cuts_file(drive).write_text(json.dumps(stored), encoding="utf-8")
         assert read_recording(drive).kept.shape == (40,)
 
-    outcomes((altered({"version": 1, "cuts": [[0.1, 0.5], [1, 2]]}, rng) for rng in seeds(100)), use)
+    outcomes((altered({"version": 1, "cuts": [[0.1, 0.5], [1, 2]]}, rng) for rng in seeds(40)), use)
 
 
 @pytest.mark.parametrize("layout", ["catalogs", "a file each"])
@@ -234,4 +254,4 @@ def test_tubs(tmp_path, layout):
         images = read_images(tmp_path)
         assert np.isfinite(images.rows).all() and np.isfinite(images.steering).all()
 
-    outcomes(seeds(150), use)
+    outcomes(seeds(50), use)

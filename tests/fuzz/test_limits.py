@@ -66,6 +66,8 @@ def worlds():
     yield b"a." * 100_000 + b"a = 1"
     yield b"[" + b'"a" . ' * 500_000 + b"a]"
     yield b"size = [" + b"9" * 1_000_000 + b", 1]"
+    scribble = [[100 + n * n % 8009, 100 + n**3 % 8011] for n in range(20_000)]
+    yield f"[track]\ncentre = {scribble}".encode()
 
 
 def models():

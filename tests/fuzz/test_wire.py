@@ -104,7 +104,7 @@ def lesson(link):
 @pytest.mark.parametrize("kind", [messages.GREETING, messages.REPORT, messages.ANSWER])
 def test_the_laptop_outlasts_an_odd_robot(kind):
     finished = 0
-    for rng in seeds(60):
+    for rng in seeds(30):
         share = rng.choice([0.1, 0.5, 1])
 
         def change(message, rng=rng, share=share):

@@ -14,6 +14,8 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 MOST_GROWTH = 11  # in time, for ten times the input
@@ -139,8 +141,9 @@ def time_command(line: str, expected: str, n: int) -> tuple[float, float]:
 
 
 def time_call(setup: str, call: str, n: int) -> tuple[float, float]:
-    _, megabytes, printed = run([sys.executable, "-c", _TIMED.format(setup, call).format(n=n)])
-    return float(printed.split()[-1]), megabytes
+    """The best of three, since some calls are over in a few milliseconds."""
+    runs = [run([sys.executable, "-c", _TIMED.format(setup, call).format(n=n)]) for _ in range(3)]
+    return min((float(printed.split()[-1]), megabytes) for _, megabytes, printed in runs)
 
 
 def time_bridge(watchers: int, seconds: int = 10) -> tuple[float, float]:
@@ -184,18 +187,19 @@ def main() -> None:
         watch(options.watch[0], int(options.watch[1]), int(options.watch[2]))
         return
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    jobs = [(name, sizes, time_command, rest) for name, sizes, *rest in COMMANDS]
-    jobs += [(name, sizes, time_call, rest) for name, sizes, *rest in CALLS]
-    jobs.append(("serve, watchers", WATCHERS, time_bridge, []))
+    jobs: list[tuple[str, tuple[int, int], Callable[[int], tuple[float, float]]]] = []
+    jobs += [(name, sizes, partial(time_command, line, words)) for name, sizes, line, words in COMMANDS]
+    jobs += [(name, sizes, partial(time_call, setup, call)) for name, sizes, setup, call in CALLS]
+    jobs.append(("serve, watchers", WATCHERS, time_bridge))
     too_slow = []
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(options.folder or scratch)
         make_inputs()
         print("| Job | Sizes | CPU seconds | Growth | Peak MB |\n|---|---|---|---|---|")
-        for name, (small, large), measure, details in jobs:
+        for name, (small, large), measure in jobs:
             if options.words and not any(word in name for word in options.words):
                 continue
-            (took, used), (took_more, used_more) = measure(*details, small), measure(*details, large)
+            (took, used), (took_more, used_more) = measure(small), measure(large)
             print(
                 f"| {name} | {small:,} / {large:,} | {took:.2f} / {took_more:.2f} | "
                 f"{took_more / took:.1f}x | {used:.0f} / {used_more:.0f} |",

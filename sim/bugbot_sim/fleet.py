@@ -79,7 +79,8 @@ class Fleet:
             # In one world they can all be measured at once, which is far quicker.
             doubtful = np.flatnonzero(self.worlds[0].clearance(*poses[:2]) < RADIUS).tolist()
         for robot in doubtful:
-            self.worlds[robot].check_pose(*(float(part[robot]) for part in poses))
+            at_x, at_y, facing = (float(part[robot]) for part in poses)
+            self.worlds[robot].check_pose(at_x, at_y, facing)
         self._put(*poses)
 
     def ray_lengths(self) -> Floats:

@@ -1,7 +1,7 @@
 """The keys and the screen of `bugbot collect`."""
 
 from bugbot.collecting_by_hand import CollectingSession
-from bugbot.data.samples import LONGEST_LABEL
+from bugbot.data.cells import LONGEST_LABEL
 from bugbot.errors import DataError
 from bugbot.frame import Frame
 

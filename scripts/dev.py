@@ -47,7 +47,7 @@ def install(extras: str, environment: Path = VENV) -> None:
     except SystemExit:
         sys.exit(
             "The install failed. Check the internet, and try again. If it wants a compiler or finds no "
-            f"mpy-cross, delete {environment} and use Python 3.14 (on Windows the 64-bit one, not the ARM64 one)."
+            f"mpy-cross, delete {environment} and use Python 3.14 (on Windows for x64, not for ARM64)."
         )
     done.touch()
 

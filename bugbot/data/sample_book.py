@@ -37,6 +37,7 @@ class SampleBook:
         self.revision = 0  # changes whenever the rows' numbers do
         self.lock = threading.RLock()  # hold it to read several things as they were at one moment
         self._undo: list[tuple[int, bytes]] = []  # how many bytes to keep, and what followed them
+        self._seen = (0, 0)  # the file's size and time when we last read or wrote it
         self._open()
 
     def begin_burst(self) -> None:

@@ -10,9 +10,7 @@ from .options import FILE
 @click.command("world")
 @click.argument("centre", metavar="CENTRE.csv", type=FILE)
 @click.option("-o", "--output", required=True, type=FILE, metavar="W.toml", help="The world to write.")
-@click.option(
-    "--width", type=float, metavar="CM", help="Of the road.  [default: 30, or less to fit]"
-)
+@click.option("--width", type=float, metavar="CM", help="Of the road.  [default: 30, or less to fit]")
 def command(centre: Path, output: Path, width: float | None) -> None:
     """Make a world from a circuit's centre line.
 

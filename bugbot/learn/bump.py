@@ -33,7 +33,7 @@ class Templates:
     """Some bumps, made ready for finding the one that is closest to a net's outputs."""
 
     def __init__(self, rows: Floats) -> None:
-        self._columns = rows.T.copy()
+        self._rows, self._columns = rows, rows.T.copy()
         self._half_sizes = np.vecdot(rows, rows) / 2
 
     def closest(self, outputs: Floats) -> Any:
@@ -46,15 +46,19 @@ class Templates:
         likeness -= self._half_sizes
         return likeness.argmax(-1)
 
+    def match(self, outputs: Floats) -> tuple[NDArray[np.intp], Floats]:
+        """As `best_match`."""
+        best = self.closest(outputs)
+        errors = outputs - self._rows.take(best, axis=0)
+        return best, np.einsum("ij,ij->i", errors, errors)
+
 
 def best_match(outputs: Floats, templates: Floats) -> tuple[NDArray[np.intp], Floats]:
     """For each row of outputs, the index of the closest template and the squared error against it.
 
     That error is Pomerleau's OARE, the output appearance reliability estimate.
     """
-    best = Templates(templates).closest(outputs)
-    errors = outputs - templates.take(best, axis=0)
-    return best, np.einsum("ij,ij->i", errors, errors)
+    return Templates(templates).match(outputs)
 
 
 def rebuilding_error(inputs: Floats, rebuilt: Floats) -> Floats:
@@ -77,4 +81,4 @@ class Trust:
 
     def confidence(self, oare: Floats, irre: Floats) -> Floats:
         """From 0 to 1, by the worse of the two errors."""
-        return np.asarray(1 / (1 + np.maximum(oare / self.oare, irre / self.irre) ** 4))
+        return np.asarray(1 / (1 + np.minimum(np.maximum(oare / self.oare, irre / self.irre), 1e6) ** 4))

@@ -79,7 +79,8 @@ class Steering:
             nonsense = scale(_nonsense(round(_NONSENSE * len(x)), rng))
             x = np.concatenate([x, nonsense])
             answers = np.concatenate([answers, np.tile(bump.shrug(), (len(nonsense), 1))], dtype=np.float32)
-        wanted = np.hstack([answers, x * rebuilding_gain(x.shape[1])])
+        wanted = np.hstack([answers, x])
+        wanted[:, bump.OUTPUTS :] *= rebuilding_gain(x.shape[1])
 
         batch = self.batch or int(np.clip(len(x) // 16, 16, 256))
         epochs = self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS))
@@ -176,7 +177,7 @@ class Steering:
         """Each row's answer, OARE and IRRE."""
         x = self.scaling(rows)
         _, outputs = self.net.forward(x)
-        best, oare = bump.best_match(outputs[:, : bump.OUTPUTS], _templates())
+        best, oare = self._templates.match(outputs[:, : bump.OUTPUTS])
         irre = bump.rebuilding_error(x, outputs[:, bump.OUTPUTS :] / rebuilding_gain(self.inputs))
         return self._answers[best], oare, irre
 

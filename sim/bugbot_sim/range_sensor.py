@@ -69,7 +69,8 @@ class RangeSensor:
         headroom = self._index.heights[walls] - SENSOR_HEIGHT
         hits = (distances * self._slopes <= headroom) & (distances > 0)
         lengths = self._no_walls.copy()
-        np.minimum.at(lengths.ravel(), zones[hits], (distances * self._stretches)[hits])
+        found = np.where(hits, distances * self._stretches, NO_RETURN)
+        np.minimum.at(lengths.ravel(), zones.ravel(), found.ravel())
 
         if self._any_low_box:  # a ray that clears the side of a low box may come down on its top
             to_top = headroom / self._slopes
@@ -101,7 +102,7 @@ class RangeSensor:
 
 def _crossings(seen: Points) -> tuple[Ints, Ints, Floats]:
     """The column, wall and distance of every crossing. `seen` is (2, walls), measured from the eye."""
-    sides = seen.view(float).reshape(-1, 2).dot(_LEFT_OF_COLUMNS).reshape(2, -1)
+    sides = (seen.view(float).reshape(-1, 2) @ _LEFT_OF_COLUMNS).reshape(2, -1)
     start_sides, end_sides = sides[0], sides[1]
     # A wall crosses a line if its ends lie on opposite sides. One seen exactly edge-on does not.
     (pairs,) = (start_sides * end_sides < -1e-18).nonzero()

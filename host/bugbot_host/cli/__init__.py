@@ -6,6 +6,7 @@ Those modules import the library inside their functions, so that `bugbot --help`
 import importlib
 import io
 import logging
+import os
 import sys
 from typing import Any
 
@@ -72,6 +73,8 @@ def main() -> None:
     Example:
       bugbot demo
     """
+    # Our nets are small, so numpy's threads only wait for each other, and for long on a busy laptop.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows, output to a file is not UTF-8 unless told

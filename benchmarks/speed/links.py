@@ -50,8 +50,12 @@ def serial_receive() -> str:
         closing(SerialLink(os.ttyname(port))) as link,
     ):
 
+        def write(stream: bytes) -> None:
+            robot.write(stream)
+            robot.flush()
+
         def send(stream: bytes) -> None:
-            threading.Thread(target=lambda: (robot.write(stream), robot.flush()), daemon=True).start()
+            threading.Thread(target=write, args=[stream], daemon=True).start()
 
         def ours() -> int:
             send(long_stream)

@@ -47,7 +47,7 @@ def scikit_learn(size: Size, x: Array, targets: Array) -> Any:
 
 
 def pytorch(size: Size, x: Array, targets: Array) -> Any:
-    """Fused Adam and plain indexing, which are much quicker than the defaults and a DataLoader."""
+    """Fused Adam and plain indexing, in place of the defaults and a DataLoader."""
     torch.manual_seed(0)
     outputs = size.outputs if targets.ndim == 1 else targets.shape[1]
     loss = torch.nn.functional.cross_entropy if targets.ndim == 1 else torch.nn.functional.mse_loss

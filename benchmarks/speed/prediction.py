@@ -17,7 +17,7 @@ SIZE = Size(2000, 16, 32, 30, 10, 256)
 
 
 def in_pytorch(net: Net, scale: Any, outputs: int) -> Callable[[Array], Any]:
-    """Bare tensor calls with the scaling folded into the weights, which is twice as quick as a Module."""
+    """Bare tensor calls with the scaling folded into the weights, which is quicker than a Module."""
     w1, b1 = net.w1 / scale.spread[:, None], net.b1 - (scale.centre / scale.spread) @ net.w1
     first, first_bias, second, second_bias = (
         torch.tensor(part.T.copy(), dtype=torch.float32)

@@ -6,6 +6,7 @@ from bugbot_firmware.dimensions import COLUMN_ANGLES, SENSOR_AHEAD
 from bugbot_sim.geometry import Floats, as_points, cross
 from bugbot_sim.world import World
 
+COLUMNS = np.array(COLUMN_ANGLES)
 REACH = 102.0  # cm; beyond this the level rows see only the mat, so no peer need look further
 
 
@@ -32,6 +33,3 @@ def sees_truly(world: World, pose: tuple[float, float, float], ranges: Floats, a
     hits = (cross(rays, starts) * cross(rays, ends) <= 0) & (distances > 0)
     truth = np.where(hits, distances, REACH).min(axis=1).clip(max=REACH)
     return bool(np.median(abs(np.minimum(ranges, REACH) - truth) / (truth + 20)) < 0.06)
-
-
-COLUMNS = np.array(COLUMN_ANGLES)

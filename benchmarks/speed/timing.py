@@ -10,7 +10,7 @@ class Job(NamedTuple):
 
     work: Callable[[], Any]
     check: Callable[[Any], Any]
-    count: int = 1  # the steps or calls in one `work`
+    steps: int = 1  # the steps or calls in one `work`
 
 
 def best_times(
@@ -22,7 +22,7 @@ def best_times(
         for name, job in jobs.items():
             began = clock()
             result = job.work()
-            times[name].append((clock() - began) / job.count)
+            times[name].append((clock() - began) / job.steps)
             if not job.check(result):
                 raise RuntimeError(f"{name} did not do the work that was timed.")
     return {name: min(each) for name, each in times.items()}

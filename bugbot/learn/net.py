@@ -120,10 +120,15 @@ def softmax_loss(outputs: Array, right: Array) -> tuple[float, Array]:
 def squared_loss(outputs: Array, targets: Array) -> tuple[float, Array]:
     """The sum of a row's squared errors, averaged over the rows."""
     outputs -= targets
-    errors = outputs.ravel("K")
-    loss = float(errors.dot(errors)) / len(outputs)
-    outputs *= 2 / len(outputs)
-    return loss, outputs
+    return squared_errors(outputs)
+
+
+def squared_errors(errors: Array) -> tuple[float, Array]:
+    """`squared_loss`, for outputs from which the targets have been taken already."""
+    flat = errors.ravel("K")
+    loss = float(flat.dot(flat)) / len(errors)
+    errors *= 2 / len(errors)
+    return loss, errors
 
 
 def tanh_loss(outputs: Array, targets: Array, flat_spot: float = 0.0) -> tuple[float, Array]:

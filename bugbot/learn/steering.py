@@ -12,7 +12,7 @@ from bugbot.data.columns import READING_NAMES
 from bugbot.errors import DataError, ModelError
 from bugbot.learn import bump, model_file, scaling
 from bugbot.learn.classifier import LIMITS
-from bugbot.learn.net import Array, Net, squared_loss
+from bugbot.learn.net import Array, Loss, Net, squared_errors, squared_loss
 from bugbot.learn.ranges import are_ranges
 from bugbot.learn.samples import LARGEST_READING, as_numbers, evenly, training_rows
 from bugbot.learn.training import Adam, OnEpoch, train
@@ -27,7 +27,8 @@ _NEAR, _FAR = 6.0, 85.0  # cm; anything further reads like a dropped zone, and m
 _REBUILDING = 0.1  # scales the rebuilt inputs down, so that most of the net's effort goes to steering
 _NONSENSE = 0.08  # extra rows, as a share, on which the net learns to shrug
 _BLOCKED = 28.0  # cm; a wall square across the way, and this near, is not a bend
-_SAMPLE_NUMBERS, _LEAST_SAMPLE = 20_000 * READINGS, 2000
+_SAMPLE_NUMBERS, _LEAST_SAMPLE = 20_000 * READINGS, 1000
+_MOST_COPIED = 4_000_000  # numbers; a larger table of inputs is not held twice
 
 
 class Steering:
@@ -79,18 +80,17 @@ class Steering:
             nonsense = scale(_nonsense(round(_NONSENSE * len(x)), rng))
             x = np.concatenate([x, nonsense])
             answers = np.concatenate([answers, np.tile(bump.shrug(), (len(nonsense), 1))], dtype=np.float32)
-        wanted = np.hstack([answers, x])
-        wanted[:, bump.OUTPUTS :] *= rebuilding_gain(x.shape[1])
 
         batch = self.batch or int(np.clip(len(x) // 16, 16, 256))
         epochs = self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS))
-        net = Net.random(x.shape[1], self.hidden or _HIDDEN, wanted.shape[1], rng)
+        net = Net.random(x.shape[1], self.hidden or _HIDDEN, bump.OUTPUTS + x.shape[1], rng)
         net.w2 *= 0.1  # a bump is mostly zeros, so start quietly
         draft = Steering()  # a cancelled training must leave this model as it was
         draft._adopt(net, scale, low, high, names)
+        loss, wanted = _loss_and_targets(x, answers)
         self.losses = train(
             Adam(net, _RATE),
-            squared_loss,
+            loss,
             x,
             wanted,
             epochs=epochs,
@@ -232,6 +232,22 @@ def check_examples(X: ArrayLike, steering: ArrayLike) -> tuple[Array, Array]:
 def are_robot_readings(rows: Array, names: list[str] | None) -> bool:
     """Whether these are known to be the robot's 16 readings: by their names, and by their look."""
     return names == ROBOT_INPUTS and are_ranges(rows)
+
+
+def _loss_and_targets(x: Array, answers: Array) -> tuple[Loss, Array]:
+    """The loss and the targets that teach a net to give these answers, and to rebuild its inputs."""
+    gain = rebuilding_gain(x.shape[1])
+    if x.size <= _MOST_COPIED:
+        return squared_loss, np.hstack([answers, x * gain])
+
+    def loss(outputs: Array, rows: Array) -> tuple[float, Array]:
+        rebuilt = x.take(rows, axis=0)
+        rebuilt *= gain
+        outputs[:, : bump.OUTPUTS] -= answers.take(rows, axis=0)
+        outputs[:, bump.OUTPUTS :] -= rebuilt
+        return squared_errors(outputs)
+
+    return loss, np.arange(len(x))
 
 
 def _enough(rows: Array) -> int:

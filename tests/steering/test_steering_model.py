@@ -112,3 +112,10 @@ def test_misuse_is_named(servo):
         bugbot.Steering().predict([1])
     with pytest.raises(ModelError, match="hidden"):
         bugbot.Steering(hidden=0)
+
+
+def test_a_table_too_large_to_copy_teaches_the_same_net(monkeypatch):
+    x = np.random.default_rng(0).normal(size=(200, 5))
+    copied = bugbot.Steering(8, 5, 32).fit(x, x[:, 0])
+    monkeypatch.setattr("bugbot.learn.steering._MOST_COPIED", 0)
+    assert np.array_equal(bugbot.Steering(8, 5, 32).fit(x, x[:, 0]).net.weights, copied.net.weights)

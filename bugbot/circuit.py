@@ -11,6 +11,7 @@ import numpy as np
 from bugbot.data.columns import data_columns, name_key
 from bugbot.data.sheet import Sheet
 from bugbot.errors import DataError
+from bugbot_sim.errors import WorldError
 from bugbot_sim.geometry import Points, as_points, blocks
 from bugbot_sim.smoothing import sharpest_curvature, smooth_loop
 from bugbot_sim.tracks import centre_line, world_round
@@ -35,7 +36,16 @@ def circuit_world(path: str | os.PathLike[str], width: float | None = None) -> W
         raise DataError(
             f"A road {width:g} cm wide does not suit a BugBot. Give {WIDTHS[0]:g} to {WIDTHS[1]:g}."
         )
-    loop = smooth_loop(_read_loop(path))
+    try:
+        return _world_along(smooth_loop(_read_loop(path)), width, path)
+    except WorldError as error:
+        raise DataError(
+            f"{path}: its points make no road. Check that they are in driving order, go round once, "
+            "and that none is far out of line."
+        ) from error
+
+
+def _world_along(loop: Points, width: float | None, path: Path) -> World:
     if not abs(np.diff(loop)).sum() * sharpest_curvature(loop) * TIGHTEST_BEND <= MAX_LAP:
         raise DataError(
             f"{path} has a corner so sharp that the lap would be over {MAX_LAP / 100:,.0f} m. "

@@ -77,7 +77,8 @@ class IntegerNet:
             total = (words[row + 1 + inputs] - zero) * one
             for index in range(inputs):
                 total += (words[row + 1 + index] - zero) * (work[inputs_at + index] - work_zero)
-            work[inputs_at + inputs + unit] = (total >> (words[row] & 31)) + work_zero
+            # Only a damaged net overflows, and the mask keeps even its sums inside a word.
+            work[inputs_at + inputs + unit] = ((total >> (words[row] & 31)) + work_zero) & 0x3FFFFFFF
             row += inputs + 2
         return None
 

@@ -115,7 +115,8 @@ def test_circuits(tmp_path):
         path.write_bytes(text)
         assert 100 < circuit_world(path).track.length < 110_000
 
-    outcomes((mistyped(line.encode(), rng) for rng in seeds(40)), use)
+    far_out = [line.replace("90.0,0.0", f"90.0,1e{power}").encode() for power in (4, 6, 8, 20)]
+    outcomes(chain(far_out, (mistyped(line.encode(), rng) for rng in seeds(40))), use)
 
 
 def extremes(value, numbers):

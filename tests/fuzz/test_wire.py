@@ -180,6 +180,8 @@ def test_a_spoilt_net_is_refused_or_drives_within_the_rules(kind):
     for rng in seeds(80):
         start, size = rng.choice([(0, 8), (0, len(packed)), (rules - 300, 300), (rules, 36)])
         net = packed[:start] + damaged(packed[start : start + size], rng) + packed[start + size :]
+        if rng.random() < 0.1:  # every weight, shift and table entry at random
+            net = packed[:8] + rng.randbytes(rules - 8) + packed[rules:]
         bench = Bench()
         client = Client(bench)
         for at in range(0, len(net), 500):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-HEAVY = {"numpy", "matplotlib", "rich", "mcap", "zmq", "PIL", "starlette"}
+HEAVY = {"numpy", "rich", "mcap", "zmq", "PIL", "starlette"}
 
 
 @pytest.mark.parametrize(

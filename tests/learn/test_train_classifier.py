@@ -104,7 +104,7 @@ def test_the_report_lands_beside_the_model_and_keeps_labels_as_text(cli, tmp_pat
     cli("train", "classifier", "s.csv", "-o", "net.json", "--report")
     page = (tmp_path / "net.html").read_text("utf-8")
     assert all(f"<td>{label}</td>" in page for label in ("&lt;b&gt;", "$\\x$", "=1+1"))
-    assert page.count("<img") == 3
+    assert page.count("<img") == 2 and page.count(">&lt;b&gt;</th>") == 2
 
 
 @pytest.mark.parametrize("report", ["s.csv", "net.json", "missing/r.html"])

@@ -113,6 +113,17 @@ def test_a_crash_is_placed_and_drawn(model):
     assert league_picture(result) != marked
 
 
+def test_names_that_the_font_lacks_are_drawn_plainly(model):
+    result = league.run_league({"a": model}, [generate_track(500)], 1)
+
+    def drawn(*names):
+        standings = [replace(result.standings[0], name=name) for name in names]
+        return league_picture(replace(result, standings=standings))
+
+    assert drawn("Zoë") == drawn("Zoe") != drawn("Zo?")
+    assert drawn("左", "右") == drawn("?", "?") != drawn("?")  # each keeps its own numbered key
+
+
 def test_a_crossing_adds_no_distance(model):
     angle = np.linspace(0, 2 * np.pi, 120, endpoint=False) - 0.5
     track = Track(np.column_stack([200 + 150 * np.sin(angle), 150 + 75 * np.sin(2 * angle)]), 30)

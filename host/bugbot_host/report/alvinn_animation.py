@@ -3,60 +3,57 @@
 import io
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from PIL import Image  # comes with matplotlib
+from PIL import Image
 
 from bugbot import alvinn
 from bugbot.data.mat import DIRECTIONS, RoadSet
 
-from .alvinn_pictures import draw_weights, spread_out, weight_sheet
-from .pictures import drawing
+from .alvinn_pictures import draw_weights, spread_out
+from .drawing import BLUE, BLUES, ORANGE, Box, Canvas, Line, Plot, span
+from .pictures import epochs_of
 
 _FRAME_MS, _LAST_FRAME_MS = 250, 2500
 _MOST_IMAGES = 250
+_WIDTH, _HEIGHT = 920, 570
+_WANTED, _OUTPUTS, _ERRORS = Box(30, 30, 250, 210), Box(312, 30, 250, 210), Box(630, 30, 270, 210)
+_WEIGHTS = Box(0, 296, _WIDTH, 274)
 
 
 def animation(training: alvinn.Training, roads: RoadSet) -> bytes:
     """A GIF that loops."""
     chosen = np.array(spread_out(roads, _MOST_IMAGES))
     chosen = chosen[np.argsort(roads.positions[chosen])]
-    desired, epochs = alvinn.desired_outputs(roads)[chosen], np.arange(1, len(training.tss) + 1)
-    with drawing(8.4, 5.2) as figure:
-        panels = figure.subplot_mosaic([["wanted", "outputs", "errors"], ["weights"] * 3])
-        for name, title in [("wanted", "the bumps that we want"), ("outputs", "the net's outputs")]:
-            extent = (0.5, DIRECTIONS + 0.5, len(chosen), 0)
-            outputs = panels[name].imshow(
-                desired, cmap="Blues", vmin=-1, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
-            )
-            panels[name].set(title=title, xlabel="output", yticks=[])
-        panels["wanted"].set_ylabel("images, sorted by direction")
-        weights = draw_weights(panels["weights"], training.net, "weights (red is positive, blue negative)")
-        (tss,) = panels["errors"].plot(epochs, training.tss, label="TSS")
-        (cv_tss,) = panels["errors"].plot(epochs[: len(training.cv_tss)], training.cv_tss, label="CV TSS")
-        panels["errors"].set(xlabel="epoch", ylim=(0, None))
-        panels["errors"].legend(loc="upper right")
-        clock = panels["errors"].set_title("epoch")
+    curves = [(training.tss, Line(BLUE)), (training.cv_tss, Line(ORANGE))]
+    limits = span(0, len(training.tss)), (0, span(0, training.tss, training.cv_tss)[1])
 
-        # Draw what never changes once, and only the moving parts for each frame.
-        moving = (outputs, weights, tss, cv_tss, clock)
-        for part in moving:
-            part.set_animated(True)
-        clock.set_text(" ")
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        still = canvas.copy_from_bbox(figure.bbox)  # type: ignore[no-untyped-call]
-        frames = []
-        for epoch, net in (training.snapshots or {len(epochs): training.net}).items():
-            outputs.set_data(alvinn.forward(net, roads.patterns[chosen])[1])
-            weights.set_data(weight_sheet(net))
-            for line, errors in [(tss, training.tss[:epoch]), (cv_tss, training.cv_tss[:epoch])]:
-                line.set_data(epochs[: len(errors)], errors)
-            clock.set_text(f"epoch {epoch}")
-            canvas.restore_region(still)  # type: ignore[no-untyped-call]
-            for part in moving:
-                figure.draw_artist(part)
-            frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))  # type: ignore[no-untyped-call]
+    # Draw what never changes once, and only the moving parts for each frame.
+    still = Canvas(_WIDTH, _HEIGHT)
+    for box, title in [(_WANTED, "the bumps that we want"), (_OUTPUTS, "the net's outputs")]:
+        _draw_title(still, box, title)
+        Plot(still, box.inset(bottom=-1), (0.5, DIRECTIONS + 0.5), (0, 1)).x_axis("output")
+    still.text_upwards((14, _WANTED.at(0, 0.5)[1]), "images, sorted by direction")
+    still.image(_WANTED, alvinn.desired_outputs(roads)[chosen], BLUES)
+    axes = Plot(still, _ERRORS, *limits)
+    axes.y_axis("", grid=False)
+    axes.x_axis("epoch")
+    still.legend(_ERRORS.at(0.8, 0), {"TSS": curves[0][1], "CV TSS": curves[1][1]}, across=1)
+
+    frames = []
+    for epoch, net in (training.snapshots or {len(training.tss): training.net}).items():
+        canvas = Canvas(_WIDTH, _HEIGHT)
+        canvas.paste(canvas.box, still)
+        canvas.image(_OUTPUTS, alvinn.forward(net, roads.patterns[chosen])[1], BLUES)
+        draw_weights(canvas, _WEIGHTS, net, "weights (red is positive, blue negative)")
+        _draw_title(canvas, _ERRORS, f"epoch {epoch}")
+        for errors, style in curves:
+            Plot(canvas, _ERRORS, *limits).draw(epochs_of(errors[:epoch]), errors[:epoch], style)
+        frames.append(canvas.finished())
     return _gif(frames)
+
+
+def _draw_title(canvas: Canvas, box: Box, title: str) -> None:
+    x, y = box.at(0.5, 0)
+    canvas.text((x, y - 15), title, size=17)
 
 
 def _gif(frames: list[Image.Image]) -> bytes:

@@ -1,24 +1,44 @@
 """The still pictures of the ALVINN report, each as PNG bytes. Images are numbered from 1."""
 
+import math
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 
 from bugbot import alvinn
 from bugbot.data.mat import DIRECTIONS, RoadSet
 from bugbot.learn.net import Array, Net
 from bugbot.learn.retina import COLUMNS, ROWS, as_images
 
-from .pictures import BLUE, COLOURS, GREEN, INK, ORANGE, RED, drawing, png
+from .drawing import (
+    BLUE,
+    BLUE_TO_RED,
+    COLOURS,
+    DASHED,
+    GREEN,
+    GREY,
+    GREYS,
+    ORANGE,
+    RED,
+    Box,
+    Canvas,
+    Line,
+    Mark,
+    Plot,
+    round_ticks,
+    span,
+)
+from .pictures import PAGE_WIDTH, epochs_of
 
 OUTPUTS = np.arange(1, DIRECTIONS + 1)
 STEERING = "output (1 is hard left, 30 is hard right)"
 MOST_SHOWN = 14
-_GAP = 3  # pixels between the tiles of a sheet
-_STRIP = 13  # pixels under a tile, for its bump
+_ACROSS = 7
+_ZOOM = 4  # pixels of the picture for each pixel of a road
+_TILE_WIDTH, _TILE_HEIGHT = COLUMNS * _ZOOM + 7, ROWS * _ZOOM + 28  # with a gap and a title
+_STRIP = 62  # pixels under a tile, for its bump
+_GAP = 3  # cells between the units of a weight sheet
 
 
 def spread_out(roads: RoadSet, count: int) -> list[int]:
@@ -27,24 +47,24 @@ def spread_out(roads: RoadSet, count: int) -> list[int]:
     return [int(place) for place in np.linspace(0, total - 1, min(count, total))]
 
 
-def draw_roads(
-    axes: Axes, images: Array, titles: Sequence[str], curves: Mapping[str, Array], across: int
-) -> None:
-    """Images in a grid, each above its curves, which are rows of 30 outputs by colour.
+def _draw_road(canvas: Canvas, panel: Box, image: Array, title: str) -> Box:
+    """An image under its title, at the top left of the panel. Returns where the image is."""
+    box = Box(round(panel.left) + 3, round(panel.top) + 24, COLUMNS * _ZOOM, ROWS * _ZOOM)
+    canvas.text((box.at(0.5, 0)[0], box.top - 12), title, size=14)
+    canvas.image(box, image, GREYS)
+    return box
 
-    One plot holds them all, which draws far faster than a plot for each.
-    """
-    height = ROWS + 7 + (_STRIP + 2 if curves else 0)
-    for number, (image, title) in enumerate(zip(images, titles, strict=True)):
-        left, top = number % across * (COLUMNS + _GAP), number // across * height
-        extent = (left, left + COLUMNS, top + ROWS, top)
-        axes.imshow(image, cmap="gray", vmin=-1, vmax=1, extent=extent, interpolation="nearest")
-        axes.text(left + COLUMNS / 2, top - 1.5, title, ha="center", size=9)
+
+def _roads(images: Array, titles: Sequence[str], curves: Mapping[str, Array]) -> bytes:
+    """Images in a grid, each above its curves, which are rows of 30 outputs by colour."""
+    across, down = min(len(images), _ACROSS), math.ceil(len(images) / _ACROSS)
+    canvas = Canvas(across * _TILE_WIDTH, down * (_TILE_HEIGHT + (_STRIP if curves else 0)))
+    for number, panel in enumerate(canvas.box.grid(across, down)[: len(images)]):
+        box = _draw_road(canvas, panel, images[number], titles[number])
+        strip = Plot(canvas, Box(*box.at(0, 1), box.width, _STRIP), (0, DIRECTIONS + 1), (-1.2, 1.3))
         for colour, rows in curves.items():
-            axes.plot(left + 0.5 + OUTPUTS, top + ROWS + 2 + _STRIP * (1 - rows[number]) / 2, color=colour)
-    down = -(-len(images) // across)
-    axes.set(xlim=(-1, across * (COLUMNS + _GAP) - 2), ylim=(down * height - 5, -6))
-    axes.set_axis_off()
+            strip.draw(OUTPUTS, rows[number], Line(colour))
+    return canvas.png()
 
 
 def gallery(roads: RoadSet, chosen: Sequence[int], outputs: Array | None = None) -> bytes:
@@ -52,13 +72,15 @@ def gallery(roads: RoadSet, chosen: Sequence[int], outputs: Array | None = None)
     curves = {GREEN: alvinn.desired_outputs(roads)[list(chosen)]}
     if outputs is not None:
         curves[BLUE] = outputs[list(chosen)]
-    with drawing(9, 2 * -(-len(chosen) // 7)) as figure:
-        titles = [f"image {number + 1}" for number in chosen]
-        draw_roads(figure.add_subplot(), roads.images[list(chosen)], titles, curves, min(7, len(chosen)))
-        return png(figure)
+    return _roads(roads.images[list(chosen)], [f"image {number + 1}" for number in chosen], curves)
 
 
-def weight_sheet(net: Net) -> Array:
+def shifted_roads(shifts: Sequence[int]) -> bytes:
+    images = np.array([alvinn.trapezoid_road(shift) for shift in shifts])
+    return _roads(images, [f"shift {shift}" for shift in shifts], {})
+
+
+def _weight_sheet(net: Net) -> Array:
     """Each hidden unit's input weights as an image, above its output weights. Each layer's largest is 1."""
     sheet = np.full((ROWS + 6, net.hidden, COLUMNS + _GAP), np.nan)
     inputs = as_images(net.w1.T) / (np.quantile(np.abs(net.w1), 0.995) or 1)
@@ -67,99 +89,104 @@ def weight_sheet(net: Net) -> Array:
     return sheet.reshape(ROWS + 6, -1)[:, :-_GAP]
 
 
-def draw_weights(axes: Axes, net: Net, title: str) -> AxesImage:
-    shown = axes.imshow(weight_sheet(net), cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
-    middles = np.arange(net.hidden) * (COLUMNS + _GAP) + COLUMNS / 2
-    axes.set_xticks(middles, [f"unit {unit + 1}" for unit in range(net.hidden)])
-    axes.set_yticks([ROWS / 2, ROWS + 3.5], ["in", "out"])
-    axes.set_title(title, size=10)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    return shown
+def draw_weights(canvas: Canvas, panel: Box, net: Net, title: str) -> None:
+    sheet = _weight_sheet(net)
+    rows, columns = sheet.shape
+    plot = Plot(canvas, panel.inset(36, 26, 12, 26).fit(columns, rows), (0, columns), (rows, 0))
+    canvas.image(plot.box, sheet, BLUE_TO_RED)
+    x, y = plot.box.at(0.5, 0)
+    canvas.text((x, y - 14), title)
+    for name, row in [("in", ROWS / 2), ("out", ROWS + 4)]:
+        x, y = plot.at(0, row)
+        canvas.text((x - 5, y), name, "rm")
+    for unit in range(net.hidden):
+        x, y = plot.at(unit * (COLUMNS + _GAP) + COLUMNS / 2, rows)
+        canvas.text((x, y + 13), f"unit {unit + 1}", size=14)
 
 
 def weights(nets: Mapping[str, Net]) -> bytes:
-    with drawing(9, 1.8) as figure:
-        for place, (title, net) in enumerate(nets.items(), start=1):
-            draw_weights(figure.add_subplot(1, len(nets), place), net, title)
-        return png(figure)
+    canvas = Canvas(PAGE_WIDTH, 180)
+    for panel, (title, net) in zip(canvas.box.grid(len(nets)), nets.items(), strict=True):
+        draw_weights(canvas, panel, net, title)
+    return canvas.png()
 
 
 def decays(by_decay: Mapping[float, alvinn.Training]) -> bytes:
-    with drawing(9, 3.2) as figure:
-        left = figure.add_subplot(121, xlabel="epoch", ylabel="training TSS", yscale="log")
-        right = figure.add_subplot(122, xlabel="epoch", ylabel="CV TSS", sharey=left)
-        for decay, training in by_decay.items():
-            epochs = range(1, len(training.tss) + 1)
-            left.plot(epochs, training.tss, label=f"decay {decay:g}")
-            right.plot(epochs, training.cv_tss)
-        left.minorticks_off()
-        left.yaxis.set_major_formatter("{x:g}")
-        figure.legend(loc="outside upper center", ncols=len(by_decay))
-        return png(figure)
+    """The scale up the side is logarithmic: we plot the power of ten."""
+    styles = {f"decay {decay:g}": Line(colour) for decay, colour in zip(by_decay, cycle(COLOURS))}
+    errors = {
+        "training TSS": [training.tss for training in by_decay.values()],
+        "CV TSS": [training.cv_tss for training in by_decay.values()],
+    }
+    powers = {name: np.log10(np.maximum(curves, 1e-12)) for name, curves in errors.items()}
+    low, high = span(*powers.values())
+    low = min(low, math.floor(high) - 1)  # room for two marks at least
+    ticks = {power: f"{10**power:g}" for power in round_ticks((low, high), 20, least_step=1)}
+    canvas = Canvas(PAGE_WIDTH, 350)
+    for panel, (name, curves) in zip(canvas.box.grid(2), powers.items(), strict=True):
+        plot = Plot(canvas, panel.inset(68, 34, 16, 48), span(0, len(curves[0])), (low, high))
+        plot.y_axis(name, ticks)
+        plot.x_axis("epoch")
+        for curve, style in zip(curves, styles.values(), strict=True):
+            plot.draw(epochs_of(curve), curve, style)
+    canvas.legend(canvas.box.at(0.5, 0), styles)
+    return canvas.png()
 
 
 def bump_matches(answers: alvinn.Answers, chosen: Mapping[str, int]) -> bytes:
-    with drawing(9, 2.6) as figure:
-        panels = figure.subplots(1, 2 * len(chosen), width_ratios=[1, 2] * len(chosen)).reshape(-1, 2)
-        for (photo, plot), (name, number) in zip(panels, chosen.items(), strict=True):
-            draw_roads(photo, answers.roads.images[[number]], [f"image {number + 1}"], {}, 1)
-            plot.plot(OUTPUTS, answers.outputs[number], ".-", color=BLUE, label="the net's outputs")
-            plot.plot(
-                OUTPUTS,
-                alvinn.gaussians(answers.directions[number]),
-                "--",
-                color=ORANGE,
-                label="closest gaussian",
-            )
-            plot.axvline(answers.roads.positions[number], color=GREEN, label="right direction")
-            plot.set(title=f"{name}: error {answers.oare[number]:.2f}", xlabel="output", ylim=(-1.1, 1.1))
-        _legend_above(figure, plot)
-        return png(figure)
+    outputs, closest, right = Line(BLUE), Line(ORANGE, DASHED), Line(GREEN)
+    canvas = Canvas(PAGE_WIDTH, 290)
+    for panel, (name, number) in zip(canvas.box.grid(len(chosen)), chosen.items(), strict=True):
+        _draw_road(canvas, panel.inset(top=64), answers.roads.images[number], f"image {number + 1}")
+        plot = Plot(canvas, panel.inset(_TILE_WIDTH + 44, 56, 16, 48), (0, DIRECTIONS + 1), (-1.1, 1.1))
+        canvas.text((plot.box.at(0.5, 0)[0], 42), f"{name}: error {answers.oare[number]:.2f}", size=17)
+        plot.y_axis("")
+        plot.x_axis("output")
+        plot.draw(OUTPUTS, answers.outputs[number], outputs)
+        plot.draw(OUTPUTS, answers.outputs[number], Mark("dot", BLUE, radius=3))
+        plot.draw(OUTPUTS, alvinn.gaussians(answers.directions[number]), closest)
+        plot.draw([answers.roads.positions[number]] * 2, plot.y, right)
+    keys = {"the net's outputs": outputs, "closest gaussian": closest, "right direction": right}
+    canvas.legend(canvas.box.at(0.5, 0), keys)
+    return canvas.png()
 
 
 def reliability(answers: alvinn.Answers) -> bytes:
-    numbers = np.arange(1, len(answers.oare) + 1)
-    with drawing(9, 4.4) as figure:
-        upper, lower = figure.subplots(2, sharex=True)
-        for axes, name, doubt, colour in [
-            (upper, "OARE", answers.oare, BLUE),
-            (lower, "IRRE", answers.irre, GREEN),
-        ]:
-            axes.plot(
-                numbers, alvinn.normalised(answers.misses**2), "--", color=RED, label="squared steering error"
-            )
-            axes.plot(numbers, alvinn.normalised(doubt), color=colour, label=name)
-            axes.set(ylabel="share of its largest", ylim=(0, 1.15))
-            axes.legend(loc="lower left", bbox_to_anchor=(0, 0.97), ncols=2)
-        for peak in alvinn.peaks(answers.oare):
-            upper.text(peak + 1, alvinn.normalised(answers.oare)[peak] + 0.04, str(peak + 1), ha="center")
-        lower.set_xlabel("CV image")
-        return png(figure)
-
-
-def shifted_roads(shifts: Sequence[int]) -> bytes:
-    images = np.array([alvinn.trapezoid_road(shift) for shift in shifts])
-    with drawing(9, 1.5) as figure:
-        draw_roads(figure.add_subplot(), images, [f"shift {shift}" for shift in shifts], {}, len(shifts))
-        return png(figure)
+    numbers, error = np.arange(1, len(answers.oare) + 1), Line(RED, DASHED)
+    canvas = Canvas(PAGE_WIDTH, 490)
+    upper, lower = [
+        Plot(canvas, panel.inset(68, 28, 16, 28), span(numbers), (0, 1.15))
+        for panel in canvas.box.inset(bottom=20).grid(1, 2)
+    ]
+    for plot, name, doubt, style in [
+        (upper, "OARE", answers.oare, Line(BLUE)),
+        (lower, "IRRE", answers.irre, Line(GREEN)),
+    ]:
+        plot.y_axis("share of its largest")
+        plot.x_axis("CV image" if plot is lower else "")
+        plot.draw(numbers, alvinn.normalised(answers.misses**2), error)
+        plot.draw(numbers, alvinn.normalised(doubt), style)
+        x, y = plot.box.at(0.5, 0)
+        canvas.legend((x, y - 22), {"squared steering error": error, name: style})
+    for peak in alvinn.peaks(answers.oare):
+        x, y = upper.at(peak + 1, alvinn.normalised(answers.oare)[peak])
+        canvas.text((x, y - 12), str(peak + 1))
+    return canvas.png()
 
 
 def sensitivity(probe: alvinn.Sensitivity, net: Net) -> bytes:
-    with drawing(9, 3.4) as figure:
-        left = figure.add_subplot(
-            121, xlabel="shift of the road to the right, pixels", ylabel="hidden activation"
-        )
-        right = figure.add_subplot(122, xlabel=STEERING, ylabel="weight to that output")
-        for unit in range(net.hidden):
-            colour = COLOURS[unit % len(COLOURS)]
-            left.plot(probe.shifts, probe.hidden[:, unit], color=colour, label=f"unit {unit + 1}")
-            right.plot(OUTPUTS, net.w2[unit], color=colour)
-        for axes in (left, right):
-            axes.axhline(0, color=INK, lw=0.5)
-        _legend_above(figure, left)
-        return png(figure)
-
-
-def _legend_above(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6)
+    styles = {f"unit {unit + 1}": Line(COLOURS[unit % len(COLOURS)]) for unit in range(net.hidden)}
+    charts = [
+        ("shift of the road to the right, pixels", probe.shifts, "hidden activation", probe.hidden.T),
+        (STEERING, OUTPUTS, "weight to that output", net.w2),
+    ]
+    canvas = Canvas(PAGE_WIDTH, 370)
+    for panel, (x_label, x, y_label, curves) in zip(canvas.box.grid(2), charts, strict=True):
+        plot = Plot(canvas, panel.inset(68, 34, 16, 48), span(x), span(0, curves))
+        plot.y_axis(y_label)
+        plot.x_axis(x_label)
+        plot.draw(plot.x, [0, 0], Line(GREY, width=1))
+        for curve, style in zip(curves, styles.values(), strict=True):
+            plot.draw(x, curve, style)
+    canvas.legend(canvas.box.at(0.5, 0), styles, across=9)
+    return canvas.png()

@@ -52,8 +52,9 @@ def describe(result: ClassifierResult) -> list[Html]:
             f"copying the most similar sample {result.nearest_neighbour:.1%}."
         )
         charts.append(
-            page.picture(
-                pictures.confusion_matrix(held_out.labels, held_out.confusion),
+            page.confusion_matrix(
+                held_out.labels,
+                held_out.confusion,
                 "The confusion matrix. Right answers lie on the diagonal; any other number is one label "
                 "mistaken for another.",
             )

@@ -29,6 +29,18 @@ figcaption { color: #4c5a6b; font-size: 15px; }
 .score b { display: block; font-size: 2rem; color: #005a8d; }
 table { border-collapse: collapse; margin: 12px 0; }
 th, td { padding: 4px 14px; border-bottom: 1px solid #d9dfe7; text-align: left; }
+.matrix { overflow: auto; max-height: 900px; }
+.matrix table { margin: 12px auto; font-size: 15px; }
+.matrix th { border: 0; padding: 4px 8px; font-weight: normal; text-align: center; max-width: 9em; }
+.matrix th[scope=row] { text-align: right; }
+.matrix th[scope] { overflow-wrap: break-word; }
+.matrix th:not([scope]) { font-weight: bold; }
+.matrix td { border: 2px solid white; padding: 0 4px; min-width: 56px; height: 56px; text-align: center;
+             background: #f3f7fb; print-color-adjust: exact; }
+.many td { min-width: 22px; height: 26px; }
+.many th[scope=col] { writing-mode: vertical-rl; text-align: end; padding: 8px 2px; max-height: 9em; }
+figure:has(.matrix) { min-width: 0; }
+figure:has(.many) { flex-basis: 100%; }
 """
 
 
@@ -51,6 +63,28 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
         "<tr>" + "".join(f"<td>{escape(str(cell))}</td>" for cell in row) + "</tr>" for row in rows
     )
     return Html(f"<table><tr>{head}</tr>{body}</table>")
+
+
+def confusion_matrix(labels: Sequence[str], counts: Sequence[Sequence[int]], caption: str) -> Html:
+    """A table with a row for each true label, shaded by each count's share of its row."""
+
+    def cell(count: int, total: int) -> str:
+        if not count:
+            return "<td></td>"
+        ink = "; color: white" if count / total > 0.6 else ""
+        return f'<td style="background: rgb(0 70 125 / {0.08 + 0.92 * count / total:.0%}){ink}">{count}</td>'
+
+    head = "".join(f'<th scope="col">{escape(label)}</th>' for label in labels)
+    body = "".join(
+        f'<tr><th scope="row">{escape(label)}</th>{"".join(cell(count, total) for count in row)}</tr>'
+        for label, row, total in zip(labels, counts, map(sum, counts), strict=True)
+    )
+    return Html(
+        f'<figure><div class="matrix{" many" if len(labels) > 4 else ""}"><table>'
+        f'<tr><th></th><th colspan="{len(labels)}">The net said</th></tr>'
+        f"<tr><th>It really was</th>{head}</tr>{body}</table></div>"
+        f"<figcaption>{escape(caption)}</figcaption></figure>"
+    )
 
 
 def score(figure: str, meaning: str) -> Html:

@@ -1,81 +1,57 @@
-"""The pictures in reports, each as PNG bytes. The colours are ones that colour-blind eyes tell apart."""
+"""The pictures that several reports share, each as PNG bytes."""
 
-import io
 import math
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from matplotlib.rcsetup import cycler
-from matplotlib.ticker import MaxNLocator
 
 from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import GRID_SIDE, READINGS
 from bugbot_sim.world import World
 
-BLUE, ORANGE, GREEN, RED, INK = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#1d2733"
-COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED)
+from .drawing import (
+    BLUE,
+    BLUE_TO_RED,
+    COLOURS,
+    DOTTED,
+    GREEN,
+    GREY,
+    INK,
+    RED,
+    Box,
+    Canvas,
+    Line,
+    Mark,
+    Plot,
+    round_ticks,
+    span,
+)
+
+PAGE_WIDTH, HALF_WIDTH = 950, 520
 _MOST_UNITS_SHOWN = 64
-_LONGEST_LABEL = 20
 
 
-@contextmanager
-def drawing(width: float, height: float) -> Iterator[Figure]:
-    """A figure of that many inches, in our style."""
-    style = {
-        "text.parse_math": False,  # a label with two dollar signs is not a formula
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.prop_cycle": cycler(color=COLOURS),
-        "legend.frameon": False,
-    }
-    with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph")  # the page's own text still shows such a label
-        yield Figure(figsize=(width, height), dpi=110, layout="constrained")
-
-
-def png(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format="png")
-    return image.getvalue()
+def epochs_of(errors: Sequence[float]) -> range:
+    return range(1, len(errors) + 1)
 
 
 def loss_curves(curves: Mapping[str, Sequence[float]]) -> bytes:
     """One line for each named list of losses, with its lowest point ringed."""
-    with drawing(4.8, 3.6) as figure:
-        axes = figure.add_subplot(xlabel="epoch", ylabel="loss (lower is better)")
-        for name, losses in curves.items():
-            if len(losses):
-                (line,) = axes.plot(range(1, len(losses) + 1), losses, label=name)
-                best = int(np.argmin(losses))
-                axes.plot(
-                    best + 1, losses[best], "o", color=line.get_color(), fillstyle="none", clip_on=False
-                )
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-        axes.legend()
-        return png(figure)
-
-
-def confusion_matrix(labels: Sequence[str], counts: Sequence[Sequence[int]]) -> bytes:
-    table = np.array(counts)
-    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
-    names = [label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…" for label in labels]
-    side = float(np.clip(0.35 * len(labels), 3.6, 12))
-    with drawing(side + 1.2, side) as figure:
-        axes = figure.add_subplot(xlabel="The net said", ylabel="It really was")
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
-        axes.set_yticks(range(len(names)), names)
-        for row, column in zip(*table.nonzero(), strict=True):
-            colour = "white" if shares[row, column] > 0.5 else INK
-            axes.text(column, row, str(table[row, column]), ha="center", va="center", color=colour)
-        return png(figure)
+    curves = {name: losses for name, losses in curves.items() if len(losses)}
+    styles = {name: Line(colour) for name, colour in zip(curves, COLOURS, strict=False)}
+    canvas = Canvas(HALF_WIDTH, 390)
+    epochs = span(0, *map(len, curves.values()))
+    plot = Plot(canvas, canvas.box.inset(68, 32, 20, 48), epochs, span(*curves.values()))
+    plot.y_axis("loss (lower is better)")
+    plot.x_axis("epoch")
+    for name, losses in curves.items():
+        plot.draw(epochs_of(losses), losses, styles[name])
+    for name, losses in curves.items():
+        best = int(np.argmin(losses))
+        plot.draw(best + 1, losses[best], Mark("dot", None, styles[name].colour, radius=7))
+    canvas.legend((plot.box.at(0.5, 0)[0], 2), styles)
+    return canvas.png()
 
 
 def hidden_weights(weights: Array) -> bytes:
@@ -86,43 +62,60 @@ def hidden_weights(weights: Array) -> bytes:
     units = weights.T[:_MOST_UNITS_SHOWN]
     across = min(len(units), 8 if len(units) > 8 else 4)
     down = math.ceil(len(units) / across)
-    # One image with gaps in it draws far faster than a plot for each unit.
-    sheet = np.full((down, rows + 1, across, columns + 1), np.nan)
-    for number, unit in enumerate(units):
-        padded = np.append(unit, np.full(rows * columns - inputs, np.nan))
-        sheet[number // across, :rows, number % across, :columns] = padded.reshape(rows, columns)
-    image = sheet.reshape(down * (rows + 1), -1)[:-1, :-1]
     limit = float(np.quantile(np.abs(units), 0.98)) or 1.0
-    with drawing(9, float(np.clip(8 * image.shape[0] / image.shape[1] + 0.2, 1.6, 9))) as figure:
-        axes = figure.add_subplot()
-        shown = axes.imshow(image, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")
-        for number in range(len(units)):
-            corner = (number % across * (columns + 1) - 0.5, number // across * (rows + 1) - 0.5)
-            axes.add_patch(Rectangle(corner, columns, rows, fill=False, color="#99a3af", clip_on=False))
-        axes.set_axis_off()
-        figure.colorbar(shown, label="weight", aspect=10, pad=0.02)
-        return png(figure)
+
+    shape, room = (across * (columns + 1), down * (rows + 1)), PAGE_WIDTH - 100
+    canvas = Canvas(PAGE_WIDTH, min(max(room * shape[1] / shape[0], 170), room))
+    panels = canvas.box.inset(right=100).fit(*shape).grid(across, down)
+    for unit, panel in zip(units, panels, strict=False):
+        box = panel.inset(*[panel.width / (columns + 1) / 2] * 4)
+        padded = np.append(unit, np.full(rows * columns - inputs, np.nan))
+        canvas.image(box, padded.reshape(rows, columns) / limit, BLUE_TO_RED)
+        canvas.rectangle(box, outline=GREY)
+    _colour_bar(canvas, canvas.box.inset(room + 10, 10, 72, 10), limit)
+    return canvas.png()
 
 
-def draw_world(axes: Axes, world: World) -> None:
-    """Walls, boxes and the track's centre line, seen from above."""
-    axes.add_collection(LineCollection(list(world.walls.reshape(-1, 2, 2)), colors=INK, linewidths=1.2))
+def _colour_bar(canvas: Canvas, box: Box, limit: float) -> None:
+    canvas.image(box, np.linspace([1], [-1], 255), BLUE_TO_RED)
+    bar = Plot(canvas, box, (0, 1), (-limit, limit))
+    for value in round_ticks(bar.y, min(box.height / 20, 10)):
+        x, y = bar.at(1, value)
+        canvas.draw([(x, y), (x + 4, y)], Line(INK, width=1))
+        canvas.text((x + 7, y), f"{value:g}", "lm", size=14)
+    x, y = box.at(1, 0.5)
+    canvas.text_upwards((x + 58, y), "weight")
+
+
+def world_plot(canvas: Canvas, box: Box, world: World, view: Array | None = None) -> Plot:
+    """Walls, boxes and the track's centre line from above. `view` is the lowest and highest corner shown."""
+    (west, south), (east, north) = np.array([(-1, -1), np.add(world.size, 1)]) if view is None else view
+    plot = Plot(canvas, box.fit(east - west, north - south), (west, east), (south, north))
     for left, right, near, far in world.box_bounds:
-        axes.add_patch(Rectangle((left, near), right - left, far - near, color="#c5ccd6"))
+        (x, y), (end_x, end_y) = plot.at([left, right], [far, near])
+        canvas.rectangle(Box(x, y, end_x - x, end_y - y), "#c5ccd6")
+    ends = world.walls.reshape(-1, 2, 2)
+    canvas.lines(plot.at(ends[..., 0], ends[..., 1]), Line(INK, width=1.6))
     if world.track:
-        axes.plot(*np.vstack([world.track.centre, world.track.centre[:1]]).T, ":", color="#99a3af", lw=1)
-    axes.set(xlim=(-1, world.size[0] + 1), ylim=(-1, world.size[1] + 1), aspect="equal")
-    axes.spines[:].set_visible(False)
+        x, y = np.vstack([world.track.centre, world.track.centre[:1]]).T
+        plot.draw(x, y, Line(GREY, DOTTED, 1.3))
+    return plot
 
 
 def path_on_map(world: World, path: Array, touching: Array) -> bytes:
     """`path` is (frames, 2), and `touching` says in which frames the robot met a wall."""
-    with drawing(4.8, 4.8) as figure:
-        axes = figure.add_subplot(xlabel="cm")
-        draw_world(axes, world)
-        axes.plot(*path.T, color=BLUE, lw=1.6, label="the path")
-        axes.plot(*path[0], "o", color=GREEN, label="start")
-        if touching.any():
-            axes.plot(*path[touching].T, "x", color=RED, label="touched a wall")
-        figure.legend(loc="outside upper center", ncols=3)
-        return png(figure)
+    canvas = Canvas(HALF_WIDTH, HALF_WIDTH)
+    plot = world_plot(canvas, canvas.box.inset(68, 32, 20, 54), world)
+    # The scales stand a little way off, so that they do not look like walls.
+    replace(plot, box=plot.box.inset(left=-6, right=6)).y_axis("cm", grid=False)
+    replace(plot, box=plot.box.inset(top=6, bottom=-6)).x_axis("cm")
+    parts: list[tuple[str, Array, Line | Mark]] = [
+        ("the path", path, Line(BLUE, width=2.3)),
+        ("start", path[:1], Mark("dot", GREEN, radius=6)),
+        ("touched a wall", path[touching], Mark("cross", RED, radius=4)),
+    ]
+    for _, points, style in parts:
+        plot.draw(points[:, 0], points[:, 1], style)
+    x, y = plot.box.at(0.5, 0)
+    canvas.legend((x, y - 30), {name: style for name, points, style in parts if len(points)})
+    return canvas.png()

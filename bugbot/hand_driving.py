@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from bugbot import pilot
-from bugbot.data.recording import RecordingWriter
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.frame import Frame
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.online import OnlineLearner

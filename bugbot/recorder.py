@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from bugbot.camera import take_image
-from bugbot.data.recording import RecordingWriter
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.frame import Frame
 from bugbot.robot import Robot
 

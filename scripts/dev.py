@@ -41,7 +41,7 @@ def install(extras: str, environment: Path = VENV) -> None:
             sys.exit(
                 "This Python cannot make environments. On Debian or Ubuntu: sudo apt install python3-venv"
             )
-    options = ["--quiet", "--disable-pip-version-check", "--prefer-binary", "--no-compile"]
+    options = ["--quiet", "--disable-pip-version-check", "--prefer-binary"]
     try:
         python("-m", "pip", "install", *options, "--editable", f".{extras}", environment=environment)
     except SystemExit:
@@ -49,6 +49,8 @@ def install(extras: str, environment: Path = VENV) -> None:
             "The install failed. Check the internet, and try again. If it wants a compiler or finds no "
             f"mpy-cross, delete {environment} and use Python 3.14 (on Windows for x64, not for ARM64)."
         )
+    # pip compiles the libraries but not a checkout, and some Pythons are told never to keep bytecode.
+    python("-m", "compileall", "-q", "bugbot", "firmware", "host", "sim", environment=environment)
     done.touch()
 
 

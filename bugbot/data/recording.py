@@ -5,12 +5,12 @@ import logging
 import math
 import os
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from bugbot.data import camera_channel
 from bugbot.data.cuts import read_cuts
 from bugbot.errors import DataError
-from bugbot_firmware.dimensions import FIRST_READING, FRAME_RATE, READINGS, ZONES
+from bugbot_firmware.dimensions import FIRST_READING, READINGS, ZONES
 from bugbot_firmware.motion import spin_for
 from bugbot_sim.camera import Image
 
@@ -31,7 +31,7 @@ _MOST_PACKING = 1000  # times; real frames shrink by about ten
 _LONGEST_FRAME = 4000  # bytes of JSON; ten times what we write
 
 _MAGIC = b"\x89MCAP0\r\n"
-_FRAMES, _DROPPED = "/frames", "/dropped"
+FRAMES_TOPIC, DROPPED_TOPIC = "/frames", "/dropped"
 
 
 def _number(meaning: str, kind: str = "number") -> dict[str, Any]:
@@ -42,8 +42,8 @@ def _numbers(count: int, meaning: str, kind: str = "number") -> dict[str, Any]:
     return {**_number(meaning, "array"), "items": {"type": kind}, "minItems": count, "maxItems": count}
 
 
-_FIELDS = {
-    _FRAMES: {
+FIELDS = {
+    FRAMES_TOPIC: {
         "time": _number("Seconds on the robot's clock"),
         "sequence": _number("The robot's count of frames; a jump means that some were lost", "integer"),
         "grid": _numbers(ZONES, "8x8 ranges in cm, row by row from the top; 400 is no return", "integer"),
@@ -51,28 +51,11 @@ _FIELDS = {
         "position": _numbers(2, "The robot's own estimate of x and y, in cm"),
         "command": _numbers(3, "Forward, right and clockwise, in percent, as applied"),
     },
-    _DROPPED: {
+    DROPPED_TOPIC: {
         "start": _number("Frames from this time..."),
         "end": _number("...up to and including this time are not to be learnt from"),
     },
 }
-
-
-class RecordedFrame(Protocol):
-    """The part of a robot's frame that is recorded."""
-
-    @property
-    def time(self) -> float: ...
-    @property
-    def sequence(self) -> int: ...
-    @property
-    def grid(self) -> Sequence[int]: ...
-    @property
-    def heading(self) -> float: ...
-    @property
-    def position(self) -> Sequence[float]: ...
-    @property
-    def command(self) -> Sequence[float]: ...
 
 
 @dataclass(frozen=True)
@@ -113,86 +96,6 @@ class Recording:
         return steering
 
 
-def refuse_existing(path: Path) -> None:
-    if os.path.lexists(path):
-        raise DataError(f"{path} already exists, and a recording never replaces a file. Choose another name.")
-
-
-class RecordingWriter:
-    """Writes a new recording. Use it in a `with` block; a kill loses at most the last second."""
-
-    def __init__(self, path: str | os.PathLike[str], source: str, *, camera: bool = False) -> None:
-        from mcap.writer import Writer
-
-        self.path = Path(path)
-        self.camera = camera  # whether each frame comes with an image
-        self.frames = 0
-        self._latest = self._flushed = 0.0
-        refuse_existing(self.path)
-        self._file = self.path.open("xb")
-        self._writer = Writer(self._file)
-        self._writer.start()
-        self._writer.add_metadata("bugbot", {"version": str(VERSION), "source": source})
-        self._channels: dict[str, int] = {}
-        for topic, fields in _FIELDS.items():
-            self._register(topic, f"bugbot.{topic[1:]}", fields)
-        if camera:
-            self._register(camera_channel.TOPIC, camera_channel.SCHEMA_NAME, camera_channel.FIELDS)
-
-    def add(self, frame: RecordedFrame, image: Image | None = None) -> None:
-        if self.frames >= MAX_FRAMES:
-            raise DataError(f"{self.path} is full at {MAX_FRAMES:,} frames. Carry on in a new recording.")
-        self._latest = round(frame.time, 4)
-        message = {
-            "time": self._latest,
-            "sequence": int(frame.sequence),
-            "grid": list(map(int, frame.grid)),
-            "heading": round(frame.heading, 2),
-            "position": [round(value, 2) for value in frame.position],
-            "command": [round(value, 2) for value in frame.command],
-        }
-        if image is not None:  # first, so that a file cut short has no frame without its image
-            self._write(camera_channel.TOPIC, camera_channel.encode(image, self._latest))
-        self._write(_FRAMES, message)
-        self.frames += 1
-        if self.frames == 1 or abs(self._latest - self._flushed) >= 1 - 1.5 / FRAME_RATE:
-            self._flush()
-
-    def drop_last(self, seconds: float) -> None:
-        """Mark the last few seconds as a mistake. They stay in the file, with `kept` false."""
-        self._write(_DROPPED, {"start": self._latest - seconds, "end": self._latest})
-        self._flush()
-
-    def close(self) -> None:
-        """Finish the file. One without frames is removed, so that its name can be used again."""
-        if self._file.closed:
-            return
-        with self._file:
-            self._writer.finish()  # type: ignore[no-untyped-call]
-        if not self.frames:
-            self.path.unlink()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def _register(self, topic: str, name: str, fields: Mapping[str, Any]) -> None:
-        schema = json.dumps({"type": "object", "properties": fields, "required": list(fields)})
-        schema_id = self._writer.register_schema(name, "jsonschema", schema.encode())
-        self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
-
-    def _write(self, topic: str, message: dict[str, Any]) -> None:
-        stamp = max(0, round(self._latest * 1e9))
-        data = json.dumps(message, separators=(",", ":")).encode()
-        self._writer.add_message(self._channels[topic], stamp, data, stamp, self.frames)
-
-    def _flush(self) -> None:
-        self._writer.flush()  # type: ignore[no-untyped-call]
-        self._flushed = self._latest
-
-
 def is_recording(path: str | os.PathLike[str]) -> bool:
     """True for a file that is named as MCAP or starts like it."""
     path = Path(path)
@@ -231,7 +134,7 @@ def read_recording(path: str | os.PathLike[str]) -> Recording:
         file.seek(0)
         about, messages, whole = _read_messages(path, file)
 
-    if not whole and not messages[_FRAMES]:
+    if not whole and not messages[FRAMES_TOPIC]:
         raise DataError(f"{path} is cut short or damaged before its first frame. Record the drive again.")
     version = about.get("version", "")
     if version.isdecimal() and version != str(VERSION):
@@ -239,11 +142,11 @@ def read_recording(path: str | os.PathLike[str]) -> Recording:
             f"{path} is a recording of version {version}, and this bugbot reads version {VERSION}. "
             "Update bugbot."
         )
-    if version != str(VERSION) or not messages[_FRAMES]:
+    if version != str(VERSION) or not messages[FRAMES_TOPIC]:
         raise DataError(f"{path} is an MCAP file, but holds no BugBot drive. Make one with: bugbot record")
 
-    frames = _decode(path, _FRAMES, messages[_FRAMES])
-    dropped = _decode(path, _DROPPED, messages[_DROPPED])
+    frames = _decode(path, FRAMES_TOPIC, messages[FRAMES_TOPIC])
+    dropped = _decode(path, DROPPED_TOPIC, messages[DROPPED_TOPIC])
     cut_starts, cut_ends = np.reshape(read_cuts(path), (-1, 2)).T
     # A frame is dropped when more stretches have started than have ended.
     started = np.searchsorted(np.sort([*dropped["start"], *cut_starts]), frames["time"], side="right")
@@ -270,7 +173,7 @@ def _read_messages(path: Path, file: BufferedReader) -> tuple[dict[str, str], di
     from mcap.records import Channel, Message, Metadata
 
     about: dict[str, str] = {}
-    messages: dict[str, list[bytes]] = {topic: [] for topic in (*_FIELDS, camera_channel.TOPIC)}
+    messages: dict[str, list[bytes]] = {topic: [] for topic in (*FIELDS, camera_channel.TOPIC)}
     by_channel: dict[int, list[bytes]] = {}
     latest = math.inf
     try:
@@ -333,9 +236,7 @@ def _check_not_blank(file: BufferedReader, ahead: int) -> None:
 
 def _decode(path: Path, topic: str, messages: list[bytes]) -> dict[str, Any]:
     """One array for each field of a topic's messages."""
-    shapes = {
-        name: (field["minItems"],) if "items" in field else () for name, field in _FIELDS[topic].items()
-    }
+    shapes = {name: (field["minItems"],) if "items" in field else () for name, field in FIELDS[topic].items()}
     arrays = {name: np.empty((len(messages), *shape)) for name, shape in shapes.items()}
     name = "JSON"
     try:

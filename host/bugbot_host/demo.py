@@ -11,7 +11,7 @@ import numpy as np
 from bugbot import pilot
 from bugbot.collecting import collect_auto
 from bugbot.connecting import connect
-from bugbot.data.recording import RecordingWriter
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_table
 from bugbot.drivers import Teacher

@@ -5,7 +5,8 @@ import pytest
 from mcap.reader import make_reader
 
 import bugbot
-from bugbot.data.recording import RecordingWriter, read_recording
+from bugbot.data.recording import read_recording
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.drivers import Teacher
 from bugbot.errors import DataError
 from bugbot.recorder import record

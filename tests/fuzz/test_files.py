@@ -18,7 +18,8 @@ from bugbot import pilot
 from bugbot.circuit import circuit_world
 from bugbot.data.cuts import cuts_file
 from bugbot.data.export import export
-from bugbot.data.recording import RecordingWriter, read_recording
+from bugbot.data.recording import read_recording
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_for_model, read_table
 from bugbot.errors import BugBotError

@@ -8,7 +8,8 @@ import pytest
 import bugbot
 from bugbot.collecting import LABELS
 from bugbot.collecting_by_hand import CollectingSession
-from bugbot.data.recording import RecordingWriter, read_recording
+from bugbot.data.recording import read_recording
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.data.samples import HEADER, SampleWriter
 from bugbot.data.table import read_table
 from bugbot.drivers import Clumsy, Teacher

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import bugbot
-from bugbot.data.recording import RecordingWriter, read_recording
+from bugbot.data.recording import read_recording
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.errors import DataError
 from bugbot.learn.steering_trainer import train_steering
 

@@ -76,7 +76,7 @@ def command(
     """
     from bugbot import pilot
     from bugbot.connecting import connect
-    from bugbot.data.recording import RecordingWriter, refuse_existing
+    from bugbot.data.recording_writer import RecordingWriter, refuse_existing
     from bugbot.errors import ModelError
     from bugbot.hand_driving import SharedDrive
     from bugbot.learn.model_file import load

@@ -39,7 +39,7 @@ def command(
     from bugbot.camera import need_camera
     from bugbot.connecting import connect
     from bugbot.data.camera_channel import MAX_SECONDS
-    from bugbot.data.recording import RecordingWriter, refuse_existing
+    from bugbot.data.recording_writer import RecordingWriter, refuse_existing
     from bugbot.drivers import Clumsy, Teacher
     from bugbot.frame import Frame
     from bugbot.recorder import record

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from bugbot import pilot
 from bugbot.connecting import connect
-from bugbot.data.recording import MAX_SECONDS, RecordingWriter
+from bugbot.data.recording import MAX_SECONDS
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.frame import Frame
 from bugbot.hand_driving import KEY_STEERING

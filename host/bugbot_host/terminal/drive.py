@@ -1,6 +1,6 @@
 """The keys and the screens of `bugbot record` and `bugbot drive --keys`."""
 
-from bugbot.data.recording import RecordingWriter
+from bugbot.data.recording_writer import RecordingWriter
 from bugbot.frame import Frame
 from bugbot.hand_driving import DROP_SECONDS, Controls, SharedDrive
 from bugbot.recorder import record

@@ -23,6 +23,8 @@ MICROPYTHON_STUBS = "micropython-esp32-stubs==1.29.0.post1"
 def python(*arguments: "str | Path", folder: Path = ROOT, environment: Path = VENV) -> None:
     """Run the project's own Python, and stop here if that fails."""
     status = subprocess.run([environment / PYTHON, *arguments], cwd=folder).returncode
+    if status < 0:
+        sys.exit(f"`python {' '.join(map(str, arguments))}` was ended by signal {-status}. Try again.")
     if status:
         sys.exit(status)
 

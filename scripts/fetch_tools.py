@@ -33,3 +33,4 @@ if __name__ == "__main__":
     if not shutil.which("chromium"):
         print("Fetching Chromium.", file=sys.stderr)
         fetch_chromium()
+    os._exit(0)  # rattler's threads can crash Python's own shutdown, after the work is done

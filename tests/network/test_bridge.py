@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -98,13 +98,18 @@ def test_thirty_watchers_lose_nothing_to_one_asleep_and_one_sending_garbage(brid
             dealer.connect(bridge.address)
             for count in range(20_000):
                 stranger = messages.pack(messages.DRIVE, count, count, 0, bytes(7))
-                parts = [chance.randbytes(chance.randrange(2000)), stranger][count % 3 :] or [bytes(9000)]
-                dealer.send_multipart(parts)
+                junk = chance.randbytes(chance.randrange(2000))
+                # One that is too long ends the connection, so those are rare, or little else would arrive.
+                parts = (
+                    [bytes(9000)] if count % 500 == 499 else [[junk], [stranger], [junk, stranger]][count % 3]
+                )
+                with suppress(zmq.Again):
+                    dealer.send_multipart(parts)
                 if enough.wait(0.001):
                     return
 
     with ExitStack() as stack, ThreadPoolExecutor(31) as pool:
-        sleeper, *watchers = (stack.enter_context(bugbot.connect(bridge.address)) for _ in range(29))
+        sleeper, *watchers = (stack.enter_context(bugbot.connect(bridge.address)) for _ in range(31))
         garbage = pool.submit(send_garbage)
         time.sleep(0.5)
         before = memory_kb(bridge)

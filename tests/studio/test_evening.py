@@ -121,7 +121,9 @@ def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_
     assert (read_recording(folder / "drive-1.mcap").command[:, 0] == 30).sum() > 15
 
     cli("record", folder / "laps.mcap", "--driver", "teacher", "--robot", "sim:track")
-    use(page, "#tab-Train", "#train")
+    use(page, "#tab-Train")
+    expect(page.locator("#panel-Train .chip")).to_have_count(2)  # it has noticed the new file
+    use(page, "#train")
     expect(page.locator(".score")).to_have_count(2)
     use(page, "#tab-Drive", "#hand-over")
     expect(page.locator("#driver")).to_have_text("the net")

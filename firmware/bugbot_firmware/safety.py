@@ -17,7 +17,7 @@ _LONGEST_REACH_MS = 580
 
 WALL_GUARD_CM = 5
 BLIND_MS = 300
-_MAT_ROW = 6  # not the very bottom one, which a sensor that is tilted up does not have
+MAT_ROW = 6  # not the very bottom one, which a sensor that is tilted up does not have
 _MAT_CM = 24  # that row meets a flat mat at 15 cm
 
 _WARN_BATTERY = 20
@@ -88,7 +88,7 @@ class Safety:
         self._stalled = False
         self._ranges_at = now
         self._wall_close = wall_is_close(min(struct.unpack_from("<16H", ranges, 2 * FIRST_READING)))
-        mat_row = sorted(struct.unpack_from("<8H", ranges, 2 * _MAT_ROW * GRID_SIDE))
+        mat_row = sorted(struct.unpack_from("<8H", ranges, 2 * MAT_ROW * GRID_SIDE))
         if mat_row[GRID_SIDE // 2] <= _MAT_CM:  # the median, which a few dropped zones do not move
             self._mat_seen_at = now
             self._mat_lost = False

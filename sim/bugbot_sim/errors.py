@@ -1,4 +1,4 @@
-"""The simulator's errors. They need no numpy, so the command line can import them at no cost."""
+"""The simulator's one error."""
 
 
 class WorldError(ValueError):

@@ -13,6 +13,7 @@ from bugbot.robot import Robot
 from bugbot_firmware import messages
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE, NO_RETURN
 from bugbot_firmware.motion import shortest_turn
+from bugbot_firmware.safety import MAT_ROW
 from bugbot_sim.geometry import Floats, Ints
 
 from .report import Finding, Report, Verdict
@@ -22,7 +23,6 @@ from .stored import fetch_health, fetch_settings, has_chips
 _START_SECONDS = 20.0  # the range sensor needs 8 s on a slow bus, and may need a second try
 _WATCH_SECONDS = 2.0
 _PINGS = 10
-_MAT_ROW = 6
 _MOST_DRIFT = 1.0  # degrees a second
 
 _RESTART = "Switch the robot off and on."
@@ -62,7 +62,7 @@ def check_up(robot: Robot) -> Report:
     findings.append(_frame_rate(frames))
     if len(frames) >= 5:
         grid = steady_grid(frames)
-        findings += [_dead_zones(frames), _mat(grid[_MAT_ROW])]
+        findings += [_dead_zones(frames), _mat(grid[MAT_ROW])]
     if "gyro" not in reports[-1].faults:
         findings.append(_drift(reports[0], reports[-1]))
     findings += [latency, _battery(reports[-1], health.get("volts"))]
@@ -138,11 +138,11 @@ def _count_neighbours(marked: NDArray[np.bool_]) -> Ints:
 
 
 def _mat(row: Floats) -> Finding:
-    expected = MAT_RANGES[_MAT_ROW]
+    expected = MAT_RANGES[MAT_ROW]
     if np.mean(abs(row / expected - 1) < 0.15) > 0.6:
-        return Finding("mat", "ok", f"row {_MAT_ROW} meets it at {np.nanmedian(row):.0f} cm")
+        return Finding("mat", "ok", f"row {MAT_ROW} meets it at {np.nanmedian(row):.0f} cm")
     fix = "Stand it on the mat with 25 cm clear ahead. If this stays, run `bugbot doctor --calibrate`."
-    return Finding("mat", "warning", f"row {_MAT_ROW} does not meet it at {expected:.0f} cm", fix)
+    return Finding("mat", "warning", f"row {MAT_ROW} does not meet it at {expected:.0f} cm", fix)
 
 
 def _drift(first: Frame, last: Frame) -> Finding:

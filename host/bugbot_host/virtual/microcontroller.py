@@ -5,12 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
-from bugbot.errors import BugBotError, WorldFileError
+from bugbot.errors import BugBotError
+from bugbot.links.sim import open_simulator
 from bugbot_firmware import ticks
 from bugbot_sim.chips.board import VirtualBoard
-from bugbot_sim.errors import WorldError
-from bugbot_sim.simulator import Simulator
-from bugbot_sim.world_file import load_world
 
 INPUT_BUFFER = 260  # bytes, as on the chip. The rest waits in the laptop.
 BOOT_TEXT = b"\xff\x00rst:0x1\r\n"
@@ -18,10 +16,9 @@ BOOT_TEXT = b"\xff\x00rst:0x1\r\n"
 
 def build_board(world: str, board: str, faults: Sequence[str], seed: int | None) -> VirtualBoard:
     """A circuit board in a world. Either may be the user's mistake."""
+    simulator = open_simulator(world, seed)
     try:
-        return VirtualBoard(Simulator(load_world(world), seed), board, faults)
-    except WorldError as error:
-        raise WorldFileError(str(error)) from None
+        return VirtualBoard(simulator, board, faults)
     except ValueError as error:
         raise BugBotError(str(error)) from None
 

@@ -85,7 +85,7 @@ def blobs_for(board: str) -> dict[str, bytes]:
 
 
 def _read(blob: Blob) -> bytes:
-    fix = "Install bugbot again with `pip install --force-reinstall`."
+    fix = "In the bugbot folder, run: pip install --force-reinstall ."
     try:
         # Importing these packages would load their I2C drivers, so only their files are read.
         data = Path(str(metadata.distribution(blob.package).locate_file(blob.path))).read_bytes()

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import click
 
-from .options import FILE, SECONDS, SEED, SPEED, json_option
+from .options import FILE, SEED, SPEED, Between, json_option
 from .progress import progress_bar
+
+_SECONDS = Between(0, min_open=True)  # a race has its own upper limit, and explains it
 
 
 @click.command("race")
 @click.argument("model_paths", metavar="M.json...", nargs=-1, required=True, type=FILE)
 @click.option("--tracks", type=click.IntRange(1), metavar="N", help="How many tracks.  [default: 20]")
-@click.option("--seconds", type=SECONDS, default=60, show_default=True, metavar="S", help="Of each run.")
+@click.option("--seconds", type=_SECONDS, default=60, show_default=True, metavar="S", help="Of each run.")
 @click.option(
     "--speed", type=SPEED, default=80, show_default=True, metavar="P", help="Percent of full speed."
 )

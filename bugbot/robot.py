@@ -242,9 +242,16 @@ class Robot:
 
     # The rest
 
-    def led(self, colour: str | float, green: float | None = None, blue: float | None = None) -> None:
+    def led(
+        self,
+        colour: str | float | None = None,
+        g: float | None = None,
+        b: float | None = None,
+        *,
+        r: float | None = None,
+    ) -> None:
         """Light the LED: led("red"), led("#FF8000") or led(255, 128, 0)."""
-        self.connection.request(messages.LED, *arguments.colour(colour, green, blue))
+        self.connection.request(messages.LED, *arguments.colour(colour if r is None else r, g, b))
 
     def servo(self, index: int, angle: float) -> None:
         """Turn servo 0 or 1 to an angle from 0 to 180."""

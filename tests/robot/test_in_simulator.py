@@ -113,6 +113,8 @@ def test_led_and_servo(quiet):
     for given, shown in ((["Red"], (255, 0, 0)), (["#10a0FF"], (16, 160, 255)), ([3, 300, -1], (3, 255, 0))):
         quiet.led(*given)
         assert quiet.simulator.led == shown
+    quiet.led(r=1, g=2, b=3)
+    assert quiet.simulator.led == (1, 2, 3)
     quiet.servo(1, 500)
     assert quiet.simulator.servos == [90, 180]
     with pytest.raises(ValueError, match="Did you mean 'purple'"):

@@ -79,3 +79,6 @@ def test_an_unplugged_robot_shows_grey_and_says_so(sim, start_studio, open_page)
     sim.process.terminate()
     expect(page.locator("#alarm")).to_contain_text("not answering")
     expect(page.locator("#heat.stale")).to_be_visible()
+    page.reload()  # a page that has never had a frame must say so too
+    expect(page.locator("#alarm")).to_contain_text("not answering")
+    expect(page.locator("#heat.stale")).to_be_visible()

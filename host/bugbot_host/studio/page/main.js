@@ -13,6 +13,7 @@ import replay from "./tabs/replay.js";
 import train from "./tabs/train.js";
 
 const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Race: race };
+const NO_FRAME_YET = { age: Infinity, faults: [] };
 const STALE_SECONDS = 0.3;
 const WHY_STOPPED = {
   reboot: "The robot has restarted.",
@@ -63,10 +64,9 @@ on("frame", (frame) => {
 });
 
 function showHealth() {
-  const { frame, state, closed } = latest;
-  if (!frame) return;
+  const { frame = NO_FRAME_YET, state, closed } = latest;
   const age = frame.age + (performance.now() - frameCameAt) / 1000;
-  $("age").textContent = age < 1 ? `${Math.round(age * 100) * 10} ms` : `${Math.round(age)} s`;
+  if (latest.frame) $("age").textContent = age < 1 ? `${Math.round(age * 100) * 10} ms` : `${Math.round(age)} s`;
   for (const id of ["heat", "map"]) $(id).classList.toggle("stale", age > STALE_SECONDS);
   const alarms = [
     closed && "The studio has closed. Start it again, and open its new address.",
@@ -75,7 +75,7 @@ function showHealth() {
     frame.latched && "Stopped.",
     frame.faults.length && `Not working: ${frame.faults.join(", ")}.`,
     frame.batteryLow && "The battery is low. Charge it.",
-    !frame.sequence && "The range sensor is starting…",
+    frame.sequence === 0 && "The range sensor is starting…",
   ];
   const alarm = alarms.find(Boolean) ?? "";
   if ($("alarm").textContent !== alarm) $("alarm").textContent = alarm;

@@ -54,13 +54,18 @@ def current_robot() -> Robot:
     return _current
 
 
+def named_address(address: str | None) -> str:
+    """The address that was given, or else the one in BUGBOT_ROBOT. It is empty if there is neither."""
+    return (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
+
+
 def open_link(
     address: str | None, seed: int | None = None, fall_back: bool = False, real_time: bool = False
 ) -> Link:
     """The link for an address. Each kind is imported only when it is chosen."""
     if not isinstance(address, str | None):
         raise TypeError(f'A robot\'s address is text, such as "sim", not {address!r}.')
-    address = (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
+    address = named_address(address)
     if not address and fall_back:
         from . import usb
 

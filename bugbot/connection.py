@@ -172,7 +172,7 @@ class Connection:
             if now < self._noisy_until:  # this may be damaged too, and then nothing would tell us
                 self._ask_again_at = now + _NOISY_RETRY_SECONDS
             self._credit = self._window
-            self.send(messages.CREDIT, self._window, round(now * 1000) % ticks.WRAP)
+            self.send(messages.CREDIT, self._window, ticks.from_seconds(now))
         else:
             self.send(messages.HELLO, messages.VERSION, data=self._caller_name)
 

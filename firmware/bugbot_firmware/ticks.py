@@ -12,3 +12,8 @@ def since(now: int, then: int) -> int:
 def later(time: int, milliseconds: int) -> int:
     """The time that many milliseconds on."""
     return (time + milliseconds) & (WRAP - 1)
+
+
+def from_seconds(seconds: float) -> int:
+    """A laptop's or a simulator's clock, as such a time."""
+    return round(seconds * 1000) % WRAP

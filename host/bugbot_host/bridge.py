@@ -114,7 +114,7 @@ class Bridge(Switchboard):
                 break
             identity, data, *more = self._socket.recv_multipart()
             if not more:
-                self._hear_laptop(identity, data, _milliseconds(link.now()))
+                self._hear_laptop(identity, data, ticks.from_seconds(link.now()))
             if self._questions:
                 break  # the answer may be here already
         is_silent = robot.listen(0) - robot.frame_made_at > SILENCE_SECONDS
@@ -149,7 +149,7 @@ class Bridge(Switchboard):
 
     def _on_report(self, report: bytes) -> None:
         assert self.robot
-        now = _milliseconds(self.robot.frame_made_at)
+        now = ticks.from_seconds(self.robot.frame_made_at)
         if self.robot.rebooted:  # every laptop must greet again, and so find that out
             self.robot.rebooted = False
             self._forget_laptops()
@@ -218,7 +218,3 @@ def _address_on_the_network() -> str:
         return str(probe.getsockname()[0])
     log.warning("This laptop seems to be on no network. If it is, put its own address in place of 127.0.0.1.")
     return "127.0.0.1"
-
-
-def _milliseconds(seconds: float) -> int:
-    return round(seconds * 1000) % ticks.WRAP

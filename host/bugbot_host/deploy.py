@@ -15,6 +15,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from bugbot import usb
+from bugbot.connecting import named_address
 from bugbot.connection import Connection
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.links.serial import SerialLink
@@ -80,7 +81,7 @@ def deploy(
 
 
 def _port_for(address: str | None) -> str:
-    address = (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
+    address = named_address(address)
     if address.lower().partition(":")[0] == "sim":
         raise BugBotError("The simulator needs no deploy. For a robot on a cable, add --robot usb.")
     return usb.choose_port(address or None)

@@ -62,7 +62,7 @@ class SimulatedRobot:
 
     def milliseconds(self) -> int:
         """The time as the firmware counts it."""
-        return round(self.simulator.now * 1000) % ticks.WRAP
+        return ticks.from_seconds(self.simulator.now)
 
     def run_until(self, time: float) -> None:
         self.simulator.run_until(time, self._tick)

@@ -1,6 +1,5 @@
 """`bugbot collect`: labelled samples for a classifier."""
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def command(
       bugbot collect samples.csv --label open --count 30 --robot sim
     """
     from bugbot import collecting
-    from bugbot.connecting import connect
+    from bugbot.connecting import connect, named_address
     from bugbot.data.samples import SampleWriter, check_label
 
     if sum(option is not None for option in (labels, label, auto)) > 1:
@@ -50,7 +49,7 @@ def command(
     if label is not None:
         label = check_label(label)
     if auto:
-        address = address or os.environ.get("BUGBOT_ROBOT") or "sim"
+        address = named_address(address) or "sim"
     with (
         connect(address, seed, fall_back=False) as robot,
         SampleWriter(out, robot.source) as samples,

@@ -1,6 +1,5 @@
 """`bugbot record`: a demonstration drive for a steering net to learn from."""
 
-import os
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def command(
       bugbot record road.mcap --driver teacher --camera --robot sim:road
     """
     from bugbot.camera import need_camera
-    from bugbot.connecting import connect
+    from bugbot.connecting import connect, named_address
     from bugbot.data.camera_channel import MAX_SECONDS
     from bugbot.data.recording_writer import RecordingWriter, refuse_existing
     from bugbot.drivers import Clumsy, Teacher
@@ -53,7 +52,7 @@ def command(
     if driver == "keys":
         need_terminal("Driving by keyboard", "use --driver teacher or --driver clumsy in the simulator")
     elif driver != "none":
-        address = address or os.environ.get("BUGBOT_ROBOT") or ("sim:road" if camera else "sim:track")
+        address = named_address(address) or ("sim:road" if camera else "sim:track")
     with ExitStack() as stack:
         robot = stack.enter_context(connect(address, seed, fall_back=False, real_time=driver == "keys"))
         if camera:

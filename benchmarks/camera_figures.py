@@ -65,7 +65,7 @@ ROADS: dict[str, Callable[[int], World]] = {
 
 
 def drive(
-    model: bugbot.Steering, world: World, speed: float, seed: int, folder: Path
+    model: bugbot.Model, world: World, speed: float, seed: int, folder: Path
 ) -> tuple[pilot.DriveResult, Floats]:
     """The result, and the true path as rows of x, y."""
     (folder / "world.toml").write_text(world_to_toml(world), encoding="utf-8")
@@ -77,7 +77,7 @@ def drive(
         return result, np.array([*path, truth.pose[:2]])
 
 
-def score(model: bugbot.Steering, world: World, speed: float, seed: int, folder: Path) -> tuple[float, ...]:
+def score(model: bugbot.Model, world: World, speed: float, seed: int, folder: Path) -> tuple[float, ...]:
     assert world.track
     result, path = drive(model, world, speed, seed, folder)
     off, half = abs(world.track.locate(*path.T)[1]), world.track.width / 2

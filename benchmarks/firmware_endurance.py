@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from bugbot.connection import Connection
+from bugbot.connection.transfers import fetch
 from bugbot.robot import Robot
-from bugbot.transfers import fetch
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_host.virtual.interpreter import MicroPythonLink

@@ -10,23 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from bugbot.learn.image_files import Images, read_images
+from bugbot.learn.data_set import DataSet, read_file
 from bugbot.learn.image_steering import RECIPES, ImageSteering
 
 SEEDS = range(5)
 
 
-def error(model: ImageSteering, images: Images) -> float:
-    return float(np.abs(model.predict(images.rows) - images.steering).mean())
+def error(model: ImageSteering, images: DataSet) -> float:
+    return float(np.abs(model.predict(images.rows) - images.answers).mean())
 
 
-def trusted(model: ImageSteering, images: Images) -> float:
+def trusted(model: ImageSteering, images: DataSet) -> float:
     return float(np.mean(model.confidence(images.rows) >= 0.5))
 
 
-def mat_figures(sets: list[Images], **options: Any) -> dict[str, float]:
+def mat_figures(sets: list[DataSet], **options: Any) -> dict[str, float]:
     train, cv, two_lane = sets
-    model = ImageSteering(source="mat", **options).fit(train.rows, train.steering, desired=train.desired)
+    model = ImageSteering(source="mat", **options).fit(train.rows, train.answers, desired=train.desired)
     return {
         "CV mean error": error(model, cv),
         "CV images trusted": trusted(model, cv),
@@ -34,12 +34,12 @@ def mat_figures(sets: list[Images], **options: Any) -> dict[str, float]:
     }
 
 
-def tub_figures(tub: Images, **options: Any) -> dict[str, float]:
+def tub_figures(tub: DataSet, **options: Any) -> dict[str, float]:
     cut = round(0.7 * len(tub.rows))
     started = time.process_time()
-    model = ImageSteering(source="tub", **options).fit(tub.rows[:cut], tub.steering[:cut])
+    model = ImageSteering(source="tub", **options).fit(tub.rows[:cut], tub.answers[:cut])
     seconds = time.process_time() - started
-    rest = Images(tub.rows[cut:], tub.steering[cut:])
+    rest = tub[cut:]
     return {
         "tub mean error, last 30%": error(model, rest),
         "tub images trusted": trusted(model, rest),
@@ -52,7 +52,10 @@ def main() -> None:
     parser.add_argument("mat", type=Path)
     parser.add_argument("tub", type=Path)
     paths = parser.parse_args()
-    sets, tub = [read_images(paths.mat, name) for name in ("train", "cv", "two-lane")], read_images(paths.tub)
+    sets, tub = (
+        [read_file(paths.mat, mat_set=name) for name in ("train", "cv", "two-lane")],
+        read_file(paths.tub),
+    )
     for recipe in RECIPES:
         runs = [
             mat_figures(sets, recipe=recipe, seed=seed) | tub_figures(tub, recipe=recipe, seed=seed)

@@ -12,11 +12,11 @@ from collections import deque
 import numpy as np
 
 import bugbot
-from bugbot.drivers import Teacher
-from bugbot.frame import Frame
+from bugbot.connection.frame import Frame
 from bugbot.hand_driving import SharedDrive
 from bugbot.learn.online import OnlineLearner
 from bugbot.learn.steering import Steering
+from bugbot.pilot.teachers import Teacher
 from bugbot.race import race
 from bugbot_sim.tracks import generate_track
 
@@ -26,13 +26,14 @@ def minute_at_the_keys(model: Steering, seed: int) -> tuple[Steering, str]:
     with bugbot.connect("sim:track", seed) as robot:
         simulator = robot.simulator
         assert simulator and simulator.world.track
-        eyes, drive = Teacher(robot, 80), SharedDrive(robot, model, 80, learner=learner)
+        eyes, drive = Teacher(80), SharedDrive(robot, model, 80, learner=learner)
+        eyes.start(robot)
         reacting, path, touches = deque(["forward"] * 4), [], []
         held, since = "", 0.0
 
         def on_frame(frame: Frame) -> None:
             nonlocal held, since
-            wanted = eyes.steering()
+            wanted = eyes.decide(frame).steering
             reacting.append("right" if wanted > 0.3 else "left" if wanted < -0.3 else "forward")
             key = reacting.popleft()
             if key != held:

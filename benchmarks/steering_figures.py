@@ -18,11 +18,11 @@ from pathlib import Path
 import numpy as np
 
 from bugbot import connect, pilot
-from bugbot.circuit import circuit_world
-from bugbot.drivers import Clumsy, Teacher
-from bugbot.learn.model_file import load
+from bugbot.learn.load import load
 from bugbot.learn.steering import Steering
+from bugbot.pilot.teachers import Clumsy, Teacher
 from bugbot.race import race
+from bugbot.race.circuit import circuit_world
 from bugbot_firmware.dimensions import FIRST_READING, READINGS
 from bugbot_firmware.integer_net import ONE
 from bugbot_sim.geometry import as_points
@@ -140,7 +140,7 @@ def on_board(model: Steering, grids: list[list[int]], folder: Path) -> str:
     if not MICROPYTHON.exists():
         return "not measured; `python scripts/dev.py test` fetches MicroPython on Linux"
     frames = np.array(grids, "<u2")
-    (folder / "net").write_bytes(pilot.pack(model))
+    (folder / "net").write_bytes(model.pack())
     (folder / "frames").write_bytes(frames.tobytes())
     command = [MICROPYTHON, ROOT / "tests/onboard_program.py", "net", "frames", str(len(frames))]
     environment = {"MICROPYPATH": str(ROOT / "firmware")}
@@ -159,11 +159,14 @@ def own_offset(driver: str, world: str) -> float:
         assert robot.simulator
         track = robot.simulator.world.track
         assert track
-        steer = Clumsy(robot, SPEED, FIRST_SEED) if driver == "clumsy" else Teacher(robot, SPEED)
-        offsets = []
-        for frame in robot.frames(120):
-            steer(frame)
-            offsets.append(abs(track.locate(*robot.simulator.pose[:2])[1]))
+        steer, offsets, simulator = (
+            Clumsy(SPEED, FIRST_SEED) if driver == "clumsy" else Teacher(SPEED),
+            [],
+            robot.simulator,
+        )
+        pilot.drive(
+            robot, steer, 120, on_frame=lambda *_: offsets.append(abs(track.locate(*simulator.pose[:2])[1]))
+        )
     return float(np.mean(offsets))
 
 

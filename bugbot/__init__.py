@@ -7,101 +7,32 @@ while distance() > 20:
 stop()
 """
 
-import importlib
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .connecting import connect
-from .errors import BugBotError, DataError, ModelError, RobotBusyError, RobotConnectError
-from .frame import Frame
-from .lesson import (
-    arm,
-    backward,
-    battery,
-    bumped,
-    camera_image,
-    clock,
-    distance,
-    drive,
-    emergency_stop,
-    forward,
-    heading,
-    imu,
-    led,
-    left,
-    position,
-    readings,
-    reset_heading,
-    reset_position,
-    right,
-    servo,
-    spin_left,
-    spin_right,
-    steer,
-    stop,
-    tof_grid,
-    turn,
-    velocity,
-    wait,
-)
-from .robot import Robot
+import lazy_loader
+
+from bugbot.connection.frame import Frame
+from bugbot.errors import BugBotError, DataError, ModelError, RobotBusyError, RobotConnectError
+from bugbot.robot import Robot, lesson
+from bugbot.robot.connect import connect
+from bugbot.robot.lesson import *  # noqa: F403
 
 if TYPE_CHECKING:
-    from .learn.classifier import Classifier
-    from .learn.model_file import load
-    from .learn.steering import Steering
-
-__all__ = [
-    "BugBotError",
-    "Classifier",
-    "DataError",
-    "Frame",
-    "ModelError",
-    "Robot",
-    "RobotBusyError",
-    "RobotConnectError",
-    "Steering",
-    "arm",
-    "backward",
-    "battery",
-    "bumped",
-    "camera_image",
-    "clock",
-    "connect",
-    "distance",
-    "drive",
-    "emergency_stop",
-    "forward",
-    "go",
-    "heading",
-    "imu",
-    "led",
-    "left",
-    "load",
-    "position",
-    "readings",
-    "reset_heading",
-    "reset_position",
-    "right",
-    "servo",
-    "spin_left",
-    "spin_right",
-    "steer",
-    "stop",
-    "tof_grid",
-    "turn",
-    "velocity",
-    "wait",
-]
+    from bugbot.learn.classifier import Classifier
+    from bugbot.learn.load import load
+    from bugbot.learn.steering import Steering
 
 # These need numpy, which a program that only drives a real robot need not wait for.
-_LEARNING = {"Classifier": "classifier", "Steering": "steering", "load": "model_file"}
+__getattr__, _, _ = lazy_loader.attach(
+    __name__,
+    ["alvinn", "collecting_by_hand", "data", "hand_driving", "league", "learn", "pilot", "race"],
+    {"learn.classifier": ["Classifier"], "learn.steering": ["Steering"], "learn.load": ["load"]},
+)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _LEARNING:
-        raise AttributeError(f"module 'bugbot' has no attribute {name!r}")
-    return getattr(importlib.import_module(f".learn.{_LEARNING[name]}", __name__), name)
+__all__ = ["BugBotError", "DataError", "ModelError", "RobotBusyError", "RobotConnectError"]
+__all__ += ["Classifier", "Frame", "Robot", "Steering", "connect", "go", "load"]
+__all__ += lesson.__all__
 
 
 def go(address: str | None = None, seed: int | None = None) -> Robot:

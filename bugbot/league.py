@@ -1,6 +1,5 @@
 """Several models on the same tracks, with the same noise, ranked: the work behind `bugbot race`."""
 
-import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +7,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from bugbot.arguments import number
 from bugbot.errors import BugBotError, ModelError, WorldFileError
-from bugbot.learn.model_file import PathLike, load
+from bugbot.files import Paths, each_once
+from bugbot.learn.load import load
+from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
-from bugbot.race import OnProgress, Run, check_racer, count_frames, race, tracks_of
+from bugbot.progress import OnProgress, Progress
+from bugbot.race import Run, race
+from bugbot.race.runs import count_frames, tracks_of
+from bugbot.robot.arguments import number
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.errors import WorldError
 from bugbot_sim.geometry import heading_of
@@ -86,14 +89,9 @@ class League:
         }
 
 
-def load_racers(paths: Sequence[PathLike]) -> dict[str, Steering]:
+def load_racers(paths: Paths) -> dict[str, Model]:
     """Each model by its file's name, as it was given. One that cannot race is an error."""
-    models = {}
-    for path in paths:
-        if str(path) in models:
-            logging.getLogger("bugbot").warning("%s was named twice, and races once.", path)
-        models[str(path)] = _checked(str(path), load(path))
-    return models
+    return {str(path): _checked(str(path), load(path)) for path in each_once(paths)}
 
 
 def choose_worlds(
@@ -116,7 +114,7 @@ def choose_worlds(
 
 
 def run_league(
-    models: Mapping[str, Steering],
+    models: Mapping[str, Model],
     worlds: Sequence[World],
     seconds: float = 60,
     speed: float = 80,
@@ -136,7 +134,7 @@ def run_league(
 
     def report(share: float) -> None:
         if on_progress:
-            on_progress((len(standings) + share) / len(models))
+            on_progress(Progress("Racing", len(standings) + share, len(models)))
 
     for name, model in models.items():
         standings.append(
@@ -160,8 +158,13 @@ def _starts(world: World) -> list[World]:
     return worlds
 
 
-def _checked(name: str, model: object) -> Steering:
+def _checked(name: str, model: Model) -> Model:
     try:
-        return check_racer(model)
+        if not isinstance(model, Steering):
+            raise ModelError(
+                "Only a steering model for the 16 readings can race. Make one with `bugbot train steering`."
+            )
+        model.check_fits_robot()
     except ModelError as error:
         raise ModelError(f"{name}: {error}") from None
+    return model

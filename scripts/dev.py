@@ -51,9 +51,13 @@ def install(extras: str, environment: Path = VENV) -> None:
             "The install failed. Check the internet, and try again. If it wants a compiler or finds no "
             f"mpy-cross, delete {environment} and use Python 3.14 (on Windows for x64, not for ARM64)."
         )
-    # pip compiles the libraries but not a checkout, and some Pythons are told never to keep bytecode.
-    python("-m", "compileall", "-q", "bugbot", "firmware", "host", "sim", environment=environment)
+    compile_checkout(environment)
     done.touch()
+
+
+def compile_checkout(environment: Path = VENV) -> None:
+    """pip compiles the libraries but not a checkout, and some Pythons are told never to keep bytecode."""
+    python("-m", "compileall", "-q", "bugbot", "firmware", "host", "sim", environment=environment)
 
 
 def demo(arguments: list[str]) -> None:
@@ -73,6 +77,7 @@ def test(arguments: list[str]) -> None:
     python("-m", "mypy", "--config-file", "scripts/mypy-windows.ini")
     python("-m", "mypy", "--config-file", "firmware/mypy.ini")
     python("-c", "from importlinter.cli import lint_imports_command; lint_imports_command()")
+    compile_checkout()
     python("-m", "pytest", "--numprocesses", "3", *arguments)
 
 

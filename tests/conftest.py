@@ -1,12 +1,17 @@
 """Fixtures that every test may use."""
 
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+from filelock import FileLock
 from hypothesis import settings
+
+from bugbot_host.cli import main
 
 ROOT = Path(__file__).parent.parent
 
@@ -62,15 +67,38 @@ def missing(tool):
 
 
 @pytest.fixture(scope="session")
-def steering_model(tmp_path_factory):
-    """A net with the default options, from two minutes of the teacher's driving."""
-    from click.testing import CliRunner
+def made_once(tmp_path_factory):
+    """Gives the file that `make(path)` wrote, which the first worker to ask makes for all of them."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if os.environ.get("PYTEST_XDIST_WORKER") else folder
 
-    from bugbot.learn.steering_trainer import train_steering
-    from bugbot_host.cli import main
+    def made_once(name, make):
+        with FileLock(folder / f"{name}.lock"):
+            if not (folder / name).exists():
+                make(folder / name)
+        return folder / name
 
-    path = tmp_path_factory.mktemp("taught") / "drive.mcap"
-    CliRunner().invoke(
-        main, ["record", str(path), "--driver", "teacher", "--robot", "sim:track", "--seed", "1"]
+    return made_once
+
+
+@pytest.fixture(scope="session")
+def recording(made_once):
+    """Two minutes of the teacher's driving."""
+    options = "--driver teacher --robot sim:track --seed 1"
+    return made_once(
+        "drive.mcap", lambda path: CliRunner().invoke(main, ["record", str(path), *options.split()])
     )
-    return train_steering([path]).model
+
+
+@pytest.fixture(scope="session")
+def trained(made_once, recording):
+    """The result of training on that, with the default options."""
+    from bugbot.learn.steering_trainer import train_steering
+
+    saved = made_once("trained", lambda path: path.write_bytes(pickle.dumps(train_steering([recording]))))
+    return pickle.loads(saved.read_bytes())
+
+
+@pytest.fixture(scope="session")
+def steering_model(trained):
+    return trained.model

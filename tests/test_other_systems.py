@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from bugbot.data.replacing import replace_whole
+from bugbot.files import write_whole
 from bugbot_host.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -93,7 +93,7 @@ def test_a_file_that_is_open_elsewhere_is_named_and_kept(tmp_path, monkeypatch):
     before = samples.read_bytes()
     monkeypatch.setattr(Path, "replace", refuse)
     with pytest.raises(PermissionError) as refusal:
-        replace_whole(samples, b"new")
+        write_whole(samples, b"new")
     assert refusal.value.filename == str(samples)
     monkeypatch.setattr(Path, "open", open_unless_to_add)
     message = CliRunner().invoke(main, ["collect", str(samples), "--auto", "8"]).stderr

@@ -37,7 +37,7 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path):
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "demo-1/report.html").stat().st_size > 50_000
 
-    command = [sys.executable, "-S", "-c", "import bugbot.usb; print(bugbot.usb.flashing_advice())"]
+    command = [sys.executable, "-S", "-c", "from bugbot.robot import usb; print(usb.flashing_advice())"]
     advice = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
     page = Path(advice.partition(" says ")[0])
     assert page.is_relative_to(installed) and page.is_file()

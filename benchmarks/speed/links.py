@@ -14,9 +14,9 @@ import serial
 import zmq
 
 import bugbot
-from bugbot.frame import Frame
+from bugbot.connection.frame import Frame
+from bugbot.connection.origin import Origin
 from bugbot.links.serial import SerialLink
-from bugbot.origin import Origin
 from bugbot_firmware import messages
 from bugbot_firmware.framing import Decoder
 

@@ -46,7 +46,7 @@ def compare(model: Any, theirs: Callable[[Array], Any], x: Array) -> str:
 def measure() -> Iterator[str]:
     x, labels, steering = made_up(SIZE)
     classifier = Classifier(SIZE.hidden, SIZE.epochs, SIZE.batch).fit(x, labels)
-    votes = in_pytorch(classifier.net, classifier.trained.scale, SIZE.outputs)
+    votes = in_pytorch(classifier.net, classifier.scaling, SIZE.outputs)
     yield compare(classifier, lambda row: votes(row).argmax().item(), x)
 
     model = Steering(SIZE.hidden, SIZE.epochs, SIZE.batch).fit(x, steering)

@@ -10,9 +10,9 @@ import mujoco
 import numpy as np
 
 from bugbot.league import choose_worlds, run_league
-from bugbot.learn.steering import Steering
+from bugbot.learn.model import Model
 from bugbot.learn.steering_trainer import train_steering
-from bugbot.race import count_frames
+from bugbot.race.runs import count_frames
 from bugbot_firmware.dimensions import READINGS, SENSOR_AHEAD, SENSOR_HEIGHT
 from bugbot_host.cli import main
 from bugbot_sim.geometry import as_points
@@ -26,7 +26,7 @@ TRACKS, SECONDS = 1024, 60
 PEER_STEPS = 40_000
 
 
-def ours(model: Steering) -> Job:
+def ours(model: Model) -> Job:
     worlds = choose_worlds(TRACKS)
     return Job(
         lambda: run_league({"net": model}, worlds, SECONDS).standings[0],

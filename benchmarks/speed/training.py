@@ -8,8 +8,8 @@ import torch
 
 from bugbot import Classifier, Steering
 from bugbot.learn import bump
+from bugbot.learn.bump import rebuilding_gain
 from bugbot.learn.net import Array
-from bugbot.learn.steering import rebuilding_gain
 
 from .nets import Size, made_up, pytorch, scikit_learn
 from .timing import Job, best_times, faster

@@ -3,7 +3,7 @@
 from bugbot.alvinn.direction import desired_outputs, extract_direction, gaussians
 from bugbot.alvinn.lab import Lab, run_lab
 from bugbot.alvinn.probe import Sensitivity, sensitivity, trapezoid_road
-from bugbot.alvinn.recipe import Recipe, Training, forward, new_net, train, tss
+from bugbot.alvinn.recipe import Recipe, Training, forward, train, tss
 from bugbot.alvinn.reliability import Answers, answer, normalised, peaks, rebuild
 from bugbot.alvinn.sets import Sets, read_sets, repeats, simulated_sets
 
@@ -19,7 +19,6 @@ __all__ = [
     "extract_direction",
     "forward",
     "gaussians",
-    "new_net",
     "normalised",
     "peaks",
     "read_sets",

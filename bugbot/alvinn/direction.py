@@ -6,14 +6,15 @@ Directions run from 1 (hard left) to 30 (hard right), and outputs from -1 to 1.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bugbot.data.mat import DIRECTIONS, RoadSet
-from bugbot.learn.bump import CENTRES, best_match, bumps
+from bugbot.data.mat import POSITIONS, RoadSet
+from bugbot.learn.bump import CENTRES, Templates, bumps
 from bugbot.learn.net import Array
+from bugbot.learn.vision import homework
 
 
 def gaussians(directions: ArrayLike = CENTRES + 1) -> Array:
     """The ideal bump for each direction. Unless told, the homework's 291, a tenth of an output apart."""
-    return 2 * bumps(np.asarray(directions) - 1, spread=np.pi**2) - 1
+    return 2 * bumps(np.asarray(directions) - 1, homework.TEMPLATE_SPREAD) - 1
 
 
 def desired_outputs(roads: RoadSet) -> Array:
@@ -23,6 +24,6 @@ def desired_outputs(roads: RoadSet) -> Array:
 
 def extract_direction(outputs: Array) -> tuple[Array, Array]:
     """For 30 outputs, or rows of them: the direction of the closest gaussian, and the squared error left."""
-    best, errors = best_match(np.reshape(outputs, (-1, DIRECTIONS)), gaussians())
+    best, errors = Templates(gaussians()).match(np.reshape(outputs, (-1, POSITIONS)))
     shape = np.shape(outputs)[:-1]
     return np.round(CENTRES[best] + 1, 1).reshape(shape)[()], errors.reshape(shape)[()]

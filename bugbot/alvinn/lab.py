@@ -1,6 +1,5 @@
 """The whole homework: each step called in turn. Copy `run_lab` to try your own changes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +8,7 @@ from bugbot.alvinn.probe import Sensitivity, sensitivity
 from bugbot.alvinn.recipe import HOMEWORK, Recipe, Training, train
 from bugbot.alvinn.reliability import Answers, answer
 from bugbot.alvinn.sets import Sets
+from bugbot.progress import OnProgress, unwatched
 
 DECAYS = (0.0, 0.001, 0.01, 0.05)
 
@@ -54,9 +54,9 @@ def run_lab(
     recipe: Recipe = HOMEWORK,
     *,
     seed: int = 0,
-    on_epoch: Callable[[int, Training], None] | None = None,
+    on_progress: OnProgress = unwatched,
 ) -> Lab:
-    training = train(sets.train, sets.cv, recipe, seed=seed, on_epoch=on_epoch)
+    training = train(sets.train, sets.cv, recipe, seed=seed, on_progress=on_progress)
     by_decay = {recipe.decay: training}
     for decay in set(DECAYS) - {recipe.decay}:  # from the same first weights, so only the decay differs
         by_decay[decay] = train(sets.train, sets.cv, replace(recipe, decay=decay), seed=seed)

@@ -7,8 +7,8 @@ import numpy as np
 from bugbot.alvinn.direction import extract_direction
 from bugbot.alvinn.recipe import forward
 from bugbot.alvinn.reliability import correlation
+from bugbot.data.mat import COLUMNS, ROWS, as_rows
 from bugbot.learn.net import Array, Net
-from bugbot.learn.retina import COLUMNS, ROWS, as_rows
 
 TOP_WIDTH, BOTTOM_WIDTH = 10, 24  # pixels
 OUT_OF_VIEW = (COLUMNS + BOTTOM_WIDTH) // 2  # the smallest shift that leaves no road in the picture

@@ -53,12 +53,12 @@ def rebuild(net: Net, patterns: Array, familiar: RoadSet) -> Array:
     Pomerleau trained this along with the steering. Fitting it afterwards leaves the homework's net as it is.
     """
 
-    def clues(rows: Array) -> Array:
+    def with_bias(rows: Array) -> Array:
         hidden, _ = forward(net, rows)
         return np.column_stack([hidden, np.ones(len(rows))])
 
-    fit = np.linalg.lstsq(clues(familiar.patterns), familiar.patterns)[0]
-    return np.asarray(clues(patterns) @ fit)
+    fit = np.linalg.lstsq(with_bias(familiar.patterns), familiar.patterns)[0]
+    return np.asarray(with_bias(patterns) @ fit)
 
 
 def normalised(errors: Array) -> Array:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bugbot.data.mat import DIRECTIONS, RoadSet, read_set
+from bugbot.data.mat import POSITIONS, RoadSet, read_set
 from bugbot.learn.retina import retina
 from bugbot_sim.road_scenes import Kind, road_scenes
 
@@ -36,7 +36,7 @@ def _simulated(kind: Kind, count: int, seed: int) -> RoadSet:
     images = -retina(photos)
     dark, bright = np.quantile(images, [0.05, 0.95], axis=(1, 2), keepdims=True)
     images = np.clip(2 * (images - dark) / (bright - dark) - 1, -1, 1)
-    return RoadSet.from_images(images, np.interp(steering, (-1, 1), (1, DIRECTIONS)))
+    return RoadSet.from_images(images, np.interp(steering, (-1, 1), (1, POSITIONS)))
 
 
 def repeats(roads: RoadSet) -> int:

@@ -7,11 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bugbot.data.cells import is_text, quote
-from bugbot.data.sheet import Sheet
+from bugbot.data.sheet import READING_NAMES, Sheet
 from bugbot.errors import DataError
-from bugbot_firmware.dimensions import READINGS
-
-READING_NAMES = tuple(f"r{index}" for index in range(READINGS))
 
 _BOOKKEEPING = re.compile(
     r"take|source|date|datetime|millis|notes?|comments?|index|idx|id|#|unnamed: \d+|sequence|seq"

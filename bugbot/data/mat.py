@@ -9,13 +9,24 @@ from numpy.typing import NDArray
 
 from bugbot.data.mat_file import NUMBERS, MatFile
 from bugbot.errors import DataError
-from bugbot.learn.retina import PIXELS, as_images, as_rows
 
 Floats = NDArray[np.float64]
 
-DIRECTIONS = 30
+ROWS, COLUMNS = 30, 32  # of an image
+PIXELS = ROWS * COLUMNS
+POSITIONS = 30  # where to steer runs from 1 to this
 PREFIXES = {"train": "", "cv": "CV", "two-lane": "TwoLane"}
 MOST_IMAGES = 20_000
+
+
+def as_rows(images: NDArray[Any]) -> NDArray[Any]:
+    """Images (..., 30, 32) as rows of 960 inputs, a column after a column as in the homework's file."""
+    return images.swapaxes(-1, -2).reshape(*images.shape[:-2], PIXELS)
+
+
+def as_images(rows: NDArray[Any]) -> NDArray[Any]:
+    """The reverse of `as_rows`."""
+    return rows.reshape(*rows.shape[:-1], COLUMNS, ROWS).swapaxes(-1, -2)
 
 
 @dataclass(frozen=True)
@@ -49,10 +60,10 @@ def read_set(path: str | Path, name: str = "train") -> RoadSet:
     """Read the set called "train", "cv" or "two-lane". Only its Patterns and Positions must be there."""
     file, prefix = _open(path, name)
     patterns = _patterns(file, prefix)
-    positions = _matrix(file, f"{prefix}Positions", 1, len(patterns), 1, DIRECTIONS)
+    positions = _matrix(file, f"{prefix}Positions", 1, len(patterns), 1, POSITIONS)
     desired = None
     if f"{prefix}Desired" in file.variables:
-        desired = _matrix(file, f"{prefix}Desired", DIRECTIONS, len(patterns), -1, 1)
+        desired = _matrix(file, f"{prefix}Desired", POSITIONS, len(patterns), -1, 1)
     return RoadSet(patterns, positions.ravel(), desired)
 
 

@@ -1,89 +1,106 @@
-"""Adds labelled samples to a CSV file. Each row is on disk before the call returns."""
+"""A CSV file of labelled samples, which other programs may be changing too."""
 
-import csv
 import io
-import logging
-import os
-from collections import Counter, deque
-from collections.abc import Sequence
-from datetime import datetime
-from functools import cached_property
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import NamedTuple, Self
 
-import numpy as np
-
-from bugbot.data.cells import LONGEST_LABEL, is_text, protect, tidy_label, unify_labels, unprotect
-from bugbot.data.columns import READING_NAMES, name_key
-from bugbot.data.sheet import Sheet
+from bugbot.data.sample_lines import Line, SampleLayout, check_label
+from bugbot.data.sheet import read_text
 from bugbot.errors import DataError
-
-HEADER = (*READING_NAMES, "label", "take", "time", "source")
-_NEW_VIEW = 0.2  # when a quarter of the readings change by this share, someone has moved something
-_UNDO_ROWS = 10_000
+from bugbot.files import PathLike, check_output, lock_for, write_whole
 
 
-def check_label(label: str) -> str:
-    """The label as it will be stored."""
-    label = tidy_label(label)
-    if not label or not label.isprintable() or len(label) > LONGEST_LABEL:
-        raise DataError(
-            f"{label[:40]!r} cannot be a label. Give one line of 1 to {LONGEST_LABEL} characters."
-        )
-    return label
+class Edit(NamedTuple):
+    """A line that was added, removed or changed."""
+
+    old: Line | None
+    new: Line | None
+    place: int  # among the file's lines, when the edit was made
+
+    def reversed(self) -> "Edit":
+        return Edit(self.new, self.old, self.place)
 
 
 class SampleWriter:
-    """Appends in the file's own layout, so one that a spreadsheet has saved again keeps working.
+    """Each change is on disk when its call returns, and leaves every other line as it was.
 
     A take is a run of samples from one place. Training never scores a net on a take that it learnt from.
+    Any thread may call any method.
     """
 
-    def __init__(self, path: str | os.PathLike[str], source: str) -> None:
-        self.path = Path(path)
-        self.take = 1
-        self.found: Counter[str] = Counter()  # how many of each label the file held already
-        self.source = source
-        self.names: Sequence[str] = HEADER
-        self.separator = ","
-        self._before_first_row = self.line(HEADER)
-        self._added: deque[tuple[int, int]] = deque(maxlen=_UNDO_ROWS)  # where our rows start and end
-        if not os.path.lexists(self.path):
-            # Find out now if it cannot be made, but leave no file until there is a sample for it.
-            self.path.touch(exist_ok=False)
-            self.path.unlink()
-            return
-        cut_bytes = self._study_existing() if self.path.stat().st_size else 0
-        self._file.flush()  # likewise, if a spreadsheet has it locked
-        if cut_bytes:
-            self._file.truncate(self._size() - cut_bytes)
+    def __init__(self, path: PathLike, source: str) -> None:
+        self.path, self.source = Path(path), source
+        self.take: int | None = None  # it gets its number with its first sample
+        self.revision = 0  # changes whenever the samples' numbers do
+        self.layout = SampleLayout()
+        self._lines: list[Line] = []
+        self._last_take = 0
+        self._version: tuple[int, ...] = ()
+        check_output(self.path, "a file of samples", lambda path: True)
+        self._threads = threading.RLock()
+        self._programs = lock_for(self.path)
+        self.samples()  # so as to refuse any other kind of file now
 
-    def add(self, readings: Sequence[int], label: str) -> None:
-        cells = {
-            **dict(zip(READING_NAMES, readings, strict=True)),
-            "label": protect(check_label(label)),
-            "take": self.take,
-            "time": datetime.now().isoformat(timespec="seconds"),
-            "source": protect(self.source),
-        }
-        row = self.line([cells.get(name, "") for name in self.names])
-        self._file.write(self._before_first_row + row)  # in one call, so that a kill cannot cut it
-        self._before_first_row = b""
-        self._added.append((self._size() - len(row), self._size()))
+    def samples(self) -> list[Line]:
+        """The samples that the file holds now."""
+        with self.held():
+            return [line for line in self._lines if line.readings]
+
+    def add(self, readings: Sequence[int], label: str) -> Edit:
+        with self.held():
+            self.take = self.take or self._last_take + 1
+            line = self.layout.sample(readings, check_label(label), self.take, self.source)
+            self._append([line])
+            return Edit(None, line, len(self._lines) - 1)
 
     def new_take(self) -> None:
-        self.take += 1
+        self.take = None
 
-    def undo(self) -> bool:
-        """Remove the last row that this writer added, unless another program has changed the file since."""
-        if not self._added or self._added[-1][1] != self._size():
-            return False
-        self._file.truncate(self._added.pop()[0])
-        return True
+    def relabel(self, sample: int, label: str, revision: int) -> Edit:
+        with self.held():
+            place, line = self._find(sample, revision)
+            return self.apply([Edit(line, self.layout.relabelled(line, check_label(label)), place)])[0]
+
+    def delete(self, sample: int, revision: int) -> Edit:
+        """Move a line to the same name plus `.deleted`."""
+        with self.held():
+            place, line = self._find(sample, revision)
+            with self.path.with_name(self.path.name + ".deleted").open("ab") as deleted:
+                deleted.write(_ended(line).text.encode())
+            return self.apply([Edit(line, None, place)])[0]
+
+    def apply(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Make those edits whose old line is still in the file, and give them back."""
+        with self.held():
+            lines, made = list(map(_ended, self._lines)), []
+            for edit in edits:
+                old, place = edit.old and _ended(edit.old), min(edit.place, len(lines))
+                if old and lines[place : place + 1] != [old]:  # other lines have come or gone since
+                    if old not in lines:
+                        continue
+                    place = lines.index(old)
+                lines[place : place + bool(old)] = [_ended(edit.new)] if edit.new else []
+                made.append(edit)
+            if made:
+                write_whole(self.path, _joined(lines).encode())
+                self._lines, self._version = lines, self._version_on_disk()
+                self.revision += 1
+            return made
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """A block in which we know all that the file holds, and no other bugbot changes it."""
+        with self._threads, self._programs:
+            if (version := self._version_on_disk()) != self._version:
+                self._read(read_text(self.path) if version else "")
+                self._version = version
+            yield
 
     def close(self) -> None:
-        if "_file" in vars(self):
-            self._file.close()
+        """The file is open only during each call, so nothing is left to do."""
 
     def __enter__(self) -> Self:
         return self
@@ -91,85 +108,55 @@ class SampleWriter:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    @cached_property
-    def _file(self) -> BinaryIO:
-        return self.path.open("ab", buffering=0)
-
-    def _size(self) -> int:
-        return os.fstat(self._file.fileno()).st_size
-
-    def line(self, cells: Sequence[object]) -> bytes:
-        text = io.StringIO()
-        csv.writer(text, delimiter=self.separator, lineterminator="\n").writerow(cells)
-        return text.getvalue().encode()
-
-    def _study_existing(self) -> int:
-        """Take on the file's layout. Returns the size of a last row that a power cut left unfinished."""
-        sheet = Sheet(self.path)
-        needed = HEADER[: len(READING_NAMES) + 1]
-        if sheet.names:
-            self.names = [name_key(name) for name in sheet.names]
-        elif sheet.lines and sheet.width == len(needed) and sheet.is_words(sheet.width - 1):
-            self.names = needed
-        else:
-            self.names = ()
-        if not set(needed) <= set(self.names):
-            raise DataError(
-                f"{self.path} exists but is not a file of samples, with columns r0 to r15 and label, "
-                "so it was left alone. Choose another name."
-            )
-        self.separator = sheet.separator
-        if "take" in self.names:
-            takes = [cell.strip() for cell in sheet.cells(self.names.index("take"))]
-            self.take = 1 + max(
-                (int(take) for take in takes if take.isdecimal() and len(take) < 15), default=0
-            )
-        labels = [tidy_label(unprotect(cell)) for cell in sheet.cells(self.names.index("label"))]
-        typed = self._typed_sample(sheet.unfinished, set(labels))
-        self.found.update(unify_labels([label for label in labels + typed[-1:] if label]))
-        if typed:
-            self._before_first_row = (self.separator * (sheet.width - len(typed)) + "\n").encode()
-            return 0
-        if sheet.unfinished:
-            if tuple(self.names) != HEADER:
-                raise sheet.wrong_length(sheet.last_line, sheet.unfinished.count(sheet.separator) + 1)
-            logging.getLogger("bugbot").warning("%s: dropped a last row that was cut short.", self.path)
-        with self.path.open("rb") as file:
-            file.seek(-1, os.SEEK_END)
-            self._before_first_row = b"" if sheet.unfinished or file.read() in b"\r\n" else b"\n"
-        return len(sheet.unfinished.encode())
-
-    def _typed_sample(self, line: str, known: set[str]) -> list[str]:
-        """The cells of a short last line, if it is a whole sample that only lacks the bookkeeping."""
+    def _version_on_disk(self) -> tuple[int, ...]:
         try:
-            cells = next(csv.reader([line], delimiter=self.separator, strict=True))
-        except csv.Error:
-            return []
-        if tuple(self.names[: len(cells)]) != HEADER[: len(READING_NAMES) + 1]:
-            return []
-        *readings, label = cells
-        label = tidy_label(unprotect(label))
-        half_a_label = label not in known and any(other.startswith(label) for other in known)
-        return [] if not label or half_a_label or any(map(is_text, readings)) else [*readings, label]
+            about = self.path.stat()
+        except FileNotFoundError:
+            return ()
+        return about.st_ino, about.st_size, about.st_mtime_ns
+
+    def _read(self, text: str) -> None:
+        known = _joined(self._lines)
+        if not (known.endswith("\n") and text.startswith(known)):  # else another writer has only added
+            known = ""
+        lines = io.StringIO(text[len(known) :], newline="").readlines()
+        if not known:
+            self.layout = SampleLayout.find(self.path, lines) if text.strip("\ufeff \r\n") else SampleLayout()
+            self._lines = []
+            self.revision += 1
+        self._remember(list(map(self.layout.read, lines)))
+
+    def _append(self, lines: list[Line]) -> None:
+        if not any(line.text.strip("\ufeff \r\n") for line in self._lines):
+            lines = [self.layout.line(self.layout.names), *lines]
+        last = self._lines[-1:]
+        line_end = "\n" if last and _ended(last[0]) != last[0] else ""
+        with self.path.open("ab") as file:
+            file.write((line_end + _joined(lines)).encode())
+        self._lines[-1:] = map(_ended, last)
+        self._remember(lines)
+        self._version = self._version_on_disk()
+
+    def _remember(self, lines: list[Line]) -> None:
+        self._lines += lines
+        self._last_take = max([self._last_take, *(line.take for line in lines)])
+
+    def _find(self, sample: int, revision: int) -> tuple[int, Line]:
+        places = [place for place, line in enumerate(self._lines) if line.readings]
+        if revision != self.revision or not 0 <= sample < len(places):
+            raise DataError(f"{self.path.name} has just changed. Pick the sample again.")
+        place = places[sample]
+        if self._lines[place].text.count('"') % 2:
+            raise DataError(
+                f"{self.path.name} line {place + 1} starts a row of several lines. Edit it by hand."
+            )
+        return place, self._lines[place]
 
 
-class Takes:
-    """Starts a new take when the label or the view changes, for a person who collects as they please."""
+def _ended(line: Line) -> Line:
+    """A last line that was typed may lack its line end."""
+    return line if line.text.endswith(("\n", "\r")) else line._replace(text=line.text + "\n")
 
-    def __init__(self, samples: SampleWriter) -> None:
-        self._samples = samples
-        self._take: tuple[str, list[int]] | None = None  # its label, and its first readings
 
-    def before(self, label: str, readings: list[int]) -> None:
-        """Call before adding this sample."""
-        if self._take:
-            old_label, old = self._take
-            change = np.abs(np.subtract(readings, old)) / np.maximum(old, 15)
-            if label != old_label or np.quantile(change, 0.75) > _NEW_VIEW:
-                self.end()
-        self._take = self._take or (label, readings)
-
-    def end(self) -> None:
-        if self._take:
-            self._samples.new_take()
-        self._take = None
+def _joined(lines: list[Line]) -> str:
+    return "".join([line.text for line in lines])

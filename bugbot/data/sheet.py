@@ -1,6 +1,7 @@
 """Reads a text file, however it was saved, as a grid of cells. It does not know what they are for."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -13,6 +14,7 @@ from bugbot.data import layout
 from bugbot.data.cells import is_number, is_text, quote, to_number
 from bugbot.data.layout import Row
 from bugbot.errors import DataError
+from bugbot_firmware.dimensions import READINGS
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
@@ -20,6 +22,9 @@ MAX_COLUMNS = 10_000
 MAX_CELLS = 30_000_000
 MAX_LINE = 500_000  # characters
 
+READING_NAMES = tuple(f"r{index}" for index in range(READINGS))
+
+_notice = logging.getLogger("bugbot").warning
 _HOW_TO_SAVE = 'Open it in a spreadsheet and save it as "CSV UTF-8".'
 _JOINER = "\0"  # no text file holds one
 
@@ -37,6 +42,7 @@ class Sheet:
         self.lines: list[int] = []
         self.unfinished = ""
         self.width = 0
+        self.is_ours = False  # a file of samples, as `bugbot collect` writes them
         # A column is kept as a few long strings: a string for each cell would take ten times the memory.
         self._columns: list[list[str]] = []
         text = _read_lines(path)
@@ -134,7 +140,13 @@ class Sheet:
             if len(row) != self.width:
                 if row[0].startswith("#"):
                     continue
-                if len(row) < self.width and line == self.last_line:
+                if self.is_ours and len(row) < self.width:
+                    if len(row) <= READINGS and not any(map(is_text, row)):
+                        _notice("%s line %d was cut short, and is left out.", self.path, line)
+                        continue
+                    if len(row) > READINGS:  # typed without the bookkeeping
+                        row += [""] * (self.width - len(row))
+                elif len(row) < self.width and line == self.last_line:
                     self.unfinished = text[-1]
                     continue
                 row = self._fit(row, line)
@@ -179,10 +191,11 @@ class Sheet:
             named += 1
         self.width = max(named, min(len(names), layout.usual_width(body))) if body else named
         self.names = names[: self.width]
+        self.is_ours = [name.lower() for name in names[: READINGS + 1]] == [*READING_NAMES, "label"]
 
     def _fit(self, row: Row, line: int) -> Row:
         """Forgive empty cells at the end of a row, and nothing else."""
-        if layout.filled_width(row) <= self.width < len(row):
+        if layout.filled_width(row) <= self.width <= len(row):
             return row[: self.width]
         if self.names and layout.filled_width(self.names) <= len(row) < self.width:
             return row + [""] * (self.width - len(row))
@@ -203,14 +216,14 @@ class Sheet:
         block.clear()
 
 
-def _read_lines(path: Path) -> list[str]:
-    """The file's lines. The last is empty if the file ends with a line end."""
+def read_text(path: Path) -> str:
+    """The text of a table just as it is stored, with its own line ends and any byte order mark."""
     if path.is_dir():
         raise DataError(f"{path} is a folder. Name the files in it, such as {path / '*.csv'}.")
     if path.exists() and not path.is_file():
         raise DataError(f"{path} is a pipe or a device, which may never end. Save the table as a file.")
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8", newline="") as file:
             text = "" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
         if max(len(text), path.stat().st_size) > MAX_BYTES:
             raise DataError(f"{path} is over {MAX_BYTES // 10**6} MB. Use part of it.")
@@ -222,6 +235,12 @@ def _read_lines(path: Path) -> list[str]:
         raise DataError(f"{path} line {line} is not UTF-8 text. {_HOW_TO_SAVE}") from error
     if _JOINER in text:
         raise DataError(f"{path} is not UTF-8 text. {_HOW_TO_SAVE}")
+    return text
+
+
+def _read_lines(path: Path) -> list[str]:
+    """The file's lines. The last is empty if the file ends with a line end."""
+    text = read_text(path).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > 3 * MAX_ROWS:
         raise DataError(f"{path} has over {MAX_ROWS:,} rows. Use part of it.")
     lines = text.split("\n")

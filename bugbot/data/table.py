@@ -1,9 +1,8 @@
 """The one reader of samples and other people's tables, for training, predicting and scoring."""
 
 import logging
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,9 @@ from numpy.typing import NDArray
 from bugbot.data import columns
 from bugbot.data.cells import LONGEST_LABEL, quote, tidy_label, unify_labels, unprotect
 from bugbot.data.columns import list_names, name_key
-from bugbot.data.sheet import MAX_CELLS, Sheet
+from bugbot.data.sheet import MAX_CELLS, READING_NAMES, Sheet
 from bugbot.errors import DataError
-
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+from bugbot.files import Paths, each_once
 
 _notice = logging.getLogger("bugbot").warning
 
@@ -106,16 +104,6 @@ def label_from_name(path: Path) -> str:
     return tidy_label(re.sub(r"[ _.-]*\(?\d+\)?$", "", path.stem) or path.stem)
 
 
-def each_once(paths: Paths) -> list[Path]:
-    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
-    if not given:
-        raise DataError("No files were given. Name at least one, such as samples.csv.")
-    unique = list({path.resolve(): path for path in given}.values())
-    if len(unique) < len(given):
-        _notice("A file was named twice. Its rows count once.")
-    return unique
-
-
 def _open(path: Path) -> Sheet:
     sheet = Sheet(path)
     if sheet.unfinished:
@@ -160,7 +148,7 @@ def _by_name(sheet: Sheet, names: Sequence[str] | None) -> list[int] | None:
 
 def _in_sensor_order(sheet: Sheet, inputs: list[int]) -> list[int]:
     """A robot always gives r0 to r15 in that order, so a net must learn them so, however they were saved."""
-    readings = _by_name(sheet, columns.READING_NAMES)
+    readings = _by_name(sheet, READING_NAMES)
     return readings if readings and set(readings) == set(inputs) else inputs
 
 
@@ -191,8 +179,8 @@ def _line_up(
 
 def _names(sheet: Sheet, inputs: list[int]) -> list[str] | None:
     names = [sheet.names[column] for column in inputs] if sheet.names else []
-    if [name_key(name) for name in names] == list(columns.READING_NAMES):
-        return list(columns.READING_NAMES)
+    if [name_key(name) for name in names] == list(READING_NAMES):
+        return list(READING_NAMES)
     return None if all(name.isdigit() for name in names) else names
 
 

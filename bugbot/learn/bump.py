@@ -5,16 +5,20 @@ two bumps instead, and the poor match with any one bump gives the doubt away.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from bugbot_firmware.dimensions import READINGS
 
 Floats = NDArray[np.floating[Any]]
 
 OUTPUTS = 30
 SPREAD = 10.0  # a bump is exp(-d^2 / SPREAD), d outputs from its centre
 CENTRES = np.linspace(0, OUTPUTS - 1, 291)  # the directions that we try, a tenth of an output apart
+_REBUILDING = 0.1  # scales the rebuilt inputs down, so that most of the net's effort goes to steering
 _AT_ONCE = 256  # rows; keeps the table of errors within the processor's cache
 
 
@@ -33,7 +37,7 @@ class Templates:
     """Some bumps, made ready for finding the one that is closest to a net's outputs."""
 
     def __init__(self, rows: Floats) -> None:
-        self._rows, self._columns = rows, rows.T.copy()
+        self.rows, self._columns = rows, rows.T.copy()
         self._half_sizes = np.vecdot(rows, rows) / 2
 
     def closest(self, outputs: Floats) -> Any:
@@ -47,18 +51,24 @@ class Templates:
         return likeness.argmax(-1)
 
     def match(self, outputs: Floats) -> tuple[NDArray[np.intp], Floats]:
-        """As `best_match`."""
+        """For each row of outputs, the index of the closest template and the squared error against it.
+
+        That error is Pomerleau's OARE, the output appearance reliability estimate.
+        """
         best = self.closest(outputs)
-        errors = outputs - self._rows.take(best, axis=0)
+        errors = outputs - self.rows.take(best, axis=0)
         return best, np.einsum("ij,ij->i", errors, errors)
 
 
-def best_match(outputs: Floats, templates: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """For each row of outputs, the index of the closest template and the squared error against it.
+@cache
+def templates(spread: float = SPREAD) -> Templates:
+    """A bump at each of the CENTRES."""
+    return Templates(bumps(CENTRES, spread).astype(np.float32))
 
-    That error is Pomerleau's OARE, the output appearance reliability estimate.
-    """
-    return Templates(templates).match(outputs)
+
+def rebuilding_gain(inputs: int) -> float:
+    """However many inputs there are, rebuilding them takes the same share of the loss."""
+    return float(_REBUILDING * np.sqrt(READINGS / inputs))
 
 
 def rebuilding_error(inputs: Floats, rebuilt: Floats) -> Floats:

@@ -1,18 +1,17 @@
 """The whole job of `bugbot train classifier`: score fairly, find what is wrong with the data, then train."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from bugbot.learn import holdout, samples, scaling
-from bugbot.learn.classifier import Classifier
+from bugbot.data.table import Table
+from bugbot.learn import scaling
+from bugbot.learn.classifier import Classifier, holdout
 from bugbot.learn.net import Array
-
-if TYPE_CHECKING:
-    from bugbot.data.table import Table
+from bugbot.learn.optimise import HeldOut, telling
+from bugbot.learn.rows import evenly, number_labels, training_rows
+from bugbot.progress import OnProgress, unwatched
 
 FOLDS = 3
 ENOUGH_ROWS = 20
@@ -20,9 +19,6 @@ GOOD_RECALL = 0.8
 MOST_SUSPECTS = 10
 NEIGHBOURS = 5
 MOST_COMPARED = 2000  # rows a fold that nearest neighbour is scored on
-
-# Told (stage, epoch, epochs, loss). It may raise, to cancel.
-OnProgress = Callable[[str, int, int, float], None]
 
 
 @dataclass(frozen=True)
@@ -88,70 +84,59 @@ def score(truth: Any, answers: Any) -> Score:
     labels, numbers = np.unique(np.concatenate([truth, answers]).astype(str), return_inverse=True)
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, (numbers[: len(truth)], numbers[len(truth) :]), 1)
-    totals, right = confusion.sum(axis=1).tolist(), confusion.diagonal().tolist()
-    recall = {k: hits / n if n else None for k, hits, n in zip(labels.tolist(), right, totals, strict=True)}
+    totals, hits = confusion.sum(axis=1).tolist(), confusion.diagonal().tolist()
+    recall = {k: h / n if n else None for k, h, n in zip(labels.tolist(), hits, totals, strict=True)}
     rows = len(truth)
-    return Score(labels.tolist(), confusion.tolist(), rows, sum(right) / rows, max(totals) / rows, recall)
+    return Score(labels.tolist(), confusion.tolist(), rows, sum(hits) / rows, max(totals) / rows, recall)
 
 
-def train_classifier(
-    table: "Table",
-    on_progress: OnProgress | None = None,
-    on_held_out: Callable[[float], None] | None = None,
-    **settings: Any,
-) -> ClassifierResult:
+def train_classifier(table: Table, on_progress: OnProgress = unwatched, **settings: Any) -> ClassifierResult:
     """Train a Classifier(**settings) on the whole table, and find how it does on rows that it has not seen.
 
     For that, each third of the table is answered by a net that was set up and trained without it.
     """
     model = Classifier(**settings)
-    x = samples.training_rows(table.inputs)
-    labels, right = samples.number_labels(table.targets, len(x))
+    x = training_rows(table.inputs)
+    labels, classes = number_labels(table.targets, len(x))
     names = np.array(labels, object)
-
-    def stage(name: str) -> Callable[[int, int, float], None] | None:
-        return partial(on_progress, name) if on_progress else None
 
     answers, doubt = np.full(len(x), -1), np.zeros(len(x))
     neighbour_hits: list[bool] = []
-    first: Classifier | None = None
-    folds = [] if model.recipe == "lesson" else list(holdout.splits(x, right, table.takes, FOLDS))
+    curves: tuple[list[float], list[float]] | None = None
+    folds = [] if model.recipe == "lesson" else list(holdout.splits(x, classes, table.takes, FOLDS))
     for number, (learnt, tested) in enumerate(folds, 1):
-        watched = samples.evenly(tested, 256)
-        trial = Classifier(**settings).fit(
-            x[learnt],
-            right[learnt],
-            stage(f"Testing, {number} of {len(folds)}"),
-            held_out=None if first else (x[watched], right[watched]),
-            on_held_out=on_held_out,
-        )
-        first = first or trial
+        # The first net's two curves are kept. It cannot be scored on a label that it never learnt.
+        watched = evenly(tested[np.isin(classes[tested], classes[learnt])], 256 if number == 1 else 0)
+        curve = HeldOut(x[watched], classes[watched])
+        on_epoch = telling(on_progress, f"Testing, {number} of {len(folds)}", curve)
+        trial = Classifier(**settings).fit(x[learnt], classes[learnt], on_epoch, held_out=curve)
+        curves = curves or (trial.losses, curve.errors)
         answers[tested] = trial.predict(x[tested])
-        compared = samples.evenly(tested, MOST_COMPARED)
+        compared = evenly(tested, MOST_COMPARED)
         neighbour_hits += (
-            right[learnt[_nearest(x[learnt], x[compared], 1)[:, 0]]] == right[compared]
+            classes[learnt[_nearest(x[learnt], x[compared], 1)[:, 0]]] == classes[compared]
         ).tolist()
-        wrong = tested[(answers[tested] != right[tested]) & np.isin(right[tested], trial.labels)]
-        doubt[wrong] = _doubt(trial, x[wrong], x[learnt], right[learnt])
+        wrong = tested[(answers[tested] != classes[tested]) & np.isin(classes[tested], trial.labels)]
+        doubt[wrong] = _doubt(trial, x[wrong], x[learnt], classes[learnt])
 
-    model.fit(x, table.targets, stage("Training on every row"), input_names=table.input_names)
+    model.fit(x, table.targets, telling(on_progress, "Training on every row"), input_names=table.input_names)
     scored = answers >= 0
-    held_out = score(names[right[scored]], names[answers[scored]]) if folds else None
-    counts = dict(zip(map(str, labels), np.bincount(right).tolist(), strict=True))
-    takes = holdout.takes_per_label(right, table.takes)
+    held_out = score(names[classes[scored]], names[answers[scored]]) if folds else None
+    counts = dict(zip(map(str, labels), np.bincount(classes).tolist(), strict=True))
+    takes = holdout.takes_per_label(classes, table.takes)
     return ClassifierResult(
         model=model,
         counts=counts,
-        training_accuracy=float(np.mean(model.predict(x) == names[right])),
+        training_accuracy=float(np.mean(model.predict(x) == names[classes])),
         held_out=held_out,
         held_out_by="takes" if takes.min() > 1 else "blocks",
         nearest_neighbour=float(np.mean(neighbour_hits)) if folds else None,
-        losses=(first or model).losses,
-        held_out_losses=(first or model).held_out_losses,
+        losses=curves[0] if curves else model.losses,
+        held_out_losses=curves[1] if curves else [],
         held_out_answers=np.where(scored, names[answers], np.array(None)).tolist(),
         suspects=[
-            Suspect(row, table.place(row), names[right[row]], names[answers[row]])
-            for row in _suspects(right, answers, doubt)
+            Suspect(row, table.place(row), names[classes[row]], names[answers[row]])
+            for row in _suspects(classes, answers, doubt)
         ],
         advice=[] if model.recipe == "lesson" else _advice(counts, takes, held_out),
     )
@@ -159,7 +144,7 @@ def train_classifier(
 
 def _nearest(known: Array, asked: Array, count: int) -> Array:
     """For each asked row, the numbers of the `count` closest known rows, in no order."""
-    line = scaling.standard(samples.evenly(known, 2000))
+    line = scaling.standard(evenly(known, 2000))
     known, asked = line(known), line(asked)
     half_sizes = np.vecdot(known, known) / 2
     found = []
@@ -182,9 +167,9 @@ def _doubt(trial: Classifier, missed: Array, known: Array, known_labels: Array) 
     return doubt
 
 
-def _suspects(right: Array, answers: Array, doubt: Array) -> list[int]:
+def _suspects(classes: Array, answers: Array, doubt: Array) -> list[int]:
     """The most doubtful rows. An answer that is often wrong elsewhere is no evidence against a label."""
-    trusted = [label for label in np.unique(answers) if np.mean(right[answers == label] == label) >= 0.75]
+    trusted = [label for label in np.unique(answers) if np.mean(classes[answers == label] == label) >= 0.75]
     rows = np.flatnonzero((doubt > 0.7) & np.isin(answers, trusted))
     return sorted(rows[np.argsort(-doubt[rows], kind="stable")][:MOST_SUSPECTS].tolist())
 

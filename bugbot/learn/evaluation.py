@@ -12,9 +12,10 @@ from bugbot.data.cells import match_labels, unify_labels
 from bugbot.errors import DataError
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.classifier_training import Score, score
-from bugbot.learn.image_steering import ImageSteering
-from bugbot.learn.questions import Marked, read_marked
-from bugbot.learn.steering import Steering, straight_on
+from bugbot.learn.data_set import joined, read_to_answer, straight
+from bugbot.learn.model import Model
+from bugbot.learn.rows import mean_error
+from bugbot.learn.steering import Steering
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,24 @@ class SteeringEvaluation:
 
 
 def evaluate(
-    model: Classifier | Steering,
+    model: Model,
     paths: Sequence[Path],
     label_column: str | None = None,
     labels_from_names: bool = False,
     mat_set: str | None = None,
 ) -> ClassifierEvaluation | SteeringEvaluation:
     """Score a model on tables, recordings or images, beside the best that needs no net."""
-    marked = read_marked(model, paths, label_column, labels_from_names, mat_set)
-    doubtful = float(np.mean(model.confidence(marked.inputs) < 0.5))
-    if isinstance(model, Steering):
-        return _steering(model, marked, doubtful)
+    data = read_to_answer(
+        model, paths, label_column, mat_set, labelled=True, labels_from_names=labels_from_names
+    )
+    rows, wanted = joined(data)
+    answers, confidence = model.answer(rows)
+    doubtful = float(np.mean(confidence < 0.5))
+    if not isinstance(model, Classifier):
+        errors = mean_error(answers, wanted), straight(data), mean_error(straight(data), wanted)
+        return SteeringEvaluation(len(rows), sum(each.left_out for each in data), *errors, doubtful)
     labels = [str(label) for label in model.labels]
-    truth = unify_labels(marked.targets)
+    truth = unify_labels(wanted.tolist())
     known = match_labels(set(truth), labels)
     if not known:
         raise DataError(
@@ -62,17 +68,7 @@ def evaluate(
             f"{labels[0]!r}. Check that this is the right model, or name the column with --label-column."
         )
     unknown = Counter(label for label in truth if label not in known)
-    answers = [str(answer) for answer in model.predict(marked.inputs).tolist()]
     known_truth = [known.get(label, label) for label in truth]
-    return ClassifierEvaluation(score(known_truth, answers), dict(unknown.most_common()), doubtful)
-
-
-def _steering(model: Steering, marked: Marked, doubtful: float) -> SteeringEvaluation:
-    truth = np.array(marked.targets)
-    straight = 0.0 if model.low <= 0 <= model.high else straight_on(truth)
-    if isinstance(model, ImageSteering):
-        straight = (model.low + model.high) / 2
-    error, straight_error = (
-        float(np.abs(truth - guess).mean()) for guess in (model.predict(marked.inputs), straight)
+    return ClassifierEvaluation(
+        score(known_truth, list(map(str, answers.tolist()))), dict(unknown.most_common()), doubtful
     )
-    return SteeringEvaluation(len(truth), marked.left_out, error, straight, straight_error, doubtful)

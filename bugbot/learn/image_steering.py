@@ -1,45 +1,47 @@
 """A net that steers by sight, from 30x32 images."""
 
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bugbot.data.mat import DIRECTIONS, RoadSet
+from bugbot.data.mat import COLUMNS, PIXELS, POSITIONS, ROWS, as_images, as_rows
 from bugbot.errors import DataError, ModelError
 from bugbot.learn import bump, model_file
-from bugbot.learn.image_clues import CLUES, clues
-from bugbot.learn.image_variety import vary
+from bugbot.learn.data_set import IMAGE_SOURCES
+from bugbot.learn.model import BumpModel
 from bugbot.learn.net import Array, Net, squared_loss
-from bugbot.learn.retina import COLUMNS, PIXELS, ROWS, as_images, as_rows
-from bugbot.learn.samples import evenly
-from bugbot.learn.steering import OnDraft, Steering, after_each_epoch, check_examples, straight_on
-from bugbot.learn.training import Adam, OnEpoch, train
+from bugbot.learn.optimise import Adam, HeldOut, OnEpoch, measuring, train
+from bugbot.learn.rows import check_examples, evenly, mean_error, straight_on
+from bugbot.learn.vision import homework
+from bugbot.learn.vision.driver import SightDriver
+from bugbot.learn.vision.features import FEATURES, features
+from bugbot.learn.vision.variety import vary
+from bugbot.pilot import Driver
 
-RECIPES = {"default": CLUES, "alvinn": PIXELS}  # and how many inputs each one's net has
-SOURCES = {"camera": "camera images", "mat": "a MAT file", "tub": "a Donkey Car tub"}
+RECIPES = {"default": FEATURES, "alvinn": PIXELS}  # and how many inputs each one's net has
+
+
 _HIDDEN, _EPOCHS, _BATCH, _RATE, _SMOOTHING = 48, 16, 128, 0.005, 0.003
 _LEAST_VIEWS, _MOST_VIEWS, _VIEWS_AT_ONCE = 12_000, 60_000, 500
-_NOISE = 0.4  # added to every clue, afresh in each epoch
+_NOISE = 0.4  # added to every feature, afresh in each epoch
 _SPREAD = 20.0  # wider bumps than ALVINN's, since people steer roughly
 _REACH = 1.16  # the outputs span a little more than the steering does, so that the last bumps fit
 _USUAL_WAYS = 16
 _LEAST_OARE_LIMIT = 1.1  # a fifth of the error of giving no bump at all
 _CALIBRATION_IMAGES = 4000
-_HOMEWORK_IMAGES = 250
-
-# From the net in training, and what is taken off its inputs, to what is to be done after each epoch.
-_Listener = Callable[[Net, Array | float], OnEpoch]
 
 
-class ImageSteering(Steering):
-    """A `Steering` whose inputs are an image: (30, 32) from -1 to 1, or the same as a row of 960.
+class ImageSteering(BumpModel):
+    """Steers by an image: (30, 32) from -1 to 1, or the same as a row of 960.
 
     `source` names where the images come from. `slide` is how many pixels training may slide them sideways.
     """
+
+    _centre: Array | float = 0.0  # taken off the features, but only during training
 
     def __init__(
         self,
@@ -51,7 +53,8 @@ class ImageSteering(Steering):
         slide: int = 2,
     ) -> None:
         super().__init__(hidden=hidden, epochs=epochs, seed=seed)
-        for name, value, known in (("recipe", recipe, RECIPES), ("source", source, SOURCES)):
+        self.hidden, self.epochs, self.seed = hidden, epochs, seed
+        for name, value, known in (("recipe", recipe, RECIPES), ("source", source, IMAGE_SOURCES)):
             if value not in known:
                 raise ModelError(f"the {name} must be one of {', '.join(known)}, not {str(value)[:40]!r}")
         self.recipe, self.source, self.slide = recipe, source, slide
@@ -61,113 +64,110 @@ class ImageSteering(Steering):
         X: ArrayLike,
         steering: ArrayLike,
         on_epoch: OnEpoch | None = None,
-        input_names: Sequence[str] | None = None,
-        on_draft: OnDraft | None = None,
+        *,
+        held_out: HeldOut | None = None,
         desired: Array | None = None,
     ) -> "ImageSteering":
         """Learn from images, with right positive. The alvinn recipe uses a MAT file's `desired` bumps."""
-        if input_names:
-            raise ModelError("A net that steers by sight takes no input_names.")
         rows, targets = check_examples(_as_pixel_rows(X), steering)
-        images, rng = as_images(rows), np.random.default_rng(self.seed)
-        low, high = self._choose_range(targets)
-        signed = (targets - low) / (high - low) * 2 - 1
-
-        def listener(net: Net, centre: Array | float) -> OnEpoch:
-            def answer(some: Array) -> Array:
-                x = some if self.recipe == "alvinn" else clues(as_images(some))
-                return _in_units(self._read_outputs(net, x - centre)[0], low, high)
-
-            return after_each_epoch(on_epoch, on_draft, answer)
-
+        draft = copy.copy(self)
+        draft.inputs, (draft.low, draft.high) = PIXELS, self._choose_range(targets)
+        signed = (targets - draft.low) / (draft.high - draft.low) * 2 - 1
+        on_epoch = measuring(held_out, lambda some, truth: mean_error(draft.predict(some), truth), on_epoch)
         if self.recipe == "alvinn":
-            positions = 1 + (signed + 1) / 2 * (DIRECTIONS - 1)
-            net, losses = self._learn_as_homework(RoadSet(rows, positions, desired), listener)
+            draft._learn_as_homework(rows, signed, desired, on_epoch)
         else:
-            net, losses = self._learn(images, signed, rng, listener)
-        self.net, self.losses, self.low, self.high, self.inputs = net, losses, low, high, PIXELS
-
-        familiar = evenly(images, _CALIBRATION_IMAGES)
-        if self.recipe == "default":
-            familiar = np.concatenate([familiar, familiar[:, :, ::-1]])
-        seen = clues(familiar)
-        self._mean_clues = seen.mean(axis=0)
-        self._least_detail = float(np.quantile(np.abs(seen).mean(axis=1), 0.01))
-        # The principal components: the few ways in which these images differ most from one another.
-        centred = seen - self._mean_clues
-        self._usual_ways = np.linalg.eigh(centred.T @ centred)[1][:, -_USUAL_WAYS:].T.copy()
-        _, oare, irre = self._look(as_rows(familiar))
-        # A net is always surer of the images that it learnt from, so that line cannot come from them alone.
-        trust = bump.Trust.from_familiar(oare, irre)
-        self.trust = replace(trust, oare=max(trust.oare, _LEAST_OARE_LIMIT))
+            draft._learn(as_images(rows), signed, on_epoch)
+        draft._learn_what_is_familiar(as_images(rows))
+        vars(self).update(vars(draft))
         return self
 
     def predict(self, X: ArrayLike) -> Any:
         """The steering, for one image or for many."""
-        return self.answer(X)[0]
+        rows = self._checked(X)
+        steering, _ = self._read_bump(self._outputs(np.atleast_2d(rows))[1])
+        return steering if rows.ndim == 2 else steering.item()
 
-    def answer(self, X: ArrayLike) -> tuple[Any, Any]:
-        """The steering and the confidence, for one image or for many."""
-        return super().answer(_as_pixel_rows(X))
+    def make_driver(self, speed: float, moves: Mapping[str, str], onboard: bool) -> Driver:
+        self.check_fits_robot()
+        self._refuse_moves(moves)
+        if onboard:
+            raise ModelError(
+                "This model steers by sight, so it cannot run on the robot. Leave out --onboard."
+            )
+        return SightDriver(self.answer, speed)
+
+    def check_fits_robot(self) -> None:
+        if self.source != "camera":
+            raise ModelError(
+                f"This model learnt from {IMAGE_SOURCES[self.source]}, so it knows another vehicle's camera "
+                "and steers in its units. It cannot drive a BugBot. Train one on `bugbot record --camera`."
+            )
+        super().check_fits_robot()
 
     def to_dict(self) -> dict[str, Any]:
-        self._check_trained()
-        return {
-            "kind": self.kind,
+        return super().to_dict() | {
             "images": {"size": [ROWS, COLUMNS], "source": self.source, "recipe": self.recipe},
-            "range": [self.low, self.high],
-            "trust": [self.trust.oare, self.trust.irre],
             "least_detail": self._least_detail,
-            "mean_clues": self._mean_clues.tolist(),
+            "mean_clues": self._mean_features.tolist(),
             "usual_ways": self._usual_ways.tolist(),
-            "net": self.net.to_dict(),
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ImageSteering":
         model = cls(recipe=stored["images"]["recipe"], source=stored["images"]["source"])
-        model.net, model.inputs = Net.from_dict(stored["net"]), PIXELS
+        model._take_stored(stored)
         sizes = stored["images"]["size"], model.net.inputs, model.net.outputs
         if sizes != ([ROWS, COLUMNS], RECIPES[model.recipe], bump.OUTPUTS):
             raise ModelError(f"its net does not fit its recipe and an image of {ROWS}x{COLUMNS}")
-        model.low, model.high = model_file.numbers(stored, "range", (2,)).tolist()
-        limits = model_file.numbers(stored, "trust", (2,)).tolist()
-        if model.low >= model.high or min(limits) < 1e-6:
-            raise ModelError("its 'range' or its 'trust' is impossible")
-        model.trust = bump.Trust(*limits)
+        model.inputs = PIXELS
         model._least_detail = float(model_file.numbers(stored, "least_detail", (), 1e6))
-        model._mean_clues = model_file.numbers(stored, "mean_clues", (CLUES,), 1e6)
-        model._usual_ways = model_file.numbers(stored, "usual_ways", (None, CLUES), 1e6)
+        model._mean_features = model_file.numbers(stored, "mean_clues", (FEATURES,), 1e6)
+        model._usual_ways = model_file.numbers(stored, "usual_ways", (None, FEATURES), 1e6)
         return model
+
+    def _learn_what_is_familiar(self, images: Array) -> None:
+        familiar = evenly(images, _CALIBRATION_IMAGES)
+        if self.recipe == "default":
+            familiar = np.concatenate([familiar, familiar[:, :, ::-1]])
+        seen = features(familiar)
+        self._mean_features = seen.mean(axis=0)
+        self._least_detail = float(np.quantile(np.abs(seen).mean(axis=1), 0.01))
+        # The principal components: the few ways in which these images differ most from one another.
+        centred = seen - self._mean_features
+        self._usual_ways = np.linalg.eigh(centred.T @ centred)[1][:, -_USUAL_WAYS:].T.copy()
+        _, oare, irre = self._look(as_rows(familiar))
+        # A net is always surer of the images that it learnt from, so that line cannot come from them alone.
+        trust = bump.Trust.from_familiar(oare, irre)
+        self.trust = replace(trust, oare=max(trust.oare, _LEAST_OARE_LIMIT))
 
     def _choose_range(self, targets: Array) -> tuple[float, float]:
         """The lowest and the highest answer, with straight on half way between them."""
         if self.source == "mat":
-            return 1.0, float(DIRECTIONS)
+            return 1.0, float(POSITIONS)
         straight = straight_on(targets)
         furthest = float(np.abs(targets - straight).max())
         return straight - furthest, straight + furthest
 
-    def _learn(
-        self, images: Array, steering: Array, rng: np.random.Generator, listener: _Listener
-    ) -> tuple[Net, list[float]]:
+    def _learn(self, images: Array, steering: Array, on_epoch: OnEpoch) -> None:
+        rng = np.random.default_rng(self.seed)
         count = max(len(images), int(np.clip(3 * len(images), _LEAST_VIEWS, _MOST_VIEWS)))
         chosen = np.resize(rng.permutation(len(images)), count)
-        x, wanted = np.empty((count, CLUES), np.float32), np.empty((count, bump.OUTPUTS), np.float32)
+        x, wanted = np.empty((count, FEATURES), np.float32), np.empty((count, bump.OUTPUTS), np.float32)
         for start in range(0, count, _VIEWS_AT_ONCE):
             part = slice(start, start + _VIEWS_AT_ONCE)
             views, turns = vary(images[chosen[part]], steering[chosen[part]], self.slide, rng)
-            x[part] = clues(views)
+            x[part] = features(views)
             wanted[part] = bump.bumps((turns / _REACH + 1) / 2 * (bump.OUTPUTS - 1), _SPREAD)
-        centre = x.mean(axis=0)
-        x -= centre
+        self._centre = x.mean(axis=0)
+        x -= self._centre
         noise = rng.standard_normal(x.shape, np.float32)
         noise *= _NOISE
 
-        net = Net.random(CLUES, self.hidden or _HIDDEN, bump.OUTPUTS, rng)
+        self.net = net = Net.random(FEATURES, self.hidden or _HIDDEN, bump.OUTPUTS, rng)
         net.w1 *= 0.3
         net.w2 *= 0.1
-        losses = train(
+        self.losses = train(
             Adam(net, _RATE, smoothing=_SMOOTHING),
             squared_loss,
             x,
@@ -176,46 +176,54 @@ class ImageSteering(Steering):
             batch=_BATCH,
             rng=rng,
             noise=noise,
-            on_epoch=listener(net, centre),
+            on_epoch=on_epoch,
         )
-        net.b1 -= centre @ net.w1  # the biases now do the centring
-        return net, losses
+        net.b1 -= self._centre @ net.w1  # the biases now do the centring
+        self._centre = 0.0
 
-    def _learn_as_homework(self, roads: RoadSet, listener: _Listener) -> tuple[Net, list[float]]:
-        from bugbot.alvinn import recipe
+    def _learn_as_homework(
+        self, rows: Array, steering: Array, desired: Array | None, on_epoch: OnEpoch
+    ) -> None:
+        if desired is None:
+            desired = 2 * bump.bumps((steering + 1) / 2 * (bump.OUTPUTS - 1)) - 1
+        usual = np.array(homework.each_rate(homework.SCHEDULE)) * min(1, homework.IMAGES / len(rows))
+        epochs = self.epochs or len(usual)
+        self.net, self.losses = homework.new_net(self.hidden or homework.HIDDEN, self.seed), []
+        for loss in homework.learn(
+            self.net, rows, desired, usual[np.arange(epochs) * len(usual) // epochs].tolist()
+        ):
+            self.losses.append(loss)
+            on_epoch(len(self.losses), epochs, loss)
 
-        # The rule adds up every image's gradient, so more images than the homework's need a lower rate.
-        rates = np.array(recipe.HOMEWORK.rates) * min(1, _HOMEWORK_IMAGES / len(roads.positions))
-        epochs = self.epochs or len(rates)
-        schedule = tuple((1, float(rates[epoch * len(rates) // epochs])) for epoch in range(epochs))
-        training = recipe.train(
-            roads,
-            recipe=recipe.Recipe(hidden=self.hidden or recipe.HOMEWORK.hidden, schedule=schedule),
-            seed=self.seed,
-            on_epoch=lambda epoch, so_far: listener(so_far.net, 0.0)(epoch, epochs, so_far.tss[-1]),
-        )
-        return training.net, training.tss
+    def _checked(self, X: ArrayLike) -> Array:
+        return super()._checked(_as_pixel_rows(X))
+
+    def _activity(self, row: Array) -> tuple[Array, Array]:
+        hidden, outputs = self._outputs(row[None])
+        return hidden[0], outputs[0]
+
+    def _outputs(self, rows: Array, seen: Array | None = None) -> tuple[Array, Array]:
+        """The hidden units, and the outputs from 0 to 1. `seen` is the rows' features, if they are known."""
+        if self.recipe == "alvinn":
+            hidden, sums = self.net.forward(rows)
+            return hidden, (np.tanh(sums) + 1) / 2
+        return self.net.forward((features(as_images(rows)) if seen is None else seen) - self._centre)
+
+    def _read_bump(self, outputs: Array) -> tuple[Array, Array]:
+        """Each row's answer and OARE."""
+        spread, reach = (homework.TEMPLATE_SPREAD, 1) if self.recipe == "alvinn" else (_SPREAD, _REACH)
+        best, oare = bump.templates(spread).match(outputs)
+        signed = np.clip((bump.CENTRES[best] / (bump.OUTPUTS - 1) * 2 - 1) * reach, -1, 1)
+        return self.low + (signed + 1) / 2 * (self.high - self.low), oare
 
     def _look(self, rows: Array) -> tuple[Array, Array, Array]:
-        """Each row's answer, OARE and IRRE."""
-        seen = clues(as_images(rows))
-        signed, oare = self._read_outputs(self.net, rows if self.recipe == "alvinn" else seen)
-        rebuilt = self._mean_clues + (seen - self._mean_clues) @ self._usual_ways.T @ self._usual_ways
+        seen = features(as_images(rows))
+        rebuilt = self._mean_features + (seen - self._mean_features) @ self._usual_ways.T @ self._usual_ways
         # A covered lens gives the easiest image of all to rebuild, so having little to see counts against it.
         blankness = np.maximum(1, self._least_detail / (np.abs(seen).mean(axis=1) + 1e-3)) ** 2
-        irre = bump.rebuilding_error(seen, rebuilt) * blankness
-        return _in_units(signed, self.low, self.high), oare, irre
-
-    def _read_outputs(self, net: Net, x: Array) -> tuple[Array, Array]:
-        """The steering from -1 to 1, and the OARE for outputs that run from 0 to 1."""
-        _, outputs = net.forward(x.astype(np.float32, copy=False))
-        if self.recipe == "alvinn":
-            from bugbot.alvinn.direction import extract_direction
-
-            directions, oare = extract_direction(np.tanh(outputs))
-            return (directions - 1) / (DIRECTIONS - 1) * 2 - 1, oare / 4
-        best, oare = bump.best_match(outputs, _templates())
-        return np.clip((bump.CENTRES[best] / (bump.OUTPUTS - 1) * 2 - 1) * _REACH, -1, 1), oare
+        return *self._read_bump(self._outputs(rows, seen)[1]), bump.rebuilding_error(
+            seen, rebuilt
+        ) * blankness
 
 
 def fit_images(
@@ -223,15 +231,6 @@ def fit_images(
 ) -> ImageSteering:
     """Train on images (n, 30, 32). The options are those of `ImageSteering`."""
     return ImageSteering(**options).fit(images, steering, on_epoch)
-
-
-def _in_units(signed: Array, low: float, high: float) -> Array:
-    return np.asarray(low + (signed + 1) / 2 * (high - low))
-
-
-@cache
-def _templates() -> Array:
-    return bump.bumps(bump.CENTRES, _SPREAD).astype(np.float32)
 
 
 def _as_pixel_rows(given: ArrayLike) -> Array:

@@ -1,19 +1,14 @@
 """Models as JSON files: plain data, so that a model from a friend is safe to open."""
 
 import json
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot.data.replacing import replace_whole
 from bugbot.errors import ModelError
-
-if TYPE_CHECKING:
-    from bugbot.learn.classifier import Classifier
-    from bugbot.learn.steering import Steering
+from bugbot.files import PathLike, check_output, write_whole
 
 VERSION = 1
 KINDS = ("classifier", "steering")
@@ -21,71 +16,29 @@ MAX_MEGABYTES = 32
 _MOST_LISTS = 1_000_000  # an empty one takes three bytes in a file, but sixty in memory
 RETRAIN = "Make a model with `bugbot train`."
 
-PathLike = str | os.PathLike[str]
-
-
-def load(path: PathLike, kind: str | None = None) -> "Classifier | Steering":
-    """Read a saved Classifier or Steering. With `kind`, refuse the other."""
-    stored = _read(Path(path))
-    if stored["version"] > VERSION:
-        raise ModelError(
-            f"{path} is a version {stored['version']} model, from a newer bugbot; this one reads version "
-            f"{VERSION}. Update bugbot, or train the model again."
-        )
-    if stored["kind"] not in ((kind,) if kind else KINDS):
-        raise ModelError(
-            f"{path} is a model of the kind {stored['kind'][:40]!r}, but this needs a "
-            f"{kind or ' or '.join(KINDS)} model. {RETRAIN}"
-        )
-    try:
-        if stored["kind"] == "steering" and "images" in stored:
-            from bugbot.learn.image_steering import ImageSteering
-
-            return ImageSteering.from_dict(stored)
-        if stored["kind"] == "steering":
-            from bugbot.learn.steering import Steering
-
-            return Steering.from_dict(stored)
-        from bugbot.learn.classifier import Classifier
-
-        return Classifier.from_dict(stored)
-    except KeyError as error:
-        fault = f"it has no {error}"
-    except ModelError as error:
-        fault = str(error)
-    except (TypeError, ValueError, OverflowError):
-        fault = "one of its parts holds the wrong sort of value"
-    raise ModelError(f"{path} is damaged: {fault}. Copy it again, or train the model again.")
-
 
 def save(stored: dict[str, Any], path: PathLike) -> None:
     """Write a model's `to_dict()`, which names its `kind`. The file is never left half written."""
-    check_output(path)
+    check_model_output(path)
     text = json.dumps({"version": VERSION, **stored}, allow_nan=False) + "\n"
     if len(text) > MAX_MEGABYTES * 2**20:
         raise ModelError(f"This model is over the limit of {MAX_MEGABYTES} MB. Use fewer hidden units.")
     try:
-        replace_whole(Path(path), text.encode())
+        write_whole(Path(path), text.encode())
     except OSError as error:
         raise ModelError(f"Cannot write {path}: {error.strerror}. Save it somewhere else.") from error
 
 
-def check_output(path: PathLike) -> None:
+def check_model_output(path: PathLike) -> None:
     """Refuse a place where a model cannot go, or where it would replace anything but a model."""
-    path = Path(path)
-    if not path.parent.is_dir():
-        raise ModelError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
-    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
-        return
+    check_output(Path(path), "a model", _is_model, ModelError)
+
+
+def _is_model(path: Path) -> bool:
     try:
-        is_model = _read(path)["kind"] in KINDS
+        return read(path)["kind"] in KINDS
     except ModelError:
-        is_model = False
-    if not is_model:
-        raise ModelError(
-            f"{path} already exists and is not a model, so it was left alone. "
-            "Choose another name, such as net.json."
-        )
+        return False
 
 
 def numbers(
@@ -109,7 +62,7 @@ def numbers(
     return array.astype(np.float64)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read(path: Path) -> dict[str, Any]:
     """The JSON object in a model file of any version."""
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"

@@ -66,15 +66,17 @@ class Net:
         `flat_spot` is added to tanh's slope, so that a saturated unit still learns (ALVINN's DerivIncr).
         """
         w1_slope, b1_slope, w2_slope, b2_slope = self._slopes
-        each_row = np.empty(len(x), hidden.dtype)
-        each_row.fill(1)  # a dot product with ones is numpy's quickest sum
-        hidden.T.dot(output_slope, w2_slope)
-        each_row.dot(output_slope, b2_slope)
 
-        hidden_slope = output_slope.dot(self.w2.T)
-        hidden_slope *= 1 + flat_spot - hidden * hidden
-        x.T.dot(hidden_slope, w1_slope)
-        each_row.dot(hidden_slope, b1_slope)
+        # A weight's slope is what went into it, times the slope of what came out, added up over the rows.
+        w2_slope[:] = hidden.T @ output_slope  # (hidden, rows) @ (rows, outputs)
+        b2_slope[:] = _sum_rows(output_slope)
+
+        # Each hidden unit takes the blame that its weights passed on, less where its tanh is flat.
+        hidden_slope = output_slope @ self.w2.T  # (rows, hidden)
+        hidden_slope *= 1 - hidden**2 + flat_spot
+
+        w1_slope[:] = x.T @ hidden_slope  # (inputs, rows) @ (rows, hidden)
+        b1_slope[:] = _sum_rows(hidden_slope)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name).tolist() for name in ("w1", "b1", "w2", "b2")}
@@ -98,6 +100,11 @@ class Net:
         self.weights[:] = weights
 
 
+def _sum_rows(rows: Array) -> Array:
+    """The same as rows.sum(axis=0), but several times quicker."""
+    return np.ones(len(rows), rows.dtype) @ rows
+
+
 def softmax(outputs: Array) -> Array:
     """Turn each row of outputs into shares that add up to 1, in place."""
     outputs -= np.maximum.reduce(outputs, -1, keepdims=True)
@@ -106,11 +113,11 @@ def softmax(outputs: Array) -> Array:
     return outputs
 
 
-def softmax_loss(outputs: Array, right: Array) -> tuple[float, Array]:
-    """The mean of -log(the share given to the right output). `right` holds that output's number."""
-    rows = len(right)
+def softmax_loss(outputs: Array, classes: Array) -> tuple[float, Array]:
+    """The mean of -log(the share given to the right output). `classes` holds that output's number."""
+    rows = len(classes)
     slope = softmax(outputs).T.ravel()
-    places = right * rows + np.arange(rows)
+    places = classes * rows + np.arange(rows)
     shares = slope[places]
     slope[places] = shares - 1
     slope *= 1 / rows

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from bugbot.errors import ModelError
+from bugbot.files import free_name
 from bugbot.learn import bump, model_file
 from bugbot.learn.net import Array, squared_loss
+from bugbot.learn.optimise import Descent, learn_batch
 from bugbot.learn.steering import Steering
-from bugbot.learn.steering_trainer import with_mirror_images
-from bugbot.learn.training import Descent, learn_batch
+from bugbot.learn.steering.teaching import with_mirror_images
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE, READINGS
 
 BUFFER = 200
@@ -35,7 +36,9 @@ class OnlineLearner:
 
     def __init__(self, model: object, seed: int | None = None) -> None:
         if not isinstance(model, Steering):
-            raise ModelError("Only a steering model can learn from your driving. Leave out --learn.")
+            raise ModelError(
+                "Only a steering model for the 16 readings can learn from your driving. Leave out --learn."
+            )
         self.model = copy.deepcopy(model)
         self.patterns = np.empty((0, READINGS + 1))  # the readings, then the steering
         self.steps = 0
@@ -92,12 +95,8 @@ class OnlineLearner:
 
 def place_for_learnt(original: Path, wanted: Path | None) -> Path:
     """Where to save what was learnt: `wanted`, or a new name beside the original, but never over it."""
-    if wanted is None:
-        wanted, number = original.with_name(f"{original.stem}-learnt.json"), 1
-        while wanted.exists():
-            number += 1
-            wanted = original.with_name(f"{original.stem}-learnt-{number}.json")
-    elif wanted.exists() and wanted.samefile(original):
+    wanted = wanted or free_name(original.with_name(f"{original.stem}-learnt.json"))
+    if wanted.exists() and wanted.samefile(original):
         raise ModelError(f"Learning never replaces {original}, in case it gets worse. Give -o another name.")
-    model_file.check_output(wanted)
+    model_file.check_model_output(wanted)
     return wanted

@@ -6,7 +6,7 @@ import numpy as np
 
 from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN, READINGS, ZONES
-from bugbot_sim.noise import RANGE_ERROR, RANGE_ERROR_SHARE
+from bugbot_sim.noise import range_error
 
 # How many of a row's zones drop out, on average. Each row takes one of these at random.
 DROPPED_ZONES = (0.0, 0.2, 1.0, 1.6)
@@ -29,8 +29,7 @@ def roughen(x: Array, rng: np.random.Generator) -> Array:
     """The same scenes as the sensor might read them another time: with noise, and some zones dropped."""
     x = np.fmin(x, NO_RETURN, dtype=np.float32)
     strength = 1.2 * rng.random((len(x), 1), np.float32)
-    spread = np.sqrt(RANGE_ERROR**2 + (RANGE_ERROR_SHARE * x) ** 2)
-    noise = rng.standard_normal(x.shape, np.float32) * strength * spread
+    noise = rng.standard_normal(x.shape, np.float32) * strength * range_error(x)
     dropped = rng.random(x.shape, np.float32) < rng.choice(DROPPED_ZONES, (len(x), 1)) / x.shape[1]
     return np.where(dropped | (x == NO_RETURN), NO_RETURN, np.clip(x + noise, 0, NO_RETURN))
 

@@ -3,11 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bugbot.data.mat import COLUMNS, ROWS
 from bugbot.errors import DataError
 from bugbot.learn.net import Array
-
-ROWS, COLUMNS = 30, 32
-PIXELS = ROWS * COLUMNS
 
 
 def retina(rgb: ArrayLike) -> Array:
@@ -21,16 +19,6 @@ def retina(rgb: ArrayLike) -> Array:
     grey = picture @ np.array([0.299, 0.587, 0.114], np.float32)
     small = _averages(grey.shape[-2], ROWS) @ grey @ _averages(grey.shape[-1], COLUMNS).T
     return np.asarray(np.clip(small / 127.5 - 1, -1, 1))
-
-
-def as_rows(images: Array) -> Array:
-    """Images (..., 30, 32) as rows of 960 inputs, a column after a column as in the homework's file."""
-    return images.swapaxes(-1, -2).reshape(*images.shape[:-2], PIXELS)
-
-
-def as_images(rows: Array) -> Array:
-    """The reverse of `as_rows`."""
-    return rows.reshape(*rows.shape[:-1], COLUMNS, ROWS).swapaxes(-1, -2)
 
 
 def _averages(old: int, new: int) -> Array:

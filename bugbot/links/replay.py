@@ -6,14 +6,13 @@ from time import perf_counter, sleep
 
 import numpy as np
 
+from bugbot.data.recording import read_recording
+from bugbot.errors import DataError, RobotConnectError
+from bugbot.links import Link
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED, NO_RETURN, ZONES
 from bugbot_firmware.motion import mix
 from bugbot_firmware.switchboard import Caller, Switchboard
-
-from ..data.recording import read_recording
-from ..errors import DataError, RobotConnectError
-from . import Link
 
 _WINDOW = 8
 _LEAD_IN = 1  # the robot's clock at the start; a report stamped 0 would pass for one already seen
@@ -64,7 +63,7 @@ class ReplayLink(Link):
         self._caller = Caller(self._arrived.extend, _WINDOW)
         self._player = _Player(f"replay:{Path(path).name[:30]}")
         # Connecting uses up one report, and counts from its pose. So that one comes before the recording.
-        self._player.publish(_report(_LEAD_IN, 0, 0, 0.0, [0, 0], [0, 0, 0], [NO_RETURN] * ZONES), _LEAD_IN)
+        self._player.publish(_report([NO_RETURN] * ZONES, stamp=_LEAD_IN), _LEAD_IN)
 
     def send(self, data: bytes) -> None:
         self._player.hear(self._caller, data, self._milliseconds())
@@ -102,35 +101,23 @@ class ReplayLink(Link):
         while (stamp := self._next_stamp()) <= time * 1000 + 1e-6:
             self.played_out = self._played >= len(recording)
             row = min(self._played, len(recording) - 1)
+            fwd, lat, rot = recording.command[row].clip(-100, 100).tolist()
+            motors = [round(motor * 100) for motor in mix(fwd, lat, rot)]
             report = _report(
-                ticks.later(_LEAD_IN, stamp),
-                int(self._sequences[row]) % 2**32,
-                min(stamp - int(self._stamps[row]), 0xFFFF),
-                recording.heading[row],
-                recording.position[row].tolist(),
-                recording.command[row].clip(-100, 100).tolist(),
                 recording.grid[row].clip(0, NO_RETURN).astype(int).tolist(),
-            )
+                stamp=ticks.later(_LEAD_IN, stamp), sequence=int(self._sequences[row]) % 2**32,
+                ranges_age=min(stamp - int(self._stamps[row]), 0xFFFF),
+                heading=recording.heading[row], x=recording.position[row, 0], y=recording.position[row, 1],
+                speed_right=lat * FULL_SPEED / 100, speed_ahead=fwd * FULL_SPEED / 100,
+                forward=round(fwd * 100), right=round(lat * 100), clockwise=round(rot * 100),
+                front_left=motors[0], front_right=motors[1], back_left=motors[2], back_right=motors[3],
+            )  # fmt: skip
             self._player.publish(report, ticks.later(_LEAD_IN, stamp))
             self._played += 1
         self._now = max(self._now, time)
 
 
-def _report(
-    stamp: int,
-    sequence: int,
-    age: int,
-    heading: float,
-    place: list[float],
-    command: list[float],
-    grid: list[int],
-) -> bytes:
+def _report(grid: list[int], **fields: float) -> bytes:
     """A recording holds no tilt, battery or faults, so those read as level, full and none."""
-    fwd, lat, _ = command
-    state = struct.pack(
-        messages.STATE,
-        stamp, sequence, age, heading, 0, 0, *place, lat * FULL_SPEED / 100, fwd * FULL_SPEED / 100,
-        *(round(part * 100) for part in command), *(round(motor * 100) for motor in mix(*command)),
-        100, 0, 0, 0, 0,
-    )  # fmt: skip
-    return state + struct.pack(messages.RANGES, *grid)
+    state = messages.State(**dict.fromkeys(messages.State._fields, 0) | {"battery": 100} | fields)
+    return struct.pack(messages.STATE, *state) + struct.pack(messages.RANGES, *grid)

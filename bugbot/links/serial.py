@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import serial
 
-from ..errors import RobotBusyError, RobotConnectError
-from . import Link
+from bugbot.errors import RobotBusyError, RobotConnectError
+from bugbot.links import Link
 
 CABLE_ADVICE = "Check that it is switched on, and try another cable: many only charge and carry no data."
 # Changing pyserial's timeout sets up the whole port again, so it stays short and fixed.

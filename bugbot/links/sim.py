@@ -1,17 +1,16 @@
 """A link to a simulated robot in this process. Time passes only when the program waits for it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter, sleep
 
+from bugbot.errors import WorldFileError
+from bugbot.links import Link
 from bugbot_firmware.switchboard import Caller
 from bugbot_sim.errors import WorldError
 from bugbot_sim.robot import SimulatedRobot
 from bugbot_sim.simulator import Simulator
 from bugbot_sim.world_file import load_world
-
-from ..errors import WorldFileError
-from . import Link
 
 _PAUSE_SECONDS = 0.05
 _WINDOW = 8
@@ -25,40 +24,27 @@ def open_simulator(world: str, seed: int | None) -> Simulator:
         raise WorldFileError(str(error)) from None
 
 
-class SimLink(Link):
-    """A real pause in the learner's program (`time.sleep`, `input`) passes for the robot too."""
+class VirtualClockLink(Link):
+    """A link on a simulator's clock. A real pause in the program (`time.sleep`, `input`) passes there too."""
 
     poll_seconds = 0.002  # so that a loop which only polls still gets somewhere
     simulator: Simulator
 
-    def __init__(self, world: str, seed: int | None) -> None:
-        self.simulator = open_simulator(world, seed)
-        self.address = f"sim:{world}"
-        self.robot = SimulatedRobot(self.simulator)
-        self._arrived = bytearray()
-        self._caller = Caller(self._arrived.extend, _WINDOW)
+    def __init__(self, simulator: Simulator, run_until: Callable[[float], None]) -> None:
+        self.simulator, self._run_until = simulator, run_until
         self._pauses_count = True
         self._last_used = perf_counter()
 
-    def send(self, data: bytes) -> None:
-        self.robot.firmware.hear(self._caller, data, self.robot.milliseconds())
-
-    def receive(self, timeout: float) -> bytes:
-        if timeout > 0 and not self._arrived:
-            self.robot.run_until(min(self.simulator.now + timeout, self.simulator.next_frame_at))
-            self._last_used = perf_counter()
-        data = bytes(self._arrived)
-        self._arrived.clear()
-        return data
-
-    def close(self) -> None:
-        self.robot.firmware.hang_up(self._caller, self.robot.milliseconds())
+    def run_until(self, time: float) -> None:
+        """Move the robot on. The time that this takes is no pause."""
+        self._run_until(time)
+        self._last_used = perf_counter()
 
     def now(self) -> float:
         if self._pauses_count:
             pause = perf_counter() - self._last_used
             if pause > _PAUSE_SECONDS:
-                self.robot.run_until(self.simulator.now + pause)
+                self._run_until(self.simulator.now + pause)
             self._last_used = perf_counter()
         return self.simulator.now
 
@@ -74,6 +60,28 @@ class SimLink(Link):
         finally:
             self._pauses_count = counted
             self._last_used = perf_counter()
+
+
+class SimLink(VirtualClockLink):
+    def __init__(self, world: str, seed: int | None) -> None:
+        self.robot = SimulatedRobot(open_simulator(world, seed))
+        super().__init__(self.robot.simulator, self.robot.run_until)
+        self.address = f"sim:{world}"
+        self._arrived = bytearray()
+        self._caller = Caller(self._arrived.extend, _WINDOW)
+
+    def send(self, data: bytes) -> None:
+        self.robot.firmware.hear(self._caller, data, self.robot.milliseconds())
+
+    def receive(self, timeout: float) -> bytes:
+        if timeout > 0 and not self._arrived:
+            self.run_until(min(self.simulator.now + timeout, self.simulator.next_frame_at))
+        data = bytes(self._arrived)
+        self._arrived.clear()
+        return data
+
+    def close(self) -> None:
+        self.robot.firmware.hang_up(self._caller, self.robot.milliseconds())
 
 
 class RealTimeSimLink(SimLink):

@@ -8,11 +8,9 @@ from contextlib import suppress
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
-from bugbot_firmware import sealing, zmtp
-
-from .. import keys
-from ..errors import RobotConnectError
-from . import Link
+from bugbot.errors import RobotConnectError
+from bugbot.links import Link, pairing_keys
+from bugbot_firmware import signing, zmtp
 
 _ADDRESS = re.compile(r"tcp://(?P<host>[\w.-]+):(?P<port>\d{1,5})(?:/(?P<key>\S*))?", re.IGNORECASE)
 _FIRST_CONTACT_MS = 200
@@ -45,23 +43,23 @@ class ZeroMqLink(Link):
                 f"No computer or robot called {parts['host']} can be found. Use its numeric address."
             ) from error
         self._key = parts["key"] or ""
-        self._seal: sealing.Seal | None = None
+        self._signer: signing.Signer | None = None
         self._context = zmq.Context()
         self._socket = self.pollable = self._context.socket(zmq.DEALER)
         self._socket.immediate = True
         self._socket.linger = _FAREWELL_MS
         self._socket.sndhwm = 16
         self._socket.maxmsgsize = zmtp.LONGEST_MESSAGE
-        if self._key and not self._key.startswith(keys.ROBOT_KEY_PREFIX):
+        if self._key and not self._key.startswith(pairing_keys.ROBOT_KEY_PREFIX):
             self._socket.curve_publickey, self._socket.curve_secretkey = zmq.curve_keypair()
-            self._socket.curve_serverkey = keys.curve_keys(self._key)[0]
+            self._socket.curve_serverkey = pairing_keys.curve_keys(self._key)[0]
         self._monitor = self._socket.get_monitor_socket(zmq.EVENT_CONNECTED | zmq.EVENT_HANDSHAKE_SUCCEEDED)
         self._socket.connect(f"tcp://{host}:{parts['port']}")
         self._socket.poll(_FIRST_CONTACT_MS, zmq.POLLOUT)
 
     def send(self, data: bytes) -> None:
         with suppress(zmq.Again):
-            self._socket.send(self._seal.wrap(data) if self._seal else data, _DONT_WAIT)
+            self._socket.send(self._signer.wrap(data) if self._signer else data, _DONT_WAIT)
 
     def receive(self, timeout: float) -> bytes:
         if timeout > 0:
@@ -87,7 +85,7 @@ class ZeroMqLink(Link):
             return (
                 f"{self.address} is there, but no robot answers. Check that the robot is plugged in and on."
             )
-        if self._key.startswith(keys.ROBOT_KEY_PREFIX):  # a robot's key is not tried until later
+        if self._key.startswith(pairing_keys.ROBOT_KEY_PREFIX):  # a robot's key is not tried until later
             return f"{self.address} did not let us in, or it is no BugBot. {_FULL_ADVICE}"
         return (
             f"{self.address} did not let us in: the key is {'wrong' if self._key else 'missing'}, or it "
@@ -95,21 +93,21 @@ class ZeroMqLink(Link):
         ) + ("" if self._key else f" {_FULL_ADVICE}")
 
     def _unwrap(self, message: bytes) -> bytes:
-        if message.startswith(sealing.CHALLENGE):  # a robot, not a bridge, and a new connection to it
-            wanted_id = message[len(sealing.CHALLENGE) :][: sealing.ID_SIZE]
-            self._seal = sealing.Seal(self._robot_key(wanted_id), message, sealing.TO_ROBOT)
+        if message.startswith(signing.CHALLENGE):  # a robot, not a bridge, and a new connection to it
+            wanted_id = message[len(signing.CHALLENGE) :][: signing.ID_SIZE]
+            self._signer = signing.Signer(self._robot_key(wanted_id), message, signing.TO_ROBOT)
             return b""
-        if self._seal:
-            return self._seal.unwrap(message) or b""
-        return b"" if self._key.startswith(keys.ROBOT_KEY_PREFIX) else message
+        if self._signer:
+            return self._signer.unwrap(message) or b""
+        return b"" if self._key.startswith(pairing_keys.ROBOT_KEY_PREFIX) else message
 
     def _robot_key(self, wanted_id: bytes) -> bytes:
         key = None
         if not self._key:
-            key = keys.find_robot_key(wanted_id)
-        elif re.fullmatch(keys.ROBOT_KEY_PREFIX + "[0-9a-f]{32}", self._key):
-            key = bytes.fromhex(self._key.removeprefix(keys.ROBOT_KEY_PREFIX))
-        if key is None or sealing.key_id(key) != wanted_id:
+            key = pairing_keys.find_robot_key(wanted_id)
+        elif re.fullmatch(pairing_keys.ROBOT_KEY_PREFIX + "[0-9a-f]{32}", self._key):
+            key = bytes.fromhex(self._key.removeprefix(pairing_keys.ROBOT_KEY_PREFIX))
+        if key is None or signing.key_id(key) != wanted_id:
             raise RobotConnectError(
                 f"This laptop is not paired with the robot at {self.address}: it lacks the right key. "
                 "Plug the robot in, and run `bugbot deploy --wifi`."

@@ -254,15 +254,18 @@ class Firmware(Switchboard):
         faults = 0
         for fault in self.devices.faults:
             faults |= 1 << messages.FAULTS.index(fault)
-        return struct.pack(
-            messages.STATE,
-            now, self._ranges_sequence, min(abs(ticks.since(now, self._ranges_at)), 0xFFFF),
-            body.heading, pitch, roll, body.x, body.y, body.speed_right, body.speed_ahead,
-            round(fwd * 100), round(lat * 100), round(rot * 100),
-            round(front_left * 100), round(front_right * 100),
-            round(back_left * 100), round(back_right * 100),
-            battery, flags, faults, messages.STOP_REASONS.index(self.stop_reason), safety.emergency_stops,
+        state = messages.State(
+            stamp=now, sequence=self._ranges_sequence,
+            ranges_age=min(abs(ticks.since(now, self._ranges_at)), 0xFFFF),
+            heading=body.heading, pitch=pitch, roll=roll, x=body.x, y=body.y,
+            speed_right=body.speed_right, speed_ahead=body.speed_ahead,
+            forward=round(fwd * 100), right=round(lat * 100), clockwise=round(rot * 100),
+            front_left=round(front_left * 100), front_right=round(front_right * 100),
+            back_left=round(back_left * 100), back_right=round(back_right * 100),
+            battery=battery, flags=flags, faults=faults,
+            stop_reason=messages.STOP_REASONS.index(self.stop_reason), emergency_stops=safety.emergency_stops,
         )  # fmt: skip
+        return struct.pack(messages.STATE, *state)
 
 
 def _refusal(reason: str) -> bytes:

@@ -1,4 +1,4 @@
-"""A trained net in whole numbers, as every float would take memory on the chip. bugbot/onboard.py packs it.
+"""A trained net in whole numbers, as every float would take memory on the chip. learn/packing.py packs it.
 
 ONE stands for 1.0. The packed net is a list of 16-bit words, each with ZERO added so that none is negative,
 and the scratch space holds 32-bit words with WORK_ZERO added. Viper, which compiles these functions to
@@ -19,7 +19,7 @@ ZERO = 32768
 WORK_ZERO = 1 << 28
 TABLE_SIZE = NO_RETURN + 1
 TANH_SIZE, TANH_STEP = 322, 64  # tanh from 0 to 5, every TANH_STEP / ONE
-BUMP_OUTPUTS, DIRECTIONS = 30, 291
+BUMP_OUTPUTS, BUMP_CENTRES = 30, 291
 
 # is it steering, hidden units, outputs, scaling tables (1 or 16); then words for pilot.py
 HEADER = "<4H"

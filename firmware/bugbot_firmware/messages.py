@@ -10,6 +10,7 @@ Every message is a header and then a payload. The header holds:
 """
 
 import struct
+from collections import namedtuple
 
 from .framing import encode
 
@@ -78,6 +79,7 @@ SETTINGS = 1
 HEALTH = 2
 NET = 3
 CAMERA = 4  # red, green and blue bytes, row by row from the top
+LARGEST_PIECE, USB_PIECE = 512, 40  # bytes that one FETCH may ask for; USB cannot take much at once
 FETCHED = "<II"  # an answer to FETCH: the size and CRC-32 of the whole; then a piece
 
 # The first byte of an answer.
@@ -92,8 +94,14 @@ NOBODY_DRIVES = 0
 YOU_DRIVE = 1
 ANOTHER_DRIVES = 2
 
-# time, range sequence, range age; heading, pitch, roll, x, y, vx, vy; the applied motion; four motor
-# outputs in percent; battery, flags, faults, stop reason, count of emergency stops
+State = namedtuple(
+    "State",
+    "stamp sequence ranges_age "  # ms on the robot's clock; the range frame's number; its age in ms
+    "heading pitch roll x y speed_right speed_ahead "
+    "forward right clockwise "  # the applied motion, in hundredths of a percent
+    "front_left front_right back_left back_right "  # the motors, in percent
+    "battery flags faults stop_reason emergency_stops",
+)
 STATE = "<IIH7f3h4b5B"
 STATE_SIZE = struct.calcsize(STATE)
 RANGES = "<64H"

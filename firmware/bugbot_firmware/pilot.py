@@ -1,15 +1,15 @@
-"""A net that drives from on board. It decides as bugbot/pilot.py does on the laptop, in whole numbers."""
+"""A net that drives from on board. It decides as the laptop's driver does, in whole numbers."""
 
 import struct
 from binascii import crc32
 
 from .dimensions import FIRST_READING, GRID_SIDE, READINGS
-from .integer_net import BUMP_OUTPUTS, DIRECTIONS, ONE, IntegerNet
+from .integer_net import BUMP_CENTRES, BUMP_OUTPUTS, ONE, IntegerNet
 from .motion import spin_for
 
 # After a steering net's layers: its lowest and highest steering; the two errors at which confidence is a
 # half; the slowest share of the speed and the confidence for all of it; the cm for an open way, a dead end
-# and a wall. Then come DIRECTIONS words of a bump.
+# and a wall. Then come BUMP_CENTRES words of a bump.
 STEERING_WORDS = "<9i"
 # After a classifier's layers, for each label: forward, right and clockwise, as shares of the speed.
 MOVE = "<3h"
@@ -27,7 +27,7 @@ class Pilot:
         rest = 2 * net.end
         if net.is_steering:
             self._bump_at = net.end + struct.calcsize(STEERING_WORDS) // 2
-            if len(packed) != 2 * (self._bump_at + DIRECTIONS) or net.outputs != BUMP_OUTPUTS + READINGS:
+            if len(packed) != 2 * (self._bump_at + BUMP_CENTRES) or net.outputs != BUMP_OUTPUTS + READINGS:
                 raise ValueError("the net has an impossible shape")
             (
                 self._low, self._high, self._oare_limit, self._irre_limit,
@@ -61,11 +61,11 @@ class Pilot:
     def _decode_bump(self) -> None:
         net = self.net
         best, oare = 0, 1 << 29
-        for direction in range(DIRECTIONS):
+        for direction in range(BUMP_CENTRES):
             error = net.bump_error(direction, self._bump_at)
             if error < oare:
                 best, oare = direction, error
-        self.answer = self._low + (self._high - self._low) * best // (DIRECTIONS - 1)
+        self.answer = self._low + (self._high - self._low) * best // (BUMP_CENTRES - 1)
         # In 64ths, so that the fourth power stays a small int, which takes no memory.
         doubt = min(
             max((oare >> 2) * 256 // self._oare_limit, net.rebuilding_error() * 64 // self._irre_limit), 512

@@ -1,6 +1,7 @@
 """One round of the robot's main loop: listen, see to the chips, think."""
 
 from .core import Firmware
+from .messages import USB_PIECE
 from .switchboard import Caller
 
 TYPE_CHECKING = False
@@ -30,7 +31,7 @@ class Runner:
         self.firmware = Firmware(devices, boot_id, now)
         self._devices = devices
         self._usb = usb
-        self._usb_caller = Caller(usb.write, _USB_WINDOW)
+        self._usb_caller = Caller(usb.write, _USB_WINDOW, USB_PIECE)
 
     def step(self, now: int) -> None:
         try:

@@ -20,8 +20,11 @@ LEASE_MS = 2000
 class Caller:
     """One stream of bytes, such as the USB port, and the session that is using it."""
 
-    def __init__(self, write: "Callable[[bytes], object]", window: int) -> None:
+    def __init__(
+        self, write: "Callable[[bytes], object]", window: int, piece: int = messages.LARGEST_PIECE
+    ) -> None:
         self.write = write
+        self.piece = piece  # the most that it may fetch at once
         self.window = window  # how many unread reports this stream can hold without blocking
         self.decoder = Decoder()
         self.session: int | None = None
@@ -122,6 +125,7 @@ class Switchboard:
         caller.heard_at = now
         greeting = self.describe()
         greeting["window"] = caller.window
+        greeting.setdefault("piece", caller.piece)  # a bridge passes on its robot's
         caller.send(messages.GREETING, number, now, bytes([messages.VERSION]) + json.dumps(greeting).encode())
 
     def _take_credit(self, caller: Caller, payload: bytes, stamp: int, now: int) -> None:

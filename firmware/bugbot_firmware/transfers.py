@@ -9,7 +9,6 @@ from binascii import crc32
 from . import messages
 
 LARGEST_UPLOAD = 32_000
-_LARGEST_PIECE = 512
 
 
 class Upload:
@@ -47,4 +46,4 @@ class Download:
 
     def piece(self, offset: int, count: int) -> bytes:
         offset = min(offset, len(self._data))
-        return self._summary + self._data[offset : offset + min(count, _LARGEST_PIECE)]
+        return self._summary + self._data[offset : offset + min(count, messages.LARGEST_PIECE)]

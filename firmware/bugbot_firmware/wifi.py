@@ -7,7 +7,7 @@ import select
 import socket
 from binascii import unhexlify
 
-from . import sealing, ticks, zmtp
+from . import signing, ticks, zmtp
 from .messages import PORT
 from .switchboard import Caller, Switchboard
 
@@ -37,8 +37,8 @@ class _Laptop:
         self.caller = Caller(self._send, _WINDOW)
         self.paired = False
         self.heard_at = now
-        challenge = sealing.CHALLENGE + sealing.key_id(key) + os.urandom(sealing.RANDOM_SIZE)
-        self._seal = sealing.Seal(key, challenge, sealing.FROM_ROBOT)
+        challenge = signing.CHALLENGE + signing.key_id(key) + os.urandom(signing.RANDOM_SIZE)
+        self._signer = signing.Signer(key, challenge, signing.FROM_ROBOT)
         self._reader = zmtp.Reader(challenge)
         self._unsent = zmtp.OPENING
 
@@ -48,7 +48,7 @@ class _Laptop:
         if data == b"" or (not self.paired and ticks.since(now, self.heard_at) > _PROVE_MS):
             raise ValueError("closed, or not paired")
         for message in self._reader.feed(data or b""):
-            frames = self._seal.unwrap(message)
+            frames = self._signer.unwrap(message)
             if frames is not None:
                 self.paired, self.heard_at = True, now
                 switchboard.hear(self.caller, frames, now)
@@ -61,7 +61,7 @@ class _Laptop:
             self._unsent = self._unsent[_unless_it_would_block(self.connection.send, self._unsent) or 0 :]
 
     def _send(self, frames: bytes) -> None:
-        self._queue(zmtp.frame(self._seal.wrap(frames)))
+        self._queue(zmtp.frame(self._signer.wrap(frames)))
 
     def _queue(self, data: bytes) -> None:
         if len(self._unsent) < zmtp.LONGEST_MESSAGE:  # else the laptop is not reading, and misses this

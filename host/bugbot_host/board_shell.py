@@ -16,14 +16,14 @@ from mpremote.transport import TransportError  # type: ignore[import-untyped]
 from mpremote.transport_serial import SerialTransport  # type: ignore[import-untyped]
 from serial.tools import list_ports
 
-from bugbot import usb
 from bugbot.errors import BugBotError, RobotConnectError
-from bugbot.usb import open_port
+from bugbot.links.serial import open_port
+from bugbot.robot import usb
 
 BOOT_SECONDS = 10.0
 FOLDER = "folder"  # stands in a listing where a file has its hash
 
-_ANSWER_SECONDS = 5.0
+ANSWER_SECONDS = 5.0
 _UNFINISHED = "deploying.tmp"
 _BANNER = b"raw REPL; CTRL-B to exit\r\n"
 # What mpremote raises when an answer is missing or garbled.
@@ -71,7 +71,7 @@ class _Transport(SerialTransport):  # type: ignore[misc]
         self.is_pty = True  # which makes it wait in read() instead of sleeping between looks
 
     def read_until(self, count: int, ending: bytes, timeout: float = 0, data_consumer: Any = None) -> Any:
-        return super().read_until(count, ending, _ANSWER_SECONDS, data_consumer, 3 * _ANSWER_SECONDS)
+        return super().read_until(count, ending, ANSWER_SECONDS, data_consumer, 3 * ANSWER_SECONDS)
 
 
 class BoardShell:
@@ -152,13 +152,13 @@ class BoardShell:
 
     def _reach_prompt(self) -> bool:
         port = self._transport.serial
-        port.timeout, port.write_timeout = 0.1, _ANSWER_SECONDS
+        port.timeout, port.write_timeout = 0.1, ANSWER_SECONDS
         port.write(b"\r\x03")  # Ctrl-C
         port.read(1 << 16)  # old output, a traceback, and perhaps an old banner
         port.write(b"\r\x01")  # Ctrl-A
         port.timeout = 0.5
         reached = port.read_until(_BANNER).endswith(_BANNER)
-        port.timeout = _ANSWER_SECONDS
+        port.timeout = ANSWER_SECONDS
         return reached
 
     @contextmanager

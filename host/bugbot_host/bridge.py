@@ -16,10 +16,11 @@ from functools import partial
 
 import zmq
 
-from bugbot import keys
-from bugbot.connecting import open_link
-from bugbot.connection import SILENCE_SECONDS, Connection
+from bugbot.connection import Connection
+from bugbot.connection.connection import SILENCE_SECONDS
 from bugbot.errors import BugBotError, RobotBusyError, RobotConnectError
+from bugbot.links import pairing_keys
+from bugbot.robot.connect import open_link
 from bugbot_firmware import messages, ticks, zmtp
 from bugbot_firmware.switchboard import Caller, Switchboard
 
@@ -91,7 +92,7 @@ class Bridge(Switchboard):
 
     def describe(self) -> dict[str, object]:
         assert self.robot
-        return dict(self.robot.greeting)
+        return self.robot.greeting | {"piece": self.robot.piece}
 
     def obey(self, caller: Caller, kind: int, number: int, payload: bytes, stamp: int, now: int) -> None:
         assert self.robot
@@ -197,9 +198,9 @@ def _listen(
     router.rcvhwm, router.sndhwm = 100, 4 * _WINDOW
     # With a domain, libzmq refuses its oldest protocol, which any web page's request could pass for.
     router.zap_domain = b"bugbot"
-    key = keys.new_bridge_key()
+    key = pairing_keys.new_bridge_key()
     if lan:
-        router.curve_secretkey = keys.curve_keys(key)[1]
+        router.curve_secretkey = pairing_keys.curve_keys(key)[1]
         router.curve_server = True
     try:
         router.bind(f"tcp://{'0.0.0.0' if lan else '127.0.0.1'}:{port or '*'}")

@@ -1,26 +1,23 @@
 """The whole job on the simulator. Each step does just what the command that it shows would do."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from bugbot import pilot
-from bugbot.collecting import collect_auto
-from bugbot.connecting import connect
-from bugbot.data.recording_writer import RecordingWriter
+from bugbot.data.recording import RecordingWriter
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_table
-from bugbot.drivers import Teacher
-from bugbot.errors import BugBotError
+from bugbot.files import check_output, free_name
 from bugbot.learn.classifier_training import ClassifierResult, train_classifier
 from bugbot.learn.net import Array
-from bugbot.learn.steering_score import SteeringResult
-from bugbot.learn.steering_trainer import train_steering
-from bugbot.recorder import record
+from bugbot.learn.steering_trainer import SteeringResult, train_steering
+from bugbot.pilot.teachers import Teacher
+from bugbot.progress import OnProgress, Progress
+from bugbot.robot.collecting import collect_auto
+from bugbot.robot.connect import connect
 from bugbot_sim.world import World
 from bugbot_sim.world_file import load_world
 
@@ -64,21 +61,14 @@ class Demo:
 
 def make_folder(wanted: Path | None) -> Path:
     """The folder that was asked for, if none of our files would land on the user's; else a new one."""
-    if wanted is None:
-        wanted = next(path for n in itertools.count(1) if not (path := Path(f"demo-{n}")).exists())
-    for name in FILES:
-        if (wanted / name).exists():
-            raise BugBotError(
-                f"{wanted / name} exists, and the demo never replaces a file. "
-                "Name another folder, or leave out --out to get a new one."
-            )
+    wanted = wanted or free_name(Path("demo"), number_first=True)
     wanted.mkdir(parents=True, exist_ok=True)
+    for name in FILES:
+        check_output(wanted / name, "the demo")
     return wanted
 
 
-def run(
-    folder: Path, seed: int, say: Callable[[str], None], show: Callable[[str, float, float], None]
-) -> Demo:
+def run(folder: Path, seed: int, say: Callable[[str], None], show: OnProgress) -> Demo:
     """`say` is told each step and its result, and `show` how far that step has got."""
     samples, classifier_file, recording, steering_file, trace, _ = (folder / name for name in FILES)
     commands: list[str] = []
@@ -86,15 +76,15 @@ def run(
     def step(title: str, command: str) -> None:
         commands.append(f"bugbot {command} --seed {seed}")
         say(f"\n{len(commands)}. {title}\n   $ {commands[-1]}")
-        show(title, 0, 1)
+        show(Progress(title, 0, 1))
 
     step("Collect labelled samples", f"collect {samples.name} --auto {_SAMPLES} --robot sim:lesson")
     with connect("sim:lesson", seed) as robot, SampleWriter(samples, robot.source) as writer:
-        counts = collect_auto(robot, writer, _SAMPLES, seed, partial(show, "Collecting"))
+        counts = collect_auto(robot, writer, _SAMPLES, seed, show)
     say("   " + ", ".join(f"{count} {label}" for label, count in counts.items()))
 
     step("Train a classifier", f"train classifier {samples.name} -o {classifier_file.name}")
-    classifier = train_classifier(read_table(samples), lambda *at: show(*at[:3]), seed=seed)
+    classifier = train_classifier(read_table(samples), show, seed=seed)
     classifier.model.save(classifier_file)
     assert classifier.held_out
     say(f"   right {classifier.held_out.accuracy:.1%} of the time, in places that it had not seen")
@@ -102,11 +92,11 @@ def run(
     driving = f"--robot sim:track --seconds {_RECORD_SECONDS} --speed {_SPEED}"
     step("Record a drive", f"record {recording.name} --driver teacher {driving}")
     with connect("sim:track", seed) as robot, RecordingWriter(recording, robot.source) as recorder:
-        record(robot, recorder, _RECORD_SECONDS, Teacher(robot, _SPEED))
+        pilot.drive(robot, Teacher(_SPEED), _RECORD_SECONDS, on_frame=lambda frame, _: recorder.add(frame))
     say(f"   {recorder.frames} frames")
 
     step("Train a steering net", f"train steering {recording.name} -o {steering_file.name}")
-    steering = train_steering([recording], seed=seed, on_epoch=lambda *at: show("Training", *at[:2]))
+    steering = train_steering([recording], seed=seed, on_progress=show)
     steering.model.save(steering_file)
     say(f"   held-out error {steering.error:.2f}, against {steering.straight_error:.2f} for always straight")
 

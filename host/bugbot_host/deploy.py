@@ -9,17 +9,16 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from bugbot import usb
-from bugbot.connecting import named_address
 from bugbot.connection import Connection
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.links.serial import SerialLink
-from bugbot.robot import Robot
+from bugbot.progress import OnProgress, Progress, unwatched
+from bugbot.robot import Robot, usb
+from bugbot.robot.connect import named_address
 from bugbot_firmware import settings, wifi
 
 from . import firmware_files
@@ -30,9 +29,6 @@ from .pairing import JOIN_SECONDS, Network, pair
 log = logging.getLogger("bugbot")
 
 OLDEST_MICROPYTHON = (1, 27)  # before this, writing to USB could hang the loop that stops the motors
-
-# Told what is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, float, float], None]
 
 
 class Deployed(NamedTuple):
@@ -50,7 +46,7 @@ def deploy(
     name: str | None = None,
     board: str | None = None,
     network: Network | None = None,
-    progress: Progress = lambda doing, done, total: None,
+    on_progress: OnProgress = unwatched,
 ) -> Deployed:
     """Bring a robot's firmware up to date, restart it, and check that it greets us.
 
@@ -58,7 +54,7 @@ def deploy(
     """
     if name is not None and not _is_setting("name", name):
         raise BugBotError(f"{name!r} cannot be a robot's name. Use 1 to 24 of a-z, A-Z, 0-9, - and _.")
-    progress("Stopping the robot", 0, 1)
+    on_progress(Progress("Stopping the robot", 0, 1))
     with closing(BoardShell(_port_for(address))) as shell:
         shell.interrupt()
         try:
@@ -73,8 +69,8 @@ def deploy(
         if network:
             files[wifi.FILE] = pair(shell, network)
         files[settings.FILE] = _settings_file(shell, name, board)
-        copied, removed = update_files(shell, files, progress)
-        progress("Restarting the robot", 1, 1)
+        copied, removed = update_files(shell, files, on_progress)
+        on_progress(Progress("Restarting the robot", 1, 1))
         shell.reset()
         name, wifi_address = _await_greeting(shell, on_wifi=network is not None)
     return Deployed(name, board, shell.device, _dotted(shell.identity.version), copied, removed, wifi_address)
@@ -146,7 +142,7 @@ def _is_setting(key: str, value: Any) -> bool:
 
 
 def update_files(
-    shell: BoardShell, files: dict[str, bytes], progress: Progress
+    shell: BoardShell, files: dict[str, bytes], on_progress: OnProgress
 ) -> tuple[list[str], list[str]]:
     """Make the board hold `files`. Returns the paths copied and the paths removed."""
     there = shell.listing(*sorted({path.split("/")[0] for path in files}), "boot.py")
@@ -170,7 +166,7 @@ def update_files(
     done, total = 0, sum(len(files[path]) for path in changed)
 
     def show(written: int, _size: int) -> None:
-        progress("Copying the firmware", done + written, total)
+        on_progress(Progress("Copying the firmware", done + written, total))
 
     for path in changed:
         if path != "main.py":

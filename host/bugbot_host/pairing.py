@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bugbot import keys
 from bugbot.errors import BugBotError
+from bugbot.links import pairing_keys
 from bugbot_firmware import messages, wifi
 
 from .board_shell import BoardShell
@@ -30,12 +30,12 @@ def pair(shell: BoardShell, network: Network) -> bytes:
 
     A robot that has a key keeps it, so that the laptops that paired before stay paired.
     """
-    key, port = keys.new_robot_key(), messages.PORT
+    key, port = pairing_keys.new_robot_key(), messages.PORT
     if shell.listing(wifi.FILE):
         with suppress(ValueError, KeyError, TypeError):
             old = json.loads(shell.read(wifi.FILE))
             if len(bytes.fromhex(old["key"])) == len(key):
                 key, port = bytes.fromhex(old["key"]), old.get("port", port)
-    keys.keep_robot_key(key)
+    pairing_keys.keep_robot_key(key)
     settings = {"network": network.name, "password": network.password, "key": key.hex(), "port": port}
     return json.dumps(settings, ensure_ascii=False).encode()

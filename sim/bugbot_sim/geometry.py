@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot_firmware.dimensions import TIGHTEST_TURN
+
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Points: TypeAlias = NDArray[np.complex128]
@@ -36,6 +38,11 @@ def cross(first: Number, second: Number) -> Number:
 def heading_of(direction: complex) -> float:
     """Degrees clockwise from +y."""
     return float(np.degrees(np.arctan2(direction.real, direction.imag))) % 360
+
+
+def pure_pursuit(aim: Number) -> Number:
+    """The steering whose arc passes through `aim`, which is cm to the robot's right + 1j * cm ahead."""
+    return 2 * TIGHTEST_TURN * aim.real / abs(aim) ** 2
 
 
 def offset_from(point: Number, start: Number, span: Number) -> Number:

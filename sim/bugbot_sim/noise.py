@@ -27,6 +27,11 @@ _DROPOUT = 1e6  # an error so large that the zone reads NO_RETURN
 _QUIRKS, _LEVEL_ROWS, _ALL_ROWS = range(3)  # the streams
 
 
+def range_error(lengths: Number) -> Number:
+    """The standard deviation of a reading at each of these ranges."""
+    return np.sqrt(RANGE_ERROR**2 + RANGE_ERROR_SHARE**2 * lengths * lengths)
+
+
 class Quirks(NamedTuple):
     """What is off about each robot for a whole run. A perfect robot has zero of each."""
 
@@ -65,8 +70,7 @@ class Noise:
         if lengths.shape[1] == ZONES:  # the level rows read the same whichever way they are asked for
             level, errors = errors, self._errors_in(frame, _ALL_ROWS, ZONES)
             errors[:, FIRST_READING : FIRST_READING + READINGS] = level
-        spread = np.sqrt(RANGE_ERROR**2 + RANGE_ERROR_SHARE**2 * lengths * lengths)
-        blurred = np.minimum(np.maximum(lengths + spread * errors, 0.0), NO_RETURN)
+        blurred: Floats = np.minimum(np.maximum(lengths + range_error(lengths) * errors, 0.0), NO_RETURN)
         blurred[lengths >= NO_RETURN] = NO_RETURN
         return blurred
 

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from bugbot_firmware.dimensions import TIGHTEST_TURN
+from bugbot_sim.geometry import pure_pursuit
 
 from .camera import Camera, Image
 from .geometry import Floats, Points
@@ -34,7 +34,7 @@ def road_scenes(kind: Kind, count: int, seed: int = 0) -> tuple[Image, Floats]:
         robot = complex(*rng.uniform(0.25, 0.75, 2)) * _FIELD  # each place has its own texture
         paint, aim = _scene(kind, robot, rng)
         images.append(Camera(field, int(rng.integers(2**32)), paint).image(robot.real, robot.imag, 0.0))
-        steering.append(TIGHTEST_TURN * 2 * aim.real / abs(aim) ** 2)
+        steering.append(pure_pursuit(aim))
     return np.array(images), np.clip(steering, -1, 1)
 
 

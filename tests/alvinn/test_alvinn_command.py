@@ -60,5 +60,5 @@ def test_bad_input_gets_one_message_and_leaves_nothing(cli, variables, write, tm
 
 def test_someone_elses_page_is_kept(cli, tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    assert "kept" in cli("alvinn", "--out", ".", fails=True).stderr
+    assert "left alone" in cli("alvinn", "--out", ".", fails=True).stderr
     assert (tmp_path / "report.html").read_text() == "mine"

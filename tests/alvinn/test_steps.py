@@ -5,6 +5,7 @@ import scipy.io
 from bugbot import alvinn
 from bugbot.data.mat import RoadSet
 from bugbot.errors import ModelError
+from bugbot.learn.vision import homework
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def sets(variables, write):
 
 
 def test_training_follows_the_courses_rule_written_out_in_full(sets):
-    recipe, start = alvinn.Recipe(schedule=((4, 0.001), (8, 0.007)), decay=0.02), alvinn.new_net(seed=3)
+    recipe, start = alvinn.Recipe(schedule=((4, 0.001), (8, 0.007)), decay=0.02), homework.new_net(seed=3)
     w1, w2 = np.vstack([start.b1, start.w1]).astype(float), np.vstack([start.b2, start.w2]).astype(float)
     assert 0.49 < abs(w1).max() * 961**0.5 <= 0.5 and 0.45 < abs(w2).max() * 5**0.5 <= 0.5
     x, step1, step2, errors = np.insert(sets.train.patterns, 0, 1, axis=1), 0, 0, []

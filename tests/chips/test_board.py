@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bugbot_sim.chips.board import FAULTS
+from bugbot_sim.chips.faults import FAULTS
 from chips.workbench import Workbench
 
 CHIPS = {

@@ -5,17 +5,20 @@ import pytest
 from mcap.reader import make_reader
 
 import bugbot
-from bugbot.data.recording import read_recording
-from bugbot.data.recording_writer import RecordingWriter
-from bugbot.drivers import Teacher
+from bugbot import pilot
+from bugbot.data.recording import RecordingWriter, read_recording
 from bugbot.errors import DataError
-from bugbot.recorder import record
+from bugbot.pilot.teachers import Teacher
 
 
 def teach(path, seconds, also=lambda recording, frame: None):
     with bugbot.connect("sim:track", 1) as robot, RecordingWriter(path, robot.source) as recording:
-        teacher = Teacher(robot, 80)
-        record(robot, recording, seconds, lambda frame: (teacher(frame), also(recording, frame)))
+        pilot.drive(
+            robot,
+            Teacher(80),
+            seconds,
+            on_frame=lambda frame, _: (recording.add(frame), also(recording, frame)),
+        )
 
 
 def test_a_standard_reader_opens_it_and_it_holds_no_truth(tmp_path):
@@ -65,9 +68,10 @@ def test_a_dropped_stretch_stays_in_the_file(tmp_path):
 
 def test_the_teacher_laps_without_contact():
     with bugbot.connect("sim:hard-1", 2) as robot:
-        teacher, track = Teacher(robot, 80), robot.simulator.world.track
+        teacher, track = Teacher(80), robot.simulator.world.track
+        teacher.start(robot)
         for frame in robot.frames(60):
-            teacher(frame)
+            teacher.step(frame)
             assert abs(track.locate(*robot.simulator.pose[:2])[1]) < 3
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import bugbot
-from bugbot.data.export import export
-from bugbot.data.recording_writer import RecordingWriter
+from bugbot.data.recording import RecordingWriter
+from bugbot.data.recording.export import export
 from bugbot.data.table import read_table
 from bugbot.errors import DataError, RecordingEndedError, RobotConnectError
 

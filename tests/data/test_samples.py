@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import bugbot
-from bugbot.collecting import true_labels
-from bugbot.data.samples import HEADER, SampleWriter
+from bugbot.data.sample_lines import HEADER
+from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_table
+from bugbot.robot.collecting import true_labels
 from bugbot_sim.world_file import load_world
 
 ROW = list(range(10, 26))
@@ -38,9 +39,9 @@ def test_it_adds_to_a_file_however_that_was_saved(tmp_path, old):
     path = tmp_path / "s.csv"
     path.write_bytes(old.encode())
     with SampleWriter(path, "sim") as samples:
-        samples.add(ROW, "mistake")
-        assert samples.undo()
-        assert not samples.undo()  # older rows are not ours to remove
+        mistake = samples.add(ROW, "mistake").reversed()
+        assert samples.apply([mistake])
+        assert not samples.apply([mistake])  # older rows are not ours to remove
         samples.add(ROW, "new")
         table = read_table(path)  # while it is still open
     assert (table.inputs.tolist(), table.targets) == ([[50] * 16, ROW], ["old", "new"])

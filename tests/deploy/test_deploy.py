@@ -12,8 +12,8 @@ from contextlib import closing, suppress
 import pytest
 
 import bugbot
-from bugbot import usb
 from bugbot.errors import BugBotError
+from bugbot.links.serial import open_port
 from bugbot_host import board_shell, firmware_files
 from bugbot_host import deploy as deploying
 from bugbot_host.board_shell import BoardShell
@@ -164,7 +164,7 @@ def test_a_file_damaged_on_the_way_is_neither_installed_nor_quoted(
 
 
 def test_a_board_that_goes_silent_during_a_copy_is_given_up_on(switch_on, cable, monkeypatch):
-    monkeypatch.setattr(board_shell, "_ANSWER_SECONDS", 1)
+    monkeypatch.setattr(board_shell, "ANSWER_SECONDS", 1)
     port = cable(switch_on("--blank"), lambda cable, data: data * (len(cable.sent) < 12_000)).port
     with pytest.raises(BugBotError, match="went away while writing"):
         deploy(port)
@@ -176,11 +176,11 @@ def test_straight_after_a_drive_the_watchdog_does_not_cut_in(switch_on, flash):
         robot.forward(50, distance=2)
     pauses = [3]  # longer than the watchdog allows
 
-    def slowly(doing, done, total):
-        if doing.startswith("Copying") and pauses:
+    def slowly(done):
+        if done.doing.startswith("Copying") and pauses:
             time.sleep(pauses.pop())
 
-    assert deploy(port, name="ada", progress=slowly).name == "ada"
+    assert deploy(port, name="ada", on_progress=slowly).name == "ada"
     assert not pauses
 
 
@@ -228,7 +228,7 @@ def test_a_board_without_micropython_is_sent_only_control_keys(monkeypatch, chat
                 os.write(board, chatter)
 
     talker = threading.Thread(target=talk)
-    with closing(usb.open_port(os.ttyname(port))):  # leaves the pty raw, so that it does not echo
+    with closing(open_port(os.ttyname(port))):  # leaves the pty raw, so that it does not echo
         talker.start()
     try:
         with pytest.raises(BugBotError, match=r"nothing was changed.*docs/flashing\.md"):

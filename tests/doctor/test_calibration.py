@@ -235,5 +235,5 @@ def test_the_command_shows_what_changed_and_stores_it(plug_in, monkeypatch):
 
 
 def run_command(robot, monkeypatch, typed):
-    monkeypatch.setattr("bugbot.connecting.connect", lambda *_, **__: robot)
+    monkeypatch.setattr("bugbot.robot.connect.connect", lambda *_, **__: robot)
     return CliRunner().invoke(main, ["doctor", "--calibrate", "--json"], input=typed)

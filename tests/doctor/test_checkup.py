@@ -101,6 +101,6 @@ def test_the_command_checks_the_plain_simulator(cli):
 
 def test_the_simulator_is_never_a_fall_back(monkeypatch):
     monkeypatch.delenv("BUGBOT_ROBOT")
-    monkeypatch.setattr("bugbot.usb.candidate_ports", list)
+    monkeypatch.setattr("bugbot.robot.usb.candidate_ports", list)
     result = CliRunner().invoke(main, ["doctor"])
     assert result.exit_code == 1 and "--robot sim" in result.output and "frame rate" not in result.output

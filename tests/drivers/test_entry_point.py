@@ -8,7 +8,7 @@ import pytest
 
 from bugbot import Robot
 from bugbot.connection import Connection
-from bugbot.transfers import fetch, upload
+from bugbot.connection.transfers import fetch, upload
 from bugbot_firmware import messages
 
 pytest.importorskip("termios")

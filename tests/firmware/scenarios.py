@@ -14,7 +14,15 @@ def starting_and_connecting_leave_the_motors_off():
     assert bench.devices.motors == (0, 0, 0, 0)
     client = Client(bench)
     greeting = json.loads(client.heard[0][messages.HEADER_SIZE + 1 :])
-    assert greeting == {"name": "bugbot", "board": "unknown", "can": [], "boot": 1, "wifi": None, "window": 2}
+    assert greeting == {
+        "name": "bugbot",
+        "board": "unknown",
+        "can": [],
+        "boot": 1,
+        "wifi": None,
+        "window": 2,
+        "piece": 512,
+    }
     client.credit()
     bench.run(1000)
     assert not bench.moving()

@@ -14,18 +14,15 @@ from mcap.writer import Writer
 from PIL import Image
 
 import bugbot
-from bugbot import pilot
-from bugbot.circuit import circuit_world
-from bugbot.data.cuts import cuts_file
-from bugbot.data.export import export
-from bugbot.data.recording import read_recording
-from bugbot.data.recording_writer import RecordingWriter
+from bugbot.data.recording import RecordingWriter, read_recording
+from bugbot.data.recording.cuts import cuts_file
+from bugbot.data.recording.export import export
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_for_model, read_table
 from bugbot.errors import BugBotError
-from bugbot.learn.explaining import explain
-from bugbot.learn.image_files import read_images
+from bugbot.learn.data_set import read_file
 from bugbot.learn.image_steering import ImageSteering
+from bugbot.race.circuit import circuit_world
 from bugbot_firmware.pilot import Pilot
 from fuzz.mutants import altered, damaged, mistyped, seeds
 
@@ -157,9 +154,9 @@ def test_models(tmp_path, kind):
             assert set(map(str, answers)) <= set(map(str, loaded.labels))
             "".join(map(str, answers)).encode()  # as printing them does
         if not of_images:
-            json.dumps(explain(loaded, rows[0]), allow_nan=False)
+            json.dumps(loaded.explain(rows[0]), allow_nan=False)
             with suppress(BugBotError):
-                Pilot(pilot.pack(loaded)).think(bytes(range(128)))
+                Pilot(loaded.pack()).think(bytes(range(128)))
 
     mutants = (altered(stored, rng) for rng in seeds(8 if of_images else 40))
     outcomes(chain(mutants, extremes(stored, [1e29] if of_images else [1e29, -1e11, 1e-25])), use)
@@ -167,11 +164,13 @@ def test_models(tmp_path, kind):
 
 @pytest.fixture
 def drive(tmp_path):
-    with RecordingWriter(tmp_path / "whole.mcap", "sim", camera=True) as writer:
+    with RecordingWriter(
+        tmp_path / "whole.mcap", "sim", camera=lambda: np.full((48, 64, 3), n, np.uint8)
+    ) as writer:
         for n in range(1, 41):
             pose = {"heading": n, "position": (0, n), "command": (50, 0, n)}
             frame = SimpleNamespace(time=n / 15, sequence=n, grid=[n] * 64, **pose)
-            writer.add(frame, np.full((48, 64, 3), n, np.uint8))
+            writer.add(frame)
         writer.drop_last(0.2)
     return writer.path
 
@@ -253,7 +252,7 @@ def test_tubs(tmp_path, layout):
                     content, spoil = [*content[:-1], altered(content[-1], rng)], False
                 content = "\n".join(map(json.dumps, content)).encode()
             (tmp_path / name).write_bytes(damaged(content, rng) if spoil else content)
-        images = read_images(tmp_path)
-        assert np.isfinite(images.rows).all() and np.isfinite(images.steering).all()
+        images = read_file(tmp_path)
+        assert np.isfinite(images.rows).all() and np.isfinite(images.answers).all()
 
     outcomes(seeds(50), use)

@@ -95,7 +95,7 @@ def catalogs():
 # The module, the reader and its other arguments, the limit in bytes, and the costly contents.
 READERS = {
     "table": ("bugbot.data.table", "read_table", "", 200_000_000, tables),
-    "circuit": ("bugbot.circuit", "circuit_world", "", 200_000_000, list),
+    "circuit": ("bugbot.race.circuit", "circuit_world", "", 200_000_000, list),
     "world": ("bugbot.links.sim", "open_simulator", ", 1", 5_000_000, worlds),
     "model": ("bugbot", "load", "", 32 * 2**20, models),
     "recording": ("bugbot.data.recording", "read_recording", "", 500_000_000, recordings),

@@ -13,7 +13,6 @@ import zmq
 
 import bugbot
 from bench import Bench, Client
-from bugbot import pilot
 from bugbot.connection import Connection
 from bugbot.errors import BugBotError
 from bugbot.links.sim import SimLink
@@ -172,9 +171,9 @@ def test_zmtp_reads_a_spoilt_stream_alike_however_it_is_cut():
 def test_a_spoilt_net_is_refused_or_drives_within_the_rules(kind):
     readings = np.random.default_rng(0).integers(5, 200, (40, 16))
     if kind == "steering":
-        packed = pilot.pack(bugbot.Steering(hidden=2, epochs=1).fit(readings, np.linspace(-1, 1, 40)))
+        packed = bugbot.Steering(hidden=2, epochs=1).fit(readings, np.linspace(-1, 1, 40)).pack()
     else:
-        packed = pilot.pack(bugbot.Classifier(hidden=2, epochs=1).fit(readings, ["open", "wall-ahead"] * 20))
+        packed = bugbot.Classifier(hidden=2, epochs=1).fit(readings, ["open", "wall-ahead"] * 20).pack()
     rules = len(packed) - 2 * 291 - 36 if kind == "steering" else len(packed) - 12
     answers = set()
     for rng in seeds(80):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from bugbot.learn import scaling
+from bugbot.learn.classifier.thresholds import stepped
 from bugbot.learn.net import Net, softmax_loss, squared_loss, tanh_loss
-from bugbot.learn.thresholds import stepped
-from bugbot.learn.training import Adam, Descent, learn_batch, train
+from bugbot.learn.optimise import Adam, Descent, learn_batch, train
 
 
 def random_net(rng):

@@ -1,5 +1,6 @@
 """Sharing a robot: who may do what, and what a crowd or a stranger can do to the others."""
 
+import json
 import os
 import random
 import re
@@ -18,6 +19,7 @@ import zmq
 
 import bugbot
 from bridges import running_bridge
+from bugbot.connection.transfers import fetch
 from bugbot.data.recording import read_recording
 from bugbot_firmware import messages
 from bugbot_host.bridge import MOST_CALLERS
@@ -204,3 +206,15 @@ def test_a_bridge_that_was_held_up_does_not_blame_the_robot(tmp_path):
         bridge.send_signal(signal.SIGCONT)
         robot.next_frame()
     assert b"Lost the robot" not in notices.read_bytes()
+
+
+def test_a_serial_robot_behind_a_bridge_is_never_asked_for_more_than_its_cable_takes(tmp_path):
+    with (
+        running_sim(tmp_path, "--serial") as sim,
+        running_bridge(sim.address) as bridge,
+        bugbot.connect(bridge.address) as robot,
+    ):
+        answers = []
+        robot.connection.on_answer = lambda number, answer: answers.append(answer)
+        assert json.loads(fetch(robot.connection, messages.SETTINGS))["board"] == "s3"
+    assert max(map(len, answers)) == 1 + 8 + 40

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bugbot_firmware import zmtp
-from bugbot_firmware.sealing import FROM_ROBOT, TO_ROBOT, Hmac, Seal
+from bugbot_firmware.signing import FROM_ROBOT, TO_ROBOT, Hmac, Signer
 
 KEY = bytes(range(16))
 
@@ -15,23 +15,23 @@ def test_our_hmac_is_the_standard_one(key, message):
     assert Hmac(key).digest(message) == hmac.digest(key, message, "sha256")
 
 
-def test_the_sealed_format_is_pinned():
+def test_the_signed_format_is_pinned():
     message = b">\x01\x00\x00\x00hello"
     tag = hmac.digest(hmac.digest(KEY, b"challenge", "sha256"), message, "sha256")[:16]
-    assert Seal(KEY, b"challenge", TO_ROBOT).wrap(b"hello") == message + tag
+    assert Signer(KEY, b"challenge", TO_ROBOT).wrap(b"hello") == message + tag
 
 
-def test_a_sealed_message_opens_once_in_its_own_connection_and_direction():
-    sealed = Seal(KEY, b"first", TO_ROBOT).wrap(b"drive")
-    robot = Seal(KEY, b"first", FROM_ROBOT)
-    for place in range(len(sealed)):
-        assert robot.unwrap(sealed[:place]) is None
-        assert robot.unwrap(sealed[:place] + bytes([sealed[place] ^ 1]) + sealed[place + 1 :]) is None
-    assert robot.unwrap(sealed) == b"drive"
-    assert robot.unwrap(sealed) is None
-    assert Seal(KEY, b"second", FROM_ROBOT).unwrap(sealed) is None
-    assert Seal(KEY[::-1], b"first", FROM_ROBOT).unwrap(sealed) is None
-    assert Seal(KEY, b"first", TO_ROBOT).unwrap(sealed) is None
+def test_a_signed_message_opens_once_in_its_own_connection_and_direction():
+    signed = Signer(KEY, b"first", TO_ROBOT).wrap(b"drive")
+    robot = Signer(KEY, b"first", FROM_ROBOT)
+    for place in range(len(signed)):
+        assert robot.unwrap(signed[:place]) is None
+        assert robot.unwrap(signed[:place] + bytes([signed[place] ^ 1]) + signed[place + 1 :]) is None
+    assert robot.unwrap(signed) == b"drive"
+    assert robot.unwrap(signed) is None
+    assert Signer(KEY, b"second", FROM_ROBOT).unwrap(signed) is None
+    assert Signer(KEY[::-1], b"first", FROM_ROBOT).unwrap(signed) is None
+    assert Signer(KEY, b"first", TO_ROBOT).unwrap(signed) is None
 
 
 @given(

@@ -31,6 +31,7 @@ def sim(request, tmp_path):
 
 
 def last_power_at(sim):
+    """On the robot's clock, on which no command outlasts the report that it answers by 0.6 s."""
     return max(row.t for row in sim.rows() if row.power)
 
 
@@ -58,7 +59,7 @@ def test_killing_the_driver_stops_the_robot(sim):
         driver.kill()
     killed_at = sim.next_row().t
     time.sleep(1)
-    assert last_power_at(sim) < killed_at + 0.54
+    assert last_power_at(sim) < killed_at + 0.6
 
 
 @pytest.mark.parametrize("sim", ["bridge"], indirect=True)
@@ -70,7 +71,7 @@ def test_killing_the_bridge_stops_the_robot_and_tells_the_driver(sim):
         killed_at = sim.next_row().t
         with pytest.raises(bugbot.RobotConnectError, match="has not answered"):
             robot.wait(10)
-    assert last_power_at(sim) < killed_at + 0.54
+    assert last_power_at(sim) < killed_at + 0.6
 
 
 def test_a_net_drives_on_through_delay_jitter_and_stalls_without_contact(sim, steering_model):

@@ -51,7 +51,7 @@ def test_only_a_paired_laptop_gets_in(sim):
 
 def test_a_recorded_conversation_cannot_be_played_again(sim):
     with Proxy(sim.address) as proxy, bugbot.connect(proxy.address) as robot:
-        robot.emergency_stop()  # which is obeyed however late, so only the seal can keep it out
+        robot.emergency_stop()  # which is obeyed however late, so only the signature can keep it out
         robot.arm()
         recorded = proxy.sent
     until_the_stop = recorded[: recorded.rindex(b"\x7e\xa1") - 7]

@@ -144,7 +144,7 @@ def test_importing_does_nothing_and_a_call_before_connect_says_so():
 
 def test_the_lessons_solution_runs_unchanged_and_does_not_move(shared):
     script = shared / "reference/lesson_solution.py"
-    check = "import bugbot.connecting as c; print(c.current_robot().simulator.pose)"
+    check = "import bugbot.robot.connect as c; print(c.current_robot().simulator.pose)"
     lines = python(f"import runpy; runpy.run_path({str(script)!r}); {check}").stdout.splitlines()
     assert [line.split()[-1] for line in lines[:6]] == ["0.124", "0.066", "0.038", "0.024", "0.017", "0.013"]
     assert lines[6:] == ["accuracy: 100%", "(50.0, 15.5, 0.0)"]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from bugbot_sim.errors import WorldError
-from bugbot_sim.tracks import Track, generate_track
+from bugbot_sim.track import Track
+from bugbot_sim.tracks import generate_track
 from bugbot_sim.world import World
 from bugbot_sim.world_file import load_world, world_to_toml
 

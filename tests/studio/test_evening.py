@@ -134,7 +134,7 @@ def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_
     use(page, "#hand-over", "#record")
     expect(page.locator("#record")).to_have_text("Record")
     kept = read_recording(folder / "corrections-1.mcap").kept
-    assert kept[:10].all() and not kept.all()
+    assert kept[3:10].all() and not kept[0]  # the first frames still hold the net's command
 
     use(page, "#tab-Replay")
     page.select_option("#recording", "laps.mcap")

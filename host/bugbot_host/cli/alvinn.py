@@ -1,15 +1,14 @@
 """`bugbot alvinn`: the ALVINN homework, from the images to a report."""
 
+import itertools
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from .options import FILE, SEED, Between, json_option
+from bugbot.progress import Progress
 
-if TYPE_CHECKING:
-    from bugbot.alvinn import Training
+from .options import FILE, SEED, Between, json_option
 
 
 @click.command("alvinn")
@@ -36,18 +35,18 @@ def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool
     from bugbot import alvinn
     from bugbot_host.report import alvinn as report
     from bugbot_host.report import alvinn_summary
-    from bugbot_host.report.page import check_output
+    from bugbot_host.report.page import check_report_output
 
-    def show(epoch: int, training: "Training") -> None:
-        click.echo(
-            f"epoch {epoch:3}  TSS {training.tss[-1]:7.3f}  CV TSS {training.cv_tss[-1]:7.3f}", err=as_json
-        )
+    epochs = itertools.count(1)
+
+    def show(done: Progress) -> None:
+        click.echo(f"epoch {next(epochs):3}  TSS {done.loss:7.3f}  CV TSS {done.held_out:7.3f}", err=as_json)
 
     page = out / "report.html"
-    check_output(page)
     sets = alvinn.read_sets(data) if data else alvinn.simulated_sets()
     out.mkdir(parents=True, exist_ok=True)
-    lab = alvinn.run_lab(sets, alvinn.Recipe(decay=decay), seed=seed, on_epoch=show)
+    check_report_output(page)
+    lab = alvinn.run_lab(sets, alvinn.Recipe(decay=decay), seed=seed, on_progress=show)
     click.echo("Drawing the report...", err=True)
     report.save(lab, page)
     for notice in alvinn_summary.notices(lab):

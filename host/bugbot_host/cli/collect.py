@@ -1,9 +1,10 @@
 """`bugbot collect`: labelled samples for a classifier."""
 
-from functools import partial
 from pathlib import Path
 
 import click
+
+from bugbot.progress import Progress
 
 from .options import FILE, robot_options
 from .progress import progress_bar
@@ -37,50 +38,38 @@ def command(
       bugbot collect samples.csv --auto 2000
       bugbot collect samples.csv --label open --count 30 --robot sim
     """
-    from bugbot import collecting
-    from bugbot.connecting import connect, named_address
-    from bugbot.data.samples import SampleWriter, check_label
+    from bugbot.collecting_by_hand import CollectingSession
+    from bugbot.data.sample_lines import check_label
+    from bugbot.data.samples import SampleWriter
+    from bugbot.robot.collecting import collect_auto
+    from bugbot.robot.connect import connect, named_address
+    from bugbot_host.terminal.keyboard import need_terminal
 
     if sum(option is not None for option in (labels, label, auto)) > 1:
         raise click.UsageError("Give only one of --labels, --label and --auto.")
-    if label is None and auto is None:
-        _by_hand(out, labels, count, address, seed)
-        return
-    if label is not None:
-        label = check_label(label)
-    if auto:
+    by_hand = label is None and auto is None
+    names = list(
+        map(check_label, [label] if label is not None else [] if labels is None else labels.split(","))
+    )
+    if by_hand:
+        need_terminal("Collecting by hand", "use --label L for a burst, or --auto N in the simulator")
+    elif auto:
         address = named_address(address) or "sim"
     with (
-        connect(address, seed, fall_back=False) as robot,
-        SampleWriter(out, robot.source) as samples,
-        progress_bar() as show,
-    ):
-        if auto:
-            counts = dict(collecting.collect_auto(robot, samples, auto, seed, partial(show, "Collecting")))
-        elif label:
-            collecting.collect_burst(robot, samples, label, count, partial(show, "Collecting"))
-            counts = {label: count}
-    _say_added(counts, out)
-
-
-def _by_hand(out: Path, labels: str | None, burst: int, address: str | None, seed: int | None) -> None:
-    from bugbot.collecting_by_hand import CollectingSession
-    from bugbot.connecting import connect
-    from bugbot.data.samples import SampleWriter, check_label
-    from bugbot_host.terminal.collect import collect_by_keys
-    from bugbot_host.terminal.keyboard import need_terminal
-
-    names = [] if labels is None else [check_label(name) for name in labels.split(",")]
-    need_terminal("Collecting by hand", "use --label L for a burst, or --auto N in the simulator")
-    with (
-        connect(address, seed, fall_back=False, real_time=True) as robot,
+        connect(address, seed, fall_back=False, real_time=by_hand) as robot,
         SampleWriter(out, robot.source) as samples,
     ):
         session = CollectingSession(robot, samples, names)
-        collect_by_keys(session, burst)
-    _say_added(session.added, out)
+        if by_hand:
+            from bugbot_host.terminal.collect import collect_by_keys
 
-
-def _say_added(counts: dict[str, int], out: Path) -> None:
-    added = ", ".join(f"{count} {name}" for name, count in counts.items())
+            collect_by_keys(session, count)
+        else:
+            with progress_bar() as show:
+                if auto:
+                    session.added = collect_auto(robot, samples, auto, seed, show)
+                else:
+                    session.on_frame = lambda _: show(Progress("Collecting", session.added.total(), count))
+                    session.save(names[0], count)
+    added = ", ".join(f"{rows} {name}" for name, rows in session.added.items())
     click.echo(f"Added {added or 'nothing'} to {out}.")

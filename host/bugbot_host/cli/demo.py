@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from bugbot.progress import Progress
+
 from .options import FILE, SEED
 from .progress import progress_bar
 
@@ -26,7 +28,7 @@ def command(out: Path | None, seed: int) -> None:
     click.echo(f"The files go in {folder}. To repeat a step, run its command in a folder of your own.")
     with progress_bar() as show:
         result = demo.run(folder, seed, print, show)  # print, which the bar knows to stay below
-        show("Drawing the report", 0, 1)
+        show(Progress("Drawing the report", 0, 1))
         from bugbot_host.report.demo import save
 
         save(result, folder / "report.html")

@@ -48,7 +48,7 @@ def command(wants_calibration: bool, address: str | None, seed: int | None, as_j
       bugbot doctor
       bugbot doctor --calibrate
     """
-    from bugbot.connecting import connect
+    from bugbot.robot.connect import connect
 
     from ..doctor.calibration import calibrate
     from ..doctor.checkup import check_up

@@ -1,9 +1,11 @@
 """`bugbot drive`: let a net drive the robot."""
 
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import click
+
+from bugbot.progress import Progress
 
 from .options import FILE, SECONDS, SPEED, robot_options
 from .progress import progress_bar
@@ -75,64 +77,34 @@ def command(
       bugbot drive steering.json --robot sim:track-7 --speed 80 --trace path.csv
     """
     from bugbot import pilot
-    from bugbot.connecting import connect
-    from bugbot.data.recording_writer import RecordingWriter, refuse_existing
     from bugbot.errors import ModelError
-    from bugbot.hand_driving import SharedDrive
-    from bugbot.learn.model_file import load
-    from bugbot.learn.online import OnlineLearner, place_for_learnt
-    from bugbot_host.terminal import keyboard
+    from bugbot.learn.load import load
+    from bugbot.robot.connect import connect
 
     model = load(model_path)
     try:
-        pilot.check_model(model, moves, camera=not (onboard or keys or record or learn))
+        driver = model.make_driver(speed, moves, onboard)
     except ModelError as error:
         raise ModelError(f"{model_path}: {error}") from None
     if out and not learn:
         raise click.UsageError("-o names the model that --learn saves. Add --learn, or leave out -o.")
     if keys or record or learn:
-        from bugbot_host.terminal.drive import drive_with_keys
+        from bugbot.learn.online import place_for_learnt
+        from bugbot_host.terminal.drive import join_in
 
-        learner = OnlineLearner(model, seed) if learn else None
+        open_robot = partial(connect, address, seed, fall_back=not (record or learn), hil=hil, real_time=True)
         out = place_for_learnt(model_path, out) if learn else None
-        outputs = [path.resolve() for path in (trace, record, out) if path]
-        if len(set(outputs)) < len(outputs):
-            raise click.UsageError("Give --trace, --record and -o a different file each.")
-        if record:
-            refuse_existing(record)
-        keyboard.need_terminal("Joining in", "leave out --keys, --record and --learn")
-        with ExitStack() as stack:
-            robot = stack.enter_context(
-                connect(address, seed, fall_back=not (record or learn), hil=hil, real_time=True)
-            )
-            stack.enter_context(pilot.tracing(robot, trace))
-            recording = stack.enter_context(RecordingWriter(record, robot.source)) if record else None
-            shared = SharedDrive(
-                robot, model, speed, moves=moves, onboard=onboard, recording=recording, learner=learner
-            )
-            try:
-                drive_with_keys(shared, seconds)
-            finally:  # a lost link must not lose the lesson
-                if learner and learner.steps and out:
-                    learner.model.save(out)
-                    click.echo(f"Learnt from {learner.steps} frames. Saved {out}")
-        click.echo(f"Drove for {shared.seconds:.1f} s, with you in charge for {shared.person_seconds:.1f} s.")
-        if learner and not learner.steps:
-            click.echo("You did not drive for long enough to learn from, so no model was saved.")
-        for path in (record, trace):
-            if path and path.exists():
-                click.echo(f"Saved {path}")
+        join_in(
+            open_robot, model, seconds, speed, moves, onboard, seed, trace=trace, record=record, learnt=out
+        )
         return
     with connect(address, seed, hil=hil) as robot, progress_bar("Starting") as show:
         result = pilot.drive(
             robot,
-            model,
+            driver,
             seconds,
-            speed,
-            moves=moves,
             trace=trace,
-            onboard=onboard,
-            on_frame=lambda frame, confidence: show("Driving", frame.time, seconds),
+            on_frame=lambda frame, _: show(Progress("Driving", frame.time, seconds)),
         )
     click.echo(f"Drove for {result.seconds:.1f} s, and stopped because {result.why}.")
     click.echo(f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time.")

@@ -35,7 +35,7 @@ def command(
       bugbot evaluate net.json new_samples.csv
     """
     from bugbot.learn.evaluation import SteeringEvaluation, evaluate
-    from bugbot.learn.model_file import load
+    from bugbot.learn.load import load
 
     with progress_bar("Scoring"):
         result = evaluate(load(model_path), data, label_column, labels_from_names, mat_set)

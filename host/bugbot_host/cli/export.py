@@ -19,7 +19,7 @@ def command(recording: Path, table: Path, every_frame: bool) -> None:
     Example:
       bugbot export drive.mcap drive.csv
     """
-    from bugbot.data.export import export
+    from bugbot.data.recording.export import export
 
     with progress_bar("Exporting"):
         rows, left_out = export(recording, table, every_frame)

@@ -11,7 +11,7 @@ def command() -> None:
     Example:
       bugbot list
     """
-    from bugbot import usb
+    from bugbot.robot import usb
 
     robots = usb.find_robots()
     if not robots:

@@ -25,14 +25,14 @@ def command(model_path: Path, data: tuple[Path, ...], label_column: str | None, 
       bugbot predict net.json samples.csv
     """
     from bugbot.data.cells import protect
-    from bugbot.learn.model_file import load
-    from bugbot.learn.questions import read_questions
+    from bugbot.learn.data_set import joined, read_to_answer
+    from bugbot.learn.load import load
 
     model = load(model_path)
     with progress_bar("Reading"):
-        inputs = read_questions(model, data, label_column, mat_set)
-    answers = model.predict(inputs).tolist()
+        rows, _ = joined(read_to_answer(model, data, label_column, mat_set))
+    answers, confidence = (part.tolist() for part in model.answer(rows))
     cells = [f"{answer:.6g}" if model.kind == "steering" else protect(str(answer)) for answer in answers]
     output = csv.writer(sys.stdout, lineterminator="\n")
     output.writerow(["prediction", "confidence"])
-    output.writerows(zip(cells, (f"{value:.3f}" for value in model.confidence(inputs).tolist()), strict=True))
+    output.writerows(zip(cells, (f"{value:.3f}" for value in confidence), strict=True))

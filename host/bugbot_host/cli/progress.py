@@ -1,18 +1,17 @@
 """A progress bar for long work. It goes to stderr, and only to a terminal."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Told what is being done, how much of it is done, and how much there is.
-Show = Callable[[str, float, float], None]
+from bugbot.progress import OnProgress, unwatched
 
 
 @contextmanager
-def progress_bar(doing: str = "") -> Iterator[Show]:
+def progress_bar(doing: str = "") -> Iterator[OnProgress]:
     """Until it is first told how far the work is, the bar only pulses beside `doing`."""
     if not sys.stderr.isatty():
-        yield lambda doing, done, total: None
+        yield unwatched
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
@@ -27,4 +26,4 @@ def progress_bar(doing: str = "") -> Iterator[Show]:
         redirect_stdout=sys.stdout.isatty(),  # results that go to a file must still get there
     ) as bar:
         task = bar.add_task(doing, total=None)
-        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
+        yield lambda done: bar.update(task, description=done.doing, completed=done, total=1)

@@ -42,7 +42,7 @@ def command(
     Example:
       bugbot race ada.json ben.json --tracks 50 --hard
     """
-    from bugbot.frame import printable
+    from bugbot.connection.frame import printable
     from bugbot.league import choose_worlds, load_racers, run_league
 
     models = load_racers(model_paths)
@@ -52,7 +52,7 @@ def command(
         check_picture(picture)
     worlds = choose_worlds(tracks, hard, seed, own)
     with progress_bar() as show:
-        league = run_league(models, worlds, seconds, speed, seed, lambda share: show("Racing", share, 1))
+        league = run_league(models, worlds, seconds, speed, seed, show)
 
     if as_json:
         click.echo(json.dumps(league.summary()))

@@ -1,9 +1,11 @@
 """`bugbot record`: a demonstration drive for a steering net to learn from."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 import click
+
+from bugbot.connection.frame import Frame
+from bugbot.progress import Progress
 
 from .options import FILE, SPEED, Between, robot_options
 from .progress import progress_bar
@@ -35,16 +37,15 @@ def command(
       bugbot record drive.mcap --driver teacher --robot sim:track
       bugbot record road.mcap --driver teacher --camera --robot sim:road
     """
-    from bugbot.camera import need_camera
-    from bugbot.connecting import connect, named_address
-    from bugbot.data.camera_channel import MAX_SECONDS
-    from bugbot.data.recording_writer import RecordingWriter, refuse_existing
-    from bugbot.drivers import Clumsy, Teacher
-    from bugbot.frame import Frame
-    from bugbot.recorder import record
+    from bugbot import pilot
+    from bugbot.data.recording.camera_channel import MAX_SECONDS
+    from bugbot.files import check_output
+    from bugbot.pilot.driver import Watcher
+    from bugbot.pilot.teachers import Clumsy, Teacher
+    from bugbot.robot.connect import connect, named_address
     from bugbot_host.terminal.keyboard import need_terminal
 
-    refuse_existing(out)
+    check_output(out, "a recording")
     if camera and seconds > MAX_SECONDS:
         raise click.UsageError(
             f"With --camera, --seconds can be {MAX_SECONDS} at most. Make several recordings."
@@ -53,25 +54,21 @@ def command(
         need_terminal("Driving by keyboard", "use --driver teacher or --driver clumsy in the simulator")
     elif driver != "none":
         address = named_address(address) or ("sim:road" if camera else "sim:track")
-    with ExitStack() as stack:
-        robot = stack.enter_context(connect(address, seed, fall_back=False, real_time=driver == "keys"))
-        if camera:
-            need_camera(robot.connection)
-        recording = stack.enter_context(RecordingWriter(out, robot.source, camera=camera))
+    with (
+        connect(address, seed, fall_back=False, real_time=driver == "keys") as robot,
+        robot.open_recording(out, camera) as recording,
+    ):
         if driver == "keys":
             from bugbot_host.terminal.drive import record_by_keys
 
             record_by_keys(robot, recording, seconds, speed)
         else:
-            drive: Teacher | None = None
-            if driver != "none":
-                drive = Clumsy(robot, speed, seed) if driver == "clumsy" else Teacher(robot, speed)
+            drivers = {"teacher": Teacher(speed), "clumsy": Clumsy(speed, seed), "none": Watcher(speed)}
             with progress_bar() as show:
 
-                def on_frame(frame: Frame) -> None:
-                    if drive:
-                        drive(frame)
-                    show("Recording", frame.time, seconds)
+                def on_frame(frame: Frame, confidence: float) -> None:
+                    recording.add(frame)
+                    show(Progress("Recording", frame.time, seconds))
 
-                record(robot, recording, seconds, on_frame)
+                pilot.drive(robot, drivers[driver], seconds, on_frame=on_frame)
     click.echo(f"Saved {recording.frames} frames to {out}." if recording.frames else "Nothing was recorded.")

@@ -15,7 +15,7 @@ def command(release: bool, address: str | None, seed: int | None) -> None:
     Example:
       bugbot stop --robot usb
     """
-    from bugbot.connecting import connect
+    from bugbot.robot.connect import connect
 
     with connect(address, seed, fall_back=False) as robot:
         if release:

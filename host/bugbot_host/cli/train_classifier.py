@@ -61,13 +61,13 @@ def command(
     """
     from bugbot.data.table import read_table
     from bugbot.learn.classifier_training import train_classifier
-    from bugbot.learn.model_file import check_output
+    from bugbot.learn.model_file import check_model_output
 
-    check_output(output)
+    check_model_output(output)
     page = None if report is None else _report_path(report, output)
     table = read_table(list(data), target="label", column=label_column, labels_from_names=labels_from_names)
     with progress_bar() as show:
-        result = train_classifier(table, lambda stage, done, total, _: show(stage, done, total), **settings)
+        result = train_classifier(table, show, **settings)
     result.model.save(output)
     if as_json:
         click.echo(json.dumps({**result.to_dict(), "model": str(output)}))
@@ -85,16 +85,14 @@ def command(
 
 def _report_path(given: str, model: Path) -> Path:
     """Where the report goes, checked before the wait for training."""
-    from bugbot_host.report.page import check_output
+    from bugbot_host.report.page import check_report_output
 
     path = Path(given) if given else model.with_suffix(".html")
     if path.is_dir():
         path /= model.with_suffix(".html").name
     if path.resolve() == model.resolve():
         raise click.UsageError(f"The report would replace the model, {model}. Give --report another name.")
-    if not path.parent.is_dir():
-        raise click.UsageError(f"There is no folder {path.parent} for the report. Make it first.")
-    check_output(path)
+    check_report_output(path)
     return path
 
 

@@ -43,10 +43,10 @@ def command(
     Example:
       bugbot train steering drive.mcap -o steering.json
     """
-    from bugbot.learn.model_file import check_output
+    from bugbot.learn.model_file import check_model_output
     from bugbot.learn.steering_trainer import train_steering
 
-    check_output(out)
+    check_model_output(out)
     with progress_bar() as show:
         result = train_steering(
             data,
@@ -55,7 +55,7 @@ def command(
             epochs=epochs,
             seed=seed,
             label_column=label_column,
-            on_epoch=lambda epoch, total, loss: show("Training", epoch, total),
+            on_progress=show,
         )
     result.model.save(out)
     for warning in result.warnings:

@@ -20,7 +20,7 @@ def command(centre: Path, output: Path, width: float | None) -> None:
     Example:
       bugbot world circuit.csv -o circuit.toml
     """
-    from bugbot.circuit import circuit_world, save_world
+    from bugbot.race.circuit import circuit_world, save_world
 
     world = circuit_world(centre, width)
     save_world(world, output)

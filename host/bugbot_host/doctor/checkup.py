@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot.frame import Frame
+from bugbot.connection.frame import Frame
 from bugbot.robot import Robot
 from bugbot_firmware import messages
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE, NO_RETURN

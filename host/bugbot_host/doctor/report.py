@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from bugbot.frame import printable
+from bugbot.connection.frame import printable
 
 Verdict = Literal["ok", "warning", "broken"]
 

@@ -6,8 +6,8 @@ Trial settings are applied here on the laptop, so the robot keeps its old ones u
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError
-from bugbot.frame import Frame
 from bugbot.robot import Robot
 from bugbot_firmware.boards.calibration import Calibration
 from bugbot_firmware.motion import mix, shortest_turn

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot.frame import Frame
+from bugbot.connection.frame import Frame
 from bugbot_firmware.boards.calibration import UNSEEN, zone_for
 from bugbot_firmware.dimensions import (
     COLUMN_ANGLES,

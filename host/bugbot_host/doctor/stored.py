@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from bugbot import transfers
+from bugbot.connection import transfers
 from bugbot.errors import BugBotError
 from bugbot.robot import Robot
 from bugbot_firmware import messages, settings

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from bugbot import alvinn
-from bugbot.data.mat import DIRECTIONS, RoadSet
+from bugbot.data.mat import POSITIONS, RoadSet
 
 from .alvinn_pictures import draw_weights, spread_out
 from .drawing import BLUE, BLUES, ORANGE, Box, Canvas, Line, Plot, span
@@ -30,7 +30,7 @@ def animation(training: alvinn.Training, roads: RoadSet) -> bytes:
     still = Canvas(_WIDTH, _HEIGHT)
     for box, title in [(_WANTED, "the bumps that we want"), (_OUTPUTS, "the net's outputs")]:
         _draw_title(still, box, title)
-        Plot(still, box.inset(bottom=-1), (0.5, DIRECTIONS + 0.5), (0, 1)).x_axis("output")
+        Plot(still, box.inset(bottom=-1), (0.5, POSITIONS + 0.5), (0, 1)).x_axis("output")
     still.text_upwards((14, _WANTED.at(0, 0.5)[1]), "images, sorted by direction")
     still.image(_WANTED, alvinn.desired_outputs(roads)[chosen], BLUES)
     axes = Plot(still, _ERRORS, *limits)

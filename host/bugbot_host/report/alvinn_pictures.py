@@ -7,9 +7,8 @@ from itertools import cycle
 import numpy as np
 
 from bugbot import alvinn
-from bugbot.data.mat import DIRECTIONS, RoadSet
+from bugbot.data.mat import COLUMNS, POSITIONS, ROWS, RoadSet, as_images
 from bugbot.learn.net import Array, Net
-from bugbot.learn.retina import COLUMNS, ROWS, as_images
 
 from .drawing import (
     BLUE,
@@ -31,7 +30,7 @@ from .drawing import (
 )
 from .pictures import PAGE_WIDTH, epochs_of
 
-OUTPUTS = np.arange(1, DIRECTIONS + 1)
+OUTPUTS = np.arange(1, POSITIONS + 1)
 STEERING = "output (1 is hard left, 30 is hard right)"
 MOST_SHOWN = 14
 _ACROSS = 7
@@ -61,7 +60,7 @@ def _roads(images: Array, titles: Sequence[str], curves: Mapping[str, Array]) ->
     canvas = Canvas(across * _TILE_WIDTH, down * (_TILE_HEIGHT + (_STRIP if curves else 0)))
     for number, panel in enumerate(canvas.box.grid(across, down)[: len(images)]):
         box = _draw_road(canvas, panel, images[number], titles[number])
-        strip = Plot(canvas, Box(*box.at(0, 1), box.width, _STRIP), (0, DIRECTIONS + 1), (-1.2, 1.3))
+        strip = Plot(canvas, Box(*box.at(0, 1), box.width, _STRIP), (0, POSITIONS + 1), (-1.2, 1.3))
         for colour, rows in curves.items():
             strip.draw(OUTPUTS, rows[number], Line(colour))
     return canvas.png()
@@ -85,7 +84,7 @@ def _weight_sheet(net: Net) -> Array:
     sheet = np.full((ROWS + 6, net.hidden, COLUMNS + _GAP), np.nan)
     inputs = as_images(net.w1.T) / (np.quantile(np.abs(net.w1), 0.995) or 1)
     sheet[:ROWS, :, :COLUMNS] = inputs.swapaxes(0, 1)
-    sheet[ROWS + 2 :, :, 1 : DIRECTIONS + 1] = net.w2 / (np.abs(net.w2).max() or 1)
+    sheet[ROWS + 2 :, :, 1 : POSITIONS + 1] = net.w2 / (np.abs(net.w2).max() or 1)
     return sheet.reshape(ROWS + 6, -1)[:, :-_GAP]
 
 
@@ -138,7 +137,7 @@ def bump_matches(answers: alvinn.Answers, chosen: Mapping[str, int]) -> bytes:
     canvas = Canvas(PAGE_WIDTH, 290)
     for panel, (name, number) in zip(canvas.box.grid(len(chosen)), chosen.items(), strict=True):
         _draw_road(canvas, panel.inset(top=64), answers.roads.images[number], f"image {number + 1}")
-        plot = Plot(canvas, panel.inset(_TILE_WIDTH + 44, 56, 16, 48), (0, DIRECTIONS + 1), (-1.1, 1.1))
+        plot = Plot(canvas, panel.inset(_TILE_WIDTH + 44, 56, 16, 48), (0, POSITIONS + 1), (-1.1, 1.1))
         canvas.text((plot.box.at(0.5, 0)[0], 42), f"{name}: error {answers.oare[number]:.2f}", size=17)
         plot.y_axis("")
         plot.x_axis("output")

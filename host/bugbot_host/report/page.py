@@ -4,11 +4,12 @@ Every function here escapes the text that it is given, so a label such as `<b>` 
 """
 
 import base64
-import errno
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import NewType
+
+from bugbot.files import check_output, write_whole
 
 Html = NewType("Html", str)
 
@@ -108,19 +109,20 @@ def section(title: str, *parts: Html) -> Html:
     return Html(f"<section><h2>{escape(title)}</h2>\n" + "\n".join(parts) + "</section>")
 
 
-def check_output(path: Path) -> None:
-    """A report may replace an older report, and nothing else."""
-    if path.exists():
-        with path.open(encoding="utf-8", errors="replace") as old:
-            if old.read(len(_START)) != _START:
-                raise FileExistsError(errno.EEXIST, "it is not one of our reports, so it is kept", str(path))
+def check_report_output(path: Path) -> None:
+    check_output(path, "one of our reports", _is_report)
+
+
+def _is_report(path: Path) -> bool:
+    with path.open(encoding="utf-8", errors="replace") as old:
+        return old.read(len(_START)) == _START
 
 
 def save(path: Path, title: str, *parts: Html) -> None:
-    check_output(path)
+    check_report_output(path)
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{_STYLE}</style>'
     )
     body = f"<main><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "</main>"
-    path.write_text(f"{_START}<head>{head}</head>\n<body>{body}</body></html>\n", encoding="utf-8")
+    write_whole(path, f"{_START}<head>{head}</head>\n<body>{body}</body></html>\n".encode())

@@ -1,17 +1,16 @@
 """The picture of a league: each model's path on a few of the tracks, with the crashes marked."""
 
 import math
-import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
+from bugbot.connection.frame import printable
 from bugbot.errors import BugBotError
-from bugbot.frame import printable
+from bugbot.files import check_output, free_name, write_whole
 from bugbot.league import League
 from bugbot.race import Run
 from bugbot_sim.world import World
@@ -33,19 +32,16 @@ _START, _CRASH, _GAVE_UP = (
 
 def check_picture(path: Path) -> None:
     """Refuse a name that is taken, before the race and not after."""
-    if os.path.lexists(path):
-        raise BugBotError(f"{path} already exists, and a picture never replaces a file. Choose another name.")
-    if path.suffix.lower() != ".png" or not path.parent.is_dir():
-        raise BugBotError(f"Cannot write {path}. Give a name that ends in .png, in a folder that exists.")
+    if path.suffix.lower() != ".png":
+        raise BugBotError(f"Cannot write {path}. Give a name that ends in .png.")
+    check_output(path, "a picture")
 
 
 def save_picture(league: League, path: Path | None = None) -> Path:
     """Write a new file: `path`, or else the first of race.png, race-2.png... that is free."""
-    names = (Path("race.png" if number == 1 else f"race-{number}.png") for number in count(1))
-    path = path or next(name for name in names if not os.path.lexists(name))
-    picture = league_picture(league)
-    with path.open("xb") as file:
-        file.write(picture)
+    picture, path = league_picture(league), path or free_name(Path("race.png"))
+    check_picture(path)
+    write_whole(path, picture)
     return path
 
 

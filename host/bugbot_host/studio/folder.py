@@ -1,20 +1,17 @@
 """The working folder. The page names files, and only this turns a name into a path."""
 
 import functools
-import itertools
 import os
 import re
 from pathlib import Path
 from typing import Any
 
-from bugbot.data.cuts import cuts_file
+from bugbot.data.recording.cuts import cuts_file
 from bugbot.errors import BugBotError, ModelError
-from bugbot.learn.classifier import Classifier
-from bugbot.learn.image_steering import ImageSteering
-from bugbot.learn.model_file import load
-from bugbot.learn.steering import Steering
-from bugbot.pilot import check_model
-from bugbot_firmware.dimensions import READINGS
+from bugbot.files import free_name
+from bugbot.learn.data_set import IMAGE_SOURCES
+from bugbot.learn.load import load
+from bugbot.learn.model import Model
 
 # Not hidden or an option, no folder or drive, nothing that Windows forbids or takes for a device.
 _PLAIN_NAME = re.compile(
@@ -39,12 +36,12 @@ class Folder:
         return [path.name for path in sorted(files, key=lambda path: (changed_at(path), path.name))]
 
     def unused(self, stem: str, suffix: str) -> Path:
-        paths = (self.root / f"{stem}-{number}{suffix}" for number in itertools.count(1))
-        return next(
-            path for path in paths if not (path.exists() or path.is_symlink() or cuts_file(path).exists())
-        )
+        def is_taken(path: Path) -> bool:
+            return os.path.lexists(path) or cuts_file(path).exists()
 
-    def model(self, name: str) -> Classifier | Steering:
+        return free_name(self.root / (stem + suffix), number_first=True, is_taken=is_taken)
+
+    def model(self, name: str) -> Model:
         path = self.path(name, ".json")
         model = _load(path, changed_at(path))
         if isinstance(model, ModelError):
@@ -79,14 +76,11 @@ class Folder:
         return all((self.root / (name + ending)).resolve().parent == self.root for ending in _COMPANIONS)
 
 
-def _problem_with(model: Classifier | Steering) -> str | None:
-    if isinstance(model, ImageSteering):
+def _problem_with(model: Model) -> str | None:
+    if model.source in IMAGE_SOURCES:
         return "This net steers by camera, which the studio does not show. Use `bugbot drive`."
-    if model.inputs != READINGS:
-        return f"This net takes {model.inputs} inputs, but the robot gives {READINGS} readings."
     try:
-        if isinstance(model, Steering):
-            check_model(model)
+        model.check_fits_robot()
     except ModelError as error:
         return str(error)
     return None
@@ -97,7 +91,7 @@ def changed_at(path: Path) -> int:
 
 
 @functools.lru_cache(maxsize=200)
-def _load(path: Path, version_on_disk: int) -> Classifier | Steering | ModelError:
+def _load(path: Path, version_on_disk: int) -> Model | ModelError:
     try:
         return load(path)
     except ModelError as error:

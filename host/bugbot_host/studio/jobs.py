@@ -17,45 +17,37 @@ from bugbot.data.table import read_table
 from bugbot.errors import BugBotError
 from bugbot.league import choose_worlds, load_racers, run_league
 from bugbot.learn.classifier_training import train_classifier
-from bugbot.learn.model_file import check_output
+from bugbot.learn.model_file import check_model_output
 from bugbot.learn.steering_trainer import train_steering
+from bugbot.progress import Progress
 
 from .views import THUMBNAILS, View, league_view
 
 _PROGRESS_SECONDS = 0.05
 
 
-class Progress:
-    """Gathers the two curves, and sends the news no faster than anyone could see it."""
+class Reporter:
+    """An OnProgress that gathers the two curves, and sends the news no faster than anyone could see it."""
 
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
         self._sent_at = 0.0
-        self._held_out: float | None = None
-        self.curves: list[tuple[float, float | None]] = []
+        self.curves: list[tuple[float | None, float | None]] = []
         self._points_sent = 0
 
-    def held_out(self, value: float) -> None:
-        self._held_out = value
-
-    def epoch(self, stage: str, epoch: int, epochs: int, loss: float) -> None:
-        if self._held_out is not None:
-            self.curves.append((loss, self._held_out))
-        self._held_out = None
-        self.show(stage, epoch / epochs)
-
-    def show(self, stage: str, share: float) -> None:
+    def __call__(self, done: Progress) -> None:
+        if done.held_out is not None:
+            self.curves.append((done.loss, done.held_out))
         if time.monotonic() - self._sent_at >= _PROGRESS_SECONDS:
-            self._pipe.send(
-                ("progress", {"stage": stage, "share": share, "points": self.curves[self._points_sent :]})
-            )
+            news = {"stage": done.doing, "share": float(done), "points": self.curves[self._points_sent :]}
+            self._pipe.send(("progress", news))
             self._sent_at, self._points_sent = time.monotonic(), len(self.curves)
 
 
-def classifier_job(progress: Progress, samples: str, out: str, settings: dict[str, Any]) -> View:
-    check_output(out)
+def classifier_job(progress: Reporter, samples: str, out: str, settings: dict[str, Any]) -> View:
+    check_model_output(out)
     began, table = time.time(), read_table(samples)
-    result = train_classifier(table, progress.epoch, progress.held_out, **settings)
+    result = train_classifier(table, progress, **settings)
     _save(result.model, out, began)
     cells: defaultdict[str, defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row, (label, answer) in enumerate(zip(table.targets, result.held_out_answers, strict=True)):
@@ -67,27 +59,18 @@ def classifier_job(progress: Progress, samples: str, out: str, settings: dict[st
     return result.to_dict() | {"model": out, "curves": curves, "cells": plain_cells}
 
 
-def steering_job(progress: Progress, recordings: list[str], out: str, settings: dict[str, Any]) -> View:
-    check_output(out)
+def steering_job(progress: Reporter, recordings: list[str], out: str, settings: dict[str, Any]) -> View:
+    check_model_output(out)
     began = time.time()
-    result = train_steering(
-        recordings,
-        on_epoch=lambda *at: progress.epoch("Training", *at),
-        on_error=progress.held_out,
-        **settings,
-    )
+    result = train_steering(recordings, on_progress=progress, **settings)
     _save(result.model, out, began)
     curves = progress.curves or [(loss, None) for loss in result.losses]
     return {**result.summary(), "model": out, "curves": curves}
 
 
-def race_job(progress: Progress, models: list[str], tracks: int, hard: bool, seed: int) -> View:
+def race_job(progress: Reporter, models: list[str], tracks: int, hard: bool, seed: int) -> View:
     worlds = choose_worlds(tracks, hard, seed)
-    return league_view(
-        run_league(
-            load_racers(models), worlds, seed=seed, on_progress=lambda share: progress.show("Racing", share)
-        )
-    )
+    return league_view(run_league(load_racers(models), worlds, seed=seed, on_progress=progress))
 
 
 def _save(model: Any, out: str, began: float) -> None:
@@ -134,6 +117,6 @@ def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: t
     os.chdir(folder)
     with suppress(BrokenPipeError):  # the studio has gone
         try:
-            pipe.send(("done", work(Progress(pipe), *arguments)))
+            pipe.send(("done", work(Reporter(pipe), *arguments)))
         except BugBotError as error:
             pipe.send(("failed", {"why": str(error)}))

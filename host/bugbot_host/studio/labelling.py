@@ -4,7 +4,8 @@ import math
 import time
 from collections import deque
 
-from bugbot.data.sample_book import SampleBook
+from bugbot.collecting_by_hand import CollectingSession
+from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError
 
 _BURST_AFTER = 0.3  # seconds; a shorter press saves one sample
@@ -13,16 +14,18 @@ _LONGEST_WAIT = 1.0  # for a frame; after that the robot may be looking at somet
 
 
 class Labeller:
-    """Only the cockpit's thread uses this."""
+    """Only the robot's thread uses this."""
 
     def __init__(self) -> None:
-        self._presses: deque[tuple[SampleBook, str, float]] = deque()  # each is owed a frame of its own
-        self._held: tuple[SampleBook, str] | None = None
+        self._presses: deque[tuple[CollectingSession, str, float]] = (
+            deque()
+        )  # each is owed a frame of its own
+        self._held: tuple[CollectingSession, str] | None = None
         self._burst_from, self._held_until = math.inf, 0.0
 
-    def press(self, book: SampleBook, label: str) -> None:
-        self._presses.append((book, label, time.monotonic()))
-        self._held, self._burst_from = (book, label), time.monotonic() + _BURST_AFTER
+    def press(self, session: CollectingSession, label: str) -> None:
+        self._presses.append((session, label, time.monotonic()))
+        self._held, self._burst_from = (session, label), time.monotonic() + _BURST_AFTER
         self.still_held()
 
     def still_held(self) -> None:
@@ -41,14 +44,14 @@ class Labeller:
             self.forget()
             raise BugBotError("No sample was taken, because the range sensor is sending nothing new.")
 
-    def offer(self, readings: list[int]) -> bool:
-        """Save a new frame's readings, if a key asks for them."""
+    def offer(self, frame: Frame) -> bool:
+        """Save a new frame, if a key asks for it."""
         if self._presses:
-            book, label, _ = self._presses.popleft()
-            book.begin_burst()
+            session, label, _ = self._presses.popleft()
+            session.add(frame, label)
         elif self._held and self._burst_from <= time.monotonic() < self._held_until:
-            book, label = self._held
+            session, label = self._held
+            session.add(frame, label, same_burst=True)
         else:
             return False
-        book.add(readings, label)
         return True

@@ -1,4 +1,4 @@
-"""Passes messages between the open pages and the cockpit and the desk."""
+"""Passes messages between the open pages and the robot's thread and the file actions."""
 
 import asyncio
 import json
@@ -11,14 +11,14 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from bugbot.arguments import number
-from bugbot.data.samples import check_label
+from bugbot.data.sample_lines import check_label
 from bugbot.errors import BugBotError
 from bugbot.hand_driving import DROP_SECONDS
+from bugbot.robot.arguments import number
 
-from .cockpit import Cockpit, Stick
-from .desk import WORLDS, Desk
+from .file_actions import WORLDS, FileActions
 from .folder import Folder
+from .robot_thread import RobotThread
 
 _MOST_UNSENT = 300  # messages; a page that falls further behind loses the oldest
 _MOST_AT_ONCE = 16  # slow requests from one page
@@ -59,13 +59,13 @@ class Session:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._in_charge: _Page | None = None  # the page that last moved the robot
         self._folder = Folder(folder)
-        self.cockpit = Cockpit(address, seed, self._folder, self.tell)
-        self.desk = Desk(self._folder, self.cockpit, self.tell)
-        self.cockpit.start()
+        self.robot_thread = RobotThread(address, seed, self._folder, self.tell)
+        self.files = FileActions(self._folder, self.robot_thread, self.tell)
+        self.robot_thread.start()
 
     def close(self) -> None:
-        self.cockpit.close()
-        self.desk.close()
+        self.robot_thread.close()
+        self.files.close()
 
     def tell(self, kind: str, news: Any) -> None:
         """Send news to every page, from any thread. "changed" sends the whole state."""
@@ -81,8 +81,8 @@ class Session:
         await socket.accept()
         self._loop, page = asyncio.get_running_loop(), _Page(socket)
         sending = asyncio.create_task(page.keep_sending())
-        page.send("state", _message("state", await asyncio.to_thread(self.desk.state)))
-        for kind, result in self.desk.results().items():
+        page.send("state", _message("state", await asyncio.to_thread(self.files.state)))
+        for kind, result in self.files.results().items():
             page.send("done", _message("done", {**result, "job": kind}))
         self._pages.add(page)
         try:
@@ -92,10 +92,10 @@ class Session:
             self._pages.discard(page)
             sending.cancel()
             if self._in_charge is page:
-                self.cockpit.ask(self.cockpit.let_go)
+                self.robot_thread.ask(self.robot_thread.let_go)
 
     def _tell_state(self) -> None:
-        self.tell("state", self.desk.state())
+        self.tell("state", self.files.state())
 
     def _send_to_all(self, kind: str, text: str) -> None:
         for page in self._pages:
@@ -107,12 +107,12 @@ class Session:
         try:
             request = {**json.loads(text)}
             action, arguments = request["do"], request.get("with", [])
-            if action in Desk.ACTIONS:
+            if action in FileActions.ACTIONS:
                 if len(page.requests) >= _MOST_AT_ONCE:
                     raise BugBotError("The studio is busy. Try again in a moment.")
-                work: Any = asyncio.to_thread(self._at_the_desk, action, arguments)
+                work: Any = asyncio.to_thread(self._do_file_action, action, arguments)
             else:
-                work = asyncio.wrap_future(self._in_the_cockpit(page, action, *arguments))
+                work = asyncio.wrap_future(self._ask_robot_thread(page, action, *arguments))
         except Exception as error:
             self._reply(page, request, error=error)
             return
@@ -133,81 +133,91 @@ class Session:
                 "reply", _message("reply", {"id": request.get("id"), "result": result, "error": problem})
             )
 
-    def _at_the_desk(self, action: str, arguments: list[Any]) -> Any:
+    def _do_file_action(self, action: str, arguments: list[Any]) -> Any:
         try:
-            return getattr(self.desk, action)(*arguments)
+            return getattr(self.files, action)(*arguments)
         finally:
             if action not in _QUIET_ACTIONS:
                 self._tell_state()
 
-    def _in_the_cockpit(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
-        cockpit = self.cockpit
+    def _ask_robot_thread(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
+        robot_thread = self.robot_thread
         if action in ("hold", "hand_over"):
             self._in_charge = page
         elif action in ("let_go", "still_watching") and self._in_charge is not page:
             # A second window must neither stop the driver nor stand in for them.
-            return cockpit.ask(lambda: None)
+            return robot_thread.ask(lambda: None)
         actions: dict[str, Callable[..., Any]] = {
             "hold": self._hold,
-            "let_go": cockpit.let_go,
+            "let_go": robot_thread.let_go,
             "stop": self._stop,
             "arm": self._arm,
             "hand_over": self._hand_over,
-            "still_watching": lambda speed: cockpit.still_watching(number("speed", speed, 0, 100)),
+            "still_watching": lambda speed: robot_thread.still_watching(number("speed", speed, 0, 100)),
             "press_label": self._press_label,
-            "hold_label": cockpit.labeller.still_held,
-            "release_label": cockpit.labeller.release,
+            "hold_label": robot_thread.labeller.still_held,
+            "release_label": robot_thread.labeller.release,
             "record": self._record,
-            "finish_recording": cockpit.finish_recording,
+            "finish_recording": robot_thread.finish_recording,
             "drop_last": self._drop_last,
             "place": self._place,
             "choose_world": self._choose_world,
         }
-        return cockpit.ask(actions[action], *arguments)
+        return robot_thread.ask(actions[action], *arguments)
 
-    # These run in the cockpit's thread.
+    # These run in the robot's thread.
 
     def _hold(self, ahead: float, turn: float, slide: float, speed: float) -> None:
         ahead, turn, slide = (number("A direction", each, -1, 1) for each in (ahead, turn, slide))
-        self.cockpit.hold(stick := Stick(ahead, turn, slide, number("speed", speed, 0, 100)))
-        self.tell("command", stick.as_python())
+        wish = self.robot_thread.hold(ahead, turn, slide, number("speed", speed, 0, 100))
+        call, values = ("steer", wish[:2]) if wish.speed > 0 and not wish.slide else ("drive", wish.motion)
+        self.tell("command", f"robot.{call}({', '.join(f'{round(each, 2) + 0:g}' for each in values)})")
 
     def _stop(self) -> None:
-        self.cockpit.emergency_stop()
+        self.robot_thread.emergency_stop()
         self.tell("command", "robot.emergency_stop()")
 
     def _arm(self) -> None:
-        self.cockpit.robot.arm()
+        self.robot_thread.robot.arm()
         self.tell("command", "robot.arm()")
 
     def _hand_over(self, speed: float) -> None:
-        self.cockpit.hand_over(speed := number("speed", speed, 0, 100))
-        self.desk.show(
-            "drive", self.desk.model_name, "--speed", f"{speed:g}", "--robot", self.cockpit.robot.address
+        self.robot_thread.hand_over(speed := number("speed", speed, 0, 100))
+        self.files.show(
+            "drive",
+            self.files.model_name,
+            "--speed",
+            f"{speed:g}",
+            "--robot",
+            self.robot_thread.robot.address,
         )
 
     def _press_label(self, label: str) -> None:
-        book = self.desk.book
-        self.cockpit.labeller.press(book, check_label(label))
-        self.desk.show("collect", book.path.name, "--label", label, "--robot", self.cockpit.robot.address)
+        session = self.files.session
+        self.robot_thread.labeller.press(session, check_label(label))
+        self.files.show(
+            "collect", session.samples.path.name, "--label", label, "--robot", self.robot_thread.robot.address
+        )
 
     def _record(self) -> None:
-        self.desk.show("record", self.cockpit.start_recording(), "--robot", self.cockpit.robot.address)
+        self.files.show(
+            "record", self.robot_thread.start_recording(), "--robot", self.robot_thread.robot.address
+        )
 
     def _drop_last(self) -> None:
-        if self.cockpit.recording:
-            self.cockpit.recording.drop_last(DROP_SECONDS)
+        if self.robot_thread.drive.recording:
+            self.robot_thread.drive.drop_last()
             self.tell("command", f"recording.drop_last({DROP_SECONDS})")
             self.tell("notice", f"The last {DROP_SECONDS} seconds will not be learnt from.")
 
     def _place(self, x: float, y: float) -> None:
-        self.cockpit.place(number("x", x), number("y", y))
+        self.robot_thread.place(number("x", x), number("y", y))
         self.tell("command", f"robot.simulator.place({x:.0f}, {y:.0f}, heading)")
 
     def _choose_world(self, name: str) -> None:
-        if not self.cockpit.robot.simulator:
+        if not self.robot_thread.robot.simulator:
             raise BugBotError("Only the simulator can change its world.")
-        self.cockpit.switch_to(f"sim:{name if name in WORLDS else self._folder.path(name, '.toml')}")
+        self.robot_thread.switch_to(f"sim:{name if name in WORLDS else self._folder.path(name, '.toml')}")
         self.tell("command", f"connect({'sim:' + name!r})")
 
 

@@ -1,18 +1,30 @@
 """What the page draws, as JSON. The geometry is worked out here, so that the page only has to draw."""
 
 import math
+import time
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from bugbot.data.cuts import Cut
+from bugbot.collecting_by_hand import CollectingSession
+from bugbot.connection.frame import Frame
+from bugbot.data.cells import label_key
 from bugbot.data.recording import Recording
-from bugbot.data.sample_book import SampleBook
-from bugbot.frame import Frame
+from bugbot.data.recording.cuts import Cut
+from bugbot.hand_driving import SharedDrive
 from bugbot.league import League
 from bugbot.learn.steering import Steering
 from bugbot.robot import Robot
-from bugbot_firmware.dimensions import COLUMN_ANGLES, GRID_SIDE, NO_RETURN, RADIUS, SENSOR_AHEAD
+from bugbot_firmware.dimensions import (
+    COLUMN_ANGLES,
+    FRAME_RATE,
+    GRID_SIDE,
+    NO_RETURN,
+    RADIUS,
+    READINGS,
+    SENSOR_AHEAD,
+)
 from bugbot_sim.world import World
 
 View = dict[str, Any]
@@ -33,8 +45,9 @@ def world_view(world: World) -> View:
     return {"name": world.name, "size": world.size, "walls": walls, "boxes": boxes, "track": track}
 
 
-def frame_view(robot: Robot, frame: Frame) -> View:
+def frame_view(drive: SharedDrive, frame: Frame) -> View:
     """A real robot is drawn where it reckons that it is, and a simulated one where it truly is."""
+    robot, model, recording = drive.robot, drive.model, drive.recording
     x, y, heading = robot.simulator.pose if robot.simulator else (*frame.position, frame.heading)
     eye = _step(x, y, heading, SENSOR_AHEAD)
     lengths = zip(COLUMN_ANGLES, frame.readings[GRID_SIDE:], strict=True)
@@ -52,35 +65,46 @@ def frame_view(robot: Robot, frame: Frame) -> View:
         "pose": (x, y, heading),
         "eye": eye,
         "rays": [_step(*eye, heading + angle, length) for angle, length in lengths if length < NO_RETURN],
+        "driver": frame.other_driver
+        or ("the net" if drive.net else "you" if drive.controls.moving else None),
+        "recording": recording and {"name": recording.path.name, "seconds": recording.frames // FRAME_RATE},
+        "net": model.explain(frame.readings) if model and model.inputs == READINGS else None,
+        "sentAt": time.time(),
     }
 
 
-def samples_view(book: SampleBook, labels: list[str], pages: dict[str, int]) -> View:
+def samples_view(session: CollectingSession, pages: dict[str, int]) -> View:
     """Each label's newest samples, or an older page. Conflicts come first, as they need a decision."""
-    with book.lock:  # or an edit could renumber the rows between these
-        summary, readings, revision = book.summary(), book.readings, book.revision
+    with session.samples.held():  # or an edit could renumber the rows between these
+        samples, labels, revision = session.samples.samples(), session.labels, session.samples.revision
+    keys = {label: label_key(label) for label in {sample.label for sample in samples}}
+    rows_of: defaultdict[str, list[int]] = defaultdict(list)
+    for row, sample in enumerate(samples):
+        rows_of[keys[sample.label]].append(row)
+    different = {key: {samples[row].readings for row in rows} for key, rows in rows_of.items()}
+    labels_for = Counter(readings for each in different.values() for readings in each)
     cards = []
     for label in labels:
-        about = summary.get(label)
-        conflicts = set(about.conflicts if about else ())
-        rows = sorted(about.rows if about else (), key=lambda row: (row not in conflicts, -row))
+        rows = rows_of[label_key(label)]
+        conflicts = {row for row in rows if labels_for[samples[row].readings] > 1}
+        rows.sort(key=lambda row: (row not in conflicts, -row))
         page = min(max(int(pages.get(label, 0)), 0), max(len(rows) - 1, 0) // THUMBNAILS)
         shown = [
-            {"row": row, "readings": readings[row], "conflict": row in conflicts}
+            {"row": row, "readings": samples[row].readings, "conflict": row in conflicts}
             for row in rows[page * THUMBNAILS :][:THUMBNAILS]
         ]
         cards.append(
             {
                 "label": label,
                 "count": len(rows),
-                "duplicates": about.duplicates if about else 0,
+                "duplicates": len(rows) - len(different.get(label_key(label), ())),
                 "conflicts": len(conflicts),
                 "page": page,
                 "pages": math.ceil(len(rows) / THUMBNAILS),
                 "samples": shown,
             }
         )
-    return {"file": book.path.name, "revision": revision, "cards": cards}
+    return {"file": session.samples.path.name, "revision": revision, "cards": cards}
 
 
 def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None) -> View:

@@ -1,9 +1,9 @@
 """The keys and the screen of `bugbot collect`."""
 
 from bugbot.collecting_by_hand import CollectingSession
+from bugbot.connection.frame import Frame
 from bugbot.data.cells import LONGEST_LABEL
 from bugbot.errors import DataError
-from bugbot.frame import Frame
 
 from . import keyboard
 from .screen import MOVE_KEYS, Finished, Screen, open_screen

@@ -1,10 +1,21 @@
 """The keys and the screens of `bugbot record` and `bugbot drive --keys`."""
 
-from bugbot.data.recording_writer import RecordingWriter
-from bugbot.frame import Frame
-from bugbot.hand_driving import DROP_SECONDS, Controls, SharedDrive
-from bugbot.recorder import record
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from bugbot.connection.frame import Frame
+from bugbot.data.recording import RecordingWriter
+from bugbot.errors import BugBotError
+from bugbot.files import check_output
+from bugbot.hand_driving import DROP_SECONDS, SharedDrive
+from bugbot.learn.model import Model
+from bugbot.learn.online import OnlineLearner
+from bugbot.pilot.loop import tracing
 from bugbot.robot import Robot
+from bugbot_host.terminal.screen import Screen
 
 from . import keyboard
 from .screen import MOVE_KEYS, Finished, open_screen
@@ -16,63 +27,99 @@ _HELP = (
 _MOVES = {**MOVE_KEYS, " ": "stop"}
 _DROP_KEYS = ("x", "backspace")
 _DROP_HELP = f"[x] drop the last {DROP_SECONDS} s   "
-_DROPPED = f"Dropped the {DROP_SECONDS} s up to {{:.0f}} s."
 
 
 def record_by_keys(robot: Robot, recording: RecordingWriter, seconds: float, speed: float) -> None:
     """The clock starts at the first key that moves the robot."""
-    controls = Controls(robot, speed)
+    drive = SharedDrive(robot, None, speed)
     with open_screen(robot) as screen:
 
-        def on_frame(frame: Frame, elapsed: float | None) -> bool:
-            keys = [key.lower() for key in keyboard.pressed()]
-            for key in keys:
-                if key in _MOVES:
-                    controls.press(_MOVES[key], frame.time)
-                elif key in _DROP_KEYS and elapsed is not None:
-                    recording.drop_last(DROP_SECONDS)
-                    screen.notice = _DROPPED.format(elapsed)
-                elif key == "q":
-                    raise Finished
-            controls.apply(frame.time)
-            title = (
-                "Drive to start recording"
-                if elapsed is None
-                else f"Recording: {elapsed:.0f} of {seconds:g} s"
-            )
+        def on_frame(frame: Frame) -> None:
+            title = f"Recording: {drive.seconds:.0f} of {seconds:g} s"
+            if not drive.recording:
+                title, drive.seconds = "Drive to start recording", 0.0
+            if MOVE_KEYS.keys() & _obey_keys(drive, screen):
+                drive.recording = recording
             screen.show(frame, title + _held_back(frame), *_HELP, f"{_DROP_HELP}[q] finish")
-            return any(key in MOVE_KEYS for key in keys)
 
-        start = next(frame.time for frame in robot.frames() if on_frame(frame, None))
-        record(robot, recording, seconds, lambda frame: on_frame(frame, frame.time - start))
+        drive.run(seconds, on_frame)
 
 
-def drive_with_keys(drive: SharedDrive, seconds: float) -> None:
-    can_drop = bool(drive.recording or drive.learner)
+def join_in(
+    connect: Callable[[], Robot],
+    model: Model,
+    seconds: float,
+    speed: float,
+    moves: Mapping[str, str],
+    onboard: bool,
+    seed: int | None,
+    *,
+    trace: Path | None,
+    record: Path | None,
+    learnt: Path | None,
+) -> None:
+    """Take turns with a net, and say what came of it. With `learnt`, a copy learns and is saved there."""
+    learner = OnlineLearner(model, seed) if learnt else None
+    outputs = [path.resolve() for path in (trace, record, learnt) if path]
+    if len(set(outputs)) < len(outputs):
+        raise BugBotError("Give --trace, --record and -o a different file each.")
+    if record:
+        check_output(record, "a recording")
+    keyboard.need_terminal("Joining in", "leave out --keys, --record and --learn")
+    with (
+        connect() as robot,
+        tracing(robot, trace),
+        robot.open_recording(record, model.source == "camera") if record else nullcontext() as recording,
+    ):
+        drive = SharedDrive(
+            robot, model, speed, moves=moves, onboard=onboard, recording=recording, learner=learner
+        )
+        try:
+            _take_turns(drive, seconds)
+        finally:  # a lost link must not lose the lesson
+            if learner and learner.steps and learnt:
+                learner.model.save(learnt)
+                click.echo(f"Learnt from {learner.steps} frames. Saved {learnt}")
+    click.echo(f"Drove for {drive.seconds:.1f} s, with you in charge for {drive.person_seconds:.1f} s.")
+    if learner and not learner.steps:
+        click.echo("You did not drive for long enough to learn from, so no model was saved.")
+    for path in (record, trace):
+        if path and path.exists():
+            click.echo(f"Saved {path}")
+
+
+def _take_turns(drive: SharedDrive, seconds: float) -> None:
     with open_screen(drive.robot) as screen:
 
         def on_frame(frame: Frame) -> None:
-            for key in map(str.lower, keyboard.pressed()):
-                if key in _MOVES:
-                    drive.press(_MOVES[key])
-                elif key == "enter":
-                    drive.hand_back()
-                elif key in _DROP_KEYS and can_drop:
-                    drive.drop_last()
-                    screen.notice = _DROPPED.format(drive.seconds)
-                elif key == "q":
-                    raise Finished
+            _obey_keys(drive, screen)
             who = "YOU are driving" if drive.person_drives else "The NET is driving"
-            status = f"The net's confidence is {drive.confidence:.2f}."
+            status = f"The net's confidence {'was' if drive.person_drives else 'is'} {drive.confidence:.2f}."
             if drive.learner:
                 status += f" It has learnt from {drive.learner.steps} frames."
             if drive.gave_up:
                 status += f" It stopped because {drive.gave_up}."
             swap = "[Enter] hand back to the net" if drive.person_drives else "Steer to take over"
+            drop = _DROP_HELP if drive.recording or drive.learner else ""
             title = f"{who}: {drive.seconds:.0f} of {seconds:g} s{_held_back(frame)}"
-            screen.show(frame, title, status, *_HELP, f"{swap}   {_DROP_HELP * can_drop}[q] finish")
+            screen.show(frame, title, status, *_HELP, f"{swap}   {drop}[q] finish")
 
         drive.run(seconds, on_frame)
+
+
+def _obey_keys(drive: SharedDrive, screen: Screen) -> list[str]:
+    keys = [key.lower() for key in keyboard.pressed()]
+    for key in keys:
+        if key in _MOVES:
+            drive.press(_MOVES[key])
+        elif key == "enter":
+            drive.hand_back()
+        elif key in _DROP_KEYS and (drive.recording or drive.learner):
+            drive.drop_last()
+            screen.notice = f"Dropped the {DROP_SECONDS} s up to {drive.seconds:.0f} s."
+        elif key == "q":
+            raise Finished
+    return keys
 
 
 def _held_back(frame: Frame) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from rich.text import Text
 
-from bugbot.frame import Frame
+from bugbot.connection.frame import Frame
 from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, NO_RETURN, READINGS
 from bugbot_sim.world import World
 

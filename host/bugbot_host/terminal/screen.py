@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from bugbot.frame import Frame, printable
+from bugbot.connection.frame import Frame, printable
 from bugbot.robot import Robot
 
 from . import keyboard

@@ -5,7 +5,7 @@ import random
 from typing import NamedTuple
 
 from bugbot.errors import BugBotError
-from bugbot_sim.chips.board import FAULTS as BOARD_FAULTS
+from bugbot_sim.chips.faults import FAULTS as BOARD_FAULTS
 
 from .microcontroller import Microcontroller, build_board
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 
 from bugbot.connection import Connection
+from bugbot.connection.transfers import fetch
 from bugbot.errors import BugBotError
-from bugbot.transfers import fetch
 from bugbot_firmware import messages
 
 from ..firmware_files import MAIN

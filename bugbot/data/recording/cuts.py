@@ -1,0 +1,38 @@
+"""Stretches cut from a recording afterwards. They are kept beside it, so that it never changes."""
+
+import json
+import math
+from pathlib import Path
+
+from bugbot.errors import DataError
+from bugbot.files import write_whole
+
+VERSION = 1
+_MAX_BYTES = 1_000_000
+
+Cut = tuple[float, float]  # start and end, on the recording's clock
+
+
+def cuts_file(recording: Path) -> Path:
+    return recording.with_name(recording.name + ".cuts")
+
+
+def read_cuts(recording: Path) -> list[Cut]:
+    path = cuts_file(recording)
+    if not path.is_file():
+        return []
+    try:
+        with path.open("rb") as file:
+            stored = json.loads(file.read(_MAX_BYTES))
+        cuts = [(float(start), float(end)) for start, end in stored["cuts"]]
+        if stored["version"] == VERSION and all(-math.inf < start <= end < math.inf for start, end in cuts):
+            return cuts
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        pass
+    raise DataError(
+        f"{path} is damaged, or from a newer bugbot. Delete it to undo all of {recording}'s cuts."
+    )
+
+
+def write_cuts(recording: Path, cuts: list[Cut]) -> None:
+    write_whole(cuts_file(recording), json.dumps({"version": VERSION, "cuts": cuts}).encode())

@@ -1,0 +1,97 @@
+"""Writes a recording, in the format that reader.py defines and reads."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from bugbot.data.recording import camera_channel
+from bugbot.data.recording.reader import DROPPED_TOPIC, FIELDS, FRAMES_TOPIC, MAX_FRAMES, VERSION
+from bugbot.errors import DataError
+from bugbot.files import PathLike, check_output
+from bugbot_firmware.dimensions import FRAME_RATE
+from bugbot_sim.camera import Image
+
+
+class RecordingWriter:
+    """Writes a new recording. Use it in a `with` block; a kill loses at most the last second.
+
+    `camera` takes a picture to keep with each frame.
+    """
+
+    def __init__(self, path: PathLike, source: str, *, camera: Callable[[], Image] | None = None) -> None:
+        from mcap.writer import Writer
+
+        self.path = Path(path)
+        self.frames = 0
+        self._camera = camera
+        self._latest = self._flushed = 0.0
+        self._first_sequence = self._last_sequence = 0
+        check_output(self.path, "a recording")
+        self._file = self.path.open("xb")
+        self._writer = Writer(self._file)
+        self._writer.start()
+        self._writer.add_metadata("bugbot", {"version": str(VERSION), "source": source})
+        self._channels: dict[str, int] = {}
+        for topic, fields in FIELDS.items():
+            self._register(topic, f"bugbot.{topic[1:]}", fields)
+        if camera:
+            self._register(camera_channel.TOPIC, camera_channel.SCHEMA_NAME, camera_channel.FIELDS)
+
+    def add(self, frame: Any) -> None:
+        """`frame` is a robot's Frame, or anything else with the fields that are recorded."""
+        if self.frames >= MAX_FRAMES:
+            raise DataError(f"{self.path} is full at {MAX_FRAMES:,} frames. Carry on in a new recording.")
+        self._latest = round(frame.time, 4)
+        message = {
+            "time": self._latest,
+            "sequence": int(frame.sequence),
+            "grid": list(map(int, frame.grid)),
+            "heading": round(frame.heading, 2),
+            "position": [round(value, 2) for value in frame.position],
+            "command": [round(value, 2) for value in frame.command],
+        }
+        if self._camera:  # first, so that a file cut short has no frame without its image
+            self._write(camera_channel.TOPIC, camera_channel.encode(self._camera(), self._latest))
+        self._write(FRAMES_TOPIC, message)
+        self._first_sequence, self._last_sequence = self._first_sequence or frame.sequence, frame.sequence
+        self.frames += 1
+        if self.frames == 1 or abs(self._latest - self._flushed) >= 1 - 1.5 / FRAME_RATE:
+            self._flush()
+
+    def drop_last(self, seconds: float) -> None:
+        """Mark the last few seconds as a mistake. They stay in the file, with `kept` false."""
+        self._write(DROPPED_TOPIC, {"start": self._latest - seconds, "end": self._latest})
+        self._flush()
+
+    def close(self) -> None:
+        """Finish the file. One without frames is removed, so that its name can be used again."""
+        if self._file.closed:
+            return
+        with self._file:
+            self._writer.finish()  # type: ignore[no-untyped-call]
+        if not self.frames:
+            self.path.unlink()
+        elif (missed := self._last_sequence - self._first_sequence + 1 - self.frames) > 0:
+            logging.getLogger("bugbot").warning("%d frames did not arrive, and are not recorded.", missed)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _register(self, topic: str, name: str, fields: Mapping[str, Any]) -> None:
+        schema = json.dumps({"type": "object", "properties": fields, "required": list(fields)})
+        schema_id = self._writer.register_schema(name, "jsonschema", schema.encode())
+        self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
+
+    def _write(self, topic: str, message: dict[str, Any]) -> None:
+        stamp = max(0, round(self._latest * 1e9))
+        data = json.dumps(message, separators=(",", ":")).encode()
+        self._writer.add_message(self._channels[topic], stamp, data, stamp, self.frames)
+
+    def _flush(self) -> None:
+        self._writer.flush()  # type: ignore[no-untyped-call]
+        self._flushed = self._latest

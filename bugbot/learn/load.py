@@ -1,0 +1,36 @@
+"""Opens a model of any kind."""
+
+from pathlib import Path
+
+from bugbot.errors import ModelError
+from bugbot.files import PathLike
+from bugbot.learn.classifier import Classifier
+from bugbot.learn.image_steering import ImageSteering
+from bugbot.learn.model_file import KINDS, RETRAIN, VERSION, read
+from bugbot.learn.steering import Steering
+
+
+def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | ImageSteering:
+    """Read a saved Classifier or Steering. With `kind`, refuse the other."""
+    stored = read(Path(path))
+    if stored["version"] > VERSION:
+        raise ModelError(
+            f"{path} is a version {stored['version']} model, from a newer bugbot; this one reads version "
+            f"{VERSION}. Update bugbot, or train the model again."
+        )
+    if stored["kind"] not in ((kind,) if kind else KINDS):
+        raise ModelError(
+            f"{path} is a model of the kind {stored['kind'][:40]!r}, but this needs a "
+            f"{kind or ' or '.join(KINDS)} model. {RETRAIN}"
+        )
+    try:
+        if stored["kind"] == "classifier":
+            return Classifier.from_dict(stored)
+        return (ImageSteering if "images" in stored else Steering).from_dict(stored)
+    except KeyError as error:
+        fault = f"it has no {error}"
+    except ModelError as error:
+        fault = str(error)
+    except (TypeError, ValueError, OverflowError):
+        fault = "one of its parts holds the wrong sort of value"
+    raise ModelError(f"{path} is damaged: {fault}. Copy it again, or train the model again.")

@@ -1,0 +1,153 @@
+"""A driver takes a frame and chooses a motion. Nets, teachers, people and plain functions all are."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bugbot.connection.frame import Frame
+from bugbot.errors import BugBotError
+from bugbot.robot import Robot
+from bugbot.robot.arguments import number
+from bugbot_firmware.motion import spin_for
+from bugbot_sim.fleet import Fleet
+
+SETTLING = 0.3  # seconds for a command to take effect and show in the frames
+SLOWEST, SURE = 0.4, 0.75  # the share of the speed at no confidence; and the confidence for all of it
+
+# Forward, right and clockwise, as shares of the speed.
+MOVES = {
+    "forward": (1.0, 0.0, 0.0),
+    "backward": (-1.0, 0.0, 0.0),
+    "left": (0.0, -1.0, 0.0),
+    "right": (0.0, 1.0, 0.0),
+    "curve-left": (0.6, 0.0, -0.2),
+    "curve-right": (0.6, 0.0, 0.2),
+    "spin-left": (0.0, 0.0, -0.5),
+    "spin-right": (0.0, 0.0, 0.5),
+    "stop": (0.0, 0.0, 0.0),
+}
+
+# Why a drive can end, in words that follow "because".
+WHY = {
+    "time": "the time was up",
+    "recording ended": "the recording ended",
+    "gave up": "its driver gave up",
+    "dead end": "it met a dead end, with a wall in every direction that it can see",
+    "lost road": "it lost sight of the road",
+    "wall": "a wall was too close ahead",
+    "no mat": "it lost sight of the mat, as at the edge of a desk",
+    "sensor stalled": "its range sensor stalled",
+    "emergency stop": "of an emergency stop",
+    "reboot": "the robot restarted",
+    "low battery": "its battery is flat",
+    "motor fault": "of a motor fault",
+}
+
+
+class Decision(NamedTuple):
+    """Each part is one value for one robot, or an array for a fleet. Speeds are in percent."""
+
+    steering: Any = 0.0
+    speed: Any = 0.0
+    slide: Any = 0.0  # to the right
+    spin: Any = 0.0  # clockwise, besides the steering
+    confidence: Any = 1.0
+    gave_up: Any = ""  # or the reason, from WHY
+
+    @classmethod
+    def moving(cls, move: str, speed: float, confidence: float = 1.0) -> "Decision":
+        """One of the MOVES."""
+        forward, right, clockwise = MOVES[move]
+        return cls(0.0, forward * speed, right * speed, clockwise * speed, confidence)
+
+    @property
+    def motion(self) -> tuple[Any, Any, Any]:
+        """Forward, right and clockwise."""
+        return self.speed, self.slide, self.spin + spin_for(self.steering, self.speed)
+
+
+class Driver:
+    """A new kind of driver needs only `decide`. This one never moves."""
+
+    ends_at = frozenset(WHY)  # when the robot stops itself for one of these reasons, the driver gives up
+
+    def __init__(self, speed: float) -> None:
+        self.speed = number("speed", speed, 0, 100)
+
+    def start(self, robot: Robot) -> None:
+        """Get ready to drive this robot, or raise BugBotError. Nothing moves yet."""
+        self.robot = robot
+        self._began: float | None = None
+
+    def start_fleet(self, fleet: Fleet) -> None:
+        """Get ready to drive all of these at once. `decide` is then given arrays."""
+        raise BugBotError("This kind of driver cannot race. Make one with `bugbot train steering`.")
+
+    def decide(self, frame: Any) -> Decision:
+        return Decision()
+
+    def move(self, decision: Decision) -> None:
+        self.robot.drive(*decision.motion, guarded=True)
+
+    def step(self, frame: Frame) -> Decision:
+        """Answer one of the robot's frames."""
+        decision = self.decide(frame)
+        self._began = frame.time if self._began is None else self._began
+        # The first frames may still tell of a stop from before this drive.
+        if frame.stop_reason in self.ends_at and (frame.latched or frame.time - self._began > SETTLING):
+            decision = decision._replace(gave_up=frame.stop_reason)
+        if not decision.gave_up:
+            self.move(decision)
+        return decision
+
+
+class Watcher(Driver):
+    """Leaves the driving to someone else."""
+
+    ends_at = frozenset()
+
+    def move(self, decision: Decision) -> None:
+        pass
+
+
+class FunctionDriver(Driver):
+    """A member's own `driver(frame)`, which gives steering, or (steering, speed), or None to give up."""
+
+    def __init__(self, function: Callable[[Any], Any], speed: float) -> None:
+        super().__init__(speed)
+        self._function = function
+
+    def decide(self, frame: Any) -> Decision:
+        answer = self._function(frame)
+        if answer is None:
+            return Decision(gave_up="gave up")
+        try:
+            steering, speed = answer if isinstance(answer, tuple | list) else (answer, self.speed)
+            return Decision(number("steering", steering, -1, 1), number("speed", speed, 0, self.speed))
+        except (TypeError, ValueError):
+            raise BugBotError(
+                f"The driver returned {answer!r:.60}. Return the steering as a number from -1 to 1, or "
+                "(steering, speed), or None to give up."
+            ) from None
+
+
+def as_driver(
+    given: Any, speed: float, moves: Mapping[str, str] | None = None, onboard: bool = False
+) -> Driver:
+    """The driver for a model or a function. A Driver is left as it is."""
+    if hasattr(given, "make_driver"):
+        driver: Driver = given.make_driver(speed, moves or {}, onboard)
+        return driver
+    if moves or onboard:
+        raise BugBotError("Only a net has moves or can run on the robot. Leave out --move and --onboard.")
+    if isinstance(given, Driver):
+        return given
+    if not callable(given):
+        raise TypeError(f'A driver is a function or a model, such as load("net.json"), not {given!r:.60}.')
+    return FunctionDriver(given, speed)
+
+
+def pace(confidence: Any) -> Any:
+    """The share of the speed for a net to use: all of it when it is sure, and less in doubt."""
+    return SLOWEST + (1 - SLOWEST) * np.minimum(confidence / SURE, 1)

@@ -1,0 +1,128 @@
+"""Finding the robot that an address means. Only this module knows which kinds of link there are."""
+
+import atexit
+import logging
+import operator
+import os
+import re
+import socket
+import weakref
+
+from bugbot.connection import Connection
+from bugbot.errors import RobotConnectError
+from bugbot.links import Link
+from bugbot.robot import Robot
+
+log = logging.getLogger("bugbot")
+
+_current: Robot | None = None
+_robots: "weakref.WeakSet[Robot]" = weakref.WeakSet()
+
+
+def connect(
+    address: str | None = None,
+    seed: int | None = None,
+    *,
+    fall_back: bool = True,
+    hil: str | None = None,
+    real_time: bool = False,
+) -> Robot:
+    """Connect to a robot, and make it the one that `forward()` and the other bare names use.
+
+    With no address, that is the one in BUGBOT_ROBOT, or else the one on USB, or else the simulator
+    (unless `fall_back` is False). `seed` makes a simulator's noise repeat. `hil` names a world for a
+    real board to drive in, with its motors off. `real_time` holds a simulator or a replay to the
+    wall clock. Connecting never moves the robot.
+    """
+    global _current
+    link = open_link(address, seed, fall_back and hil is None, real_time)
+    try:
+        _current = Robot(_greet(link, hil, seed))
+    except BaseException:
+        link.close()
+        raise
+    if not _robots:
+        atexit.register(_close_all)
+    _robots.add(_current)
+    return _current
+
+
+def current_robot() -> Robot:
+    """The robot that was connected last."""
+    if _current is None:
+        raise RobotConnectError("No robot is connected. Put connect() at the top of your program.")
+    return _current
+
+
+def named_address(address: str | None) -> str:
+    """The address that was given, or else the one in BUGBOT_ROBOT. It is empty if there is neither."""
+    return (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
+
+
+def open_link(
+    address: str | None, seed: int | None = None, fall_back: bool = False, real_time: bool = False
+) -> Link:
+    """The link for an address. Each kind is imported only when it is chosen."""
+    if not isinstance(address, str | None):
+        raise TypeError(f'A robot\'s address is text, such as "sim", not {address!r}.')
+    address = named_address(address)
+    if not address and fall_back:
+        from bugbot.robot import usb
+
+        if not usb.candidate_ports():
+            log.warning("No robot was found on USB, so this is the simulator.")
+            address = "sim"
+    kind, _, rest = address.partition(":")
+    if kind.lower() == "sim":
+        from bugbot.links.sim import RealTimeSimLink, SimLink
+
+        return (RealTimeSimLink if real_time else SimLink)(rest or "lesson", _checked_seed(seed))
+    if kind.lower() == "replay":
+        from bugbot.links.replay import ReplayLink
+
+        return ReplayLink(rest, real_time)
+    if kind.lower() == "tcp":
+        from bugbot.links.zeromq import ZeroMqLink
+
+        return ZeroMqLink(address)
+    if kind.lower() in ("", "usb") or _is_port(address):
+        from bugbot.links.serial import SerialLink
+        from bugbot.robot import usb
+
+        if not address and not usb.candidate_ports():
+            raise RobotConnectError(f"{usb.NONE_FOUND} For the simulator, add --robot sim.")
+        return SerialLink(usb.choose_port(address))
+    raise RobotConnectError(
+        f"{address!r} is not a robot's address. Try sim, sim:track, sim:FILE.toml, usb, usb:NAME, "
+        "tcp://HOST:PORT, replay:FILE.mcap, or a port such as COM5 or /dev/ttyACM0."
+    )
+
+
+def _is_port(address: str) -> bool:
+    return bool(re.match(r"(?i)com\d+$|[^:]*[/\\]", address)) or os.path.exists(address)
+
+
+def _greet(link: Link, hil: str | None, seed: int | None) -> Connection:
+    our_name = f"{socket.gethostname()[:18]} (process {os.getpid()})"  # a second driver is told this
+    if hil is None:
+        return Connection(link, our_name)
+    from bugbot.connection.hil import BenchConnection
+    from bugbot.links.sim import open_simulator
+
+    return BenchConnection(link, our_name, open_simulator(hil.removeprefix("sim:"), _checked_seed(seed)))
+
+
+def _checked_seed(seed: int | None) -> int | None:
+    if seed is None:
+        from_command_line = os.environ.get("BUGBOT_SEED", "")
+        return int(from_command_line) if from_command_line.isdecimal() else None
+    if not hasattr(seed, "__index__"):
+        raise TypeError(f"seed must be a whole number, such as 1, not {seed!r}.")
+    if seed < 0:
+        raise ValueError(f"seed must be 0 or more, not {seed}.")
+    return operator.index(seed)
+
+
+def _close_all() -> None:
+    for robot in list(_robots):
+        robot.close()

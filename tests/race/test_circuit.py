@@ -1,0 +1,103 @@
+"""`bugbot world`. An ellipse is the independent answer: its tightest bend has radius b * b / a."""
+
+import numpy as np
+import pytest
+
+from bugbot.errors import DataError
+from bugbot.league import choose_worlds
+from bugbot.race.circuit import circuit_world
+from bugbot_sim.world_file import load_world
+
+LAP = 510.54 * 22 / (60 * 60 / 100)
+
+
+def ellipse(turns):
+    return np.column_stack([100 * np.cos(2 * np.pi * turns), 60 * np.sin(2 * np.pi * turns)])
+
+
+EVEN = ellipse(np.arange(100) / 100)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(points, **options):
+        np.savetxt(tmp_path / "c.csv", points, **{"delimiter": ",", **options})
+        return tmp_path / "c.csv"
+
+    return save
+
+
+@pytest.mark.parametrize("count", [100, 1000, 5000])
+@pytest.mark.parametrize("noise", [0, 0.05, 0.5])
+@pytest.mark.parametrize("even", [True, False])
+def test_spacing_and_noise_do_not_set_the_scale(saved, count, noise, even):
+    random = np.random.default_rng(count)
+    points = ellipse(np.arange(count) / count if even else np.sort(random.random(count)))
+    track = circuit_world(saved(points + random.normal(0, noise, points.shape))).track
+    assert track.tightest_bend == pytest.approx(22)
+    assert track.length == pytest.approx(LAP, rel=0.15 if noise else 0.03)
+
+
+@pytest.mark.parametrize(
+    ("points", "options"),
+    [
+        (np.vstack([EVEN, EVEN[:1]]), {}),
+        (EVEN.repeat(2, axis=0), {"delimiter": ";"}),
+        (EVEN / 1e4 + 50, {"delimiter": "\t"}),
+        (np.column_stack([EVEN, EVEN * 0 + 1]), {"header": "x_m, y_m, w_tr_right_m, w_tr_left_m"}),
+        (np.column_stack([np.arange(100) / 2, EVEN[:, ::-1]]), {"header": "s,Y (m),X (m)", "comments": ""}),
+    ],
+)
+def test_the_same_line_saved_another_way_is_the_same_world(saved, points, options):
+    expected = circuit_world(saved(EVEN)).track.centre
+    assert circuit_world(saved(points, **options)).track.centre == pytest.approx(expected, abs=0.1)
+
+
+def test_it_is_driven_in_the_order_of_its_points(saved):
+    assert (circuit_world(saved(EVEN)).track.curvatures < 0).all()
+    assert (circuit_world(saved(EVEN[::-1])).track.curvatures > 0).all()
+
+
+def test_a_road_that_meets_itself_is_told_of(saved, caplog):
+    circuit_world(saved(EVEN))
+    assert not caplog.text
+    angle = np.arange(100) / 100 * 2 * np.pi
+    circuit_world(saved(np.column_stack([2 * np.sin(angle), np.sin(2 * angle)])))
+    assert "meets itself" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("points", "words"),
+    [
+        (EVEN[:3], "3 points"),
+        (EVEN[:50], "line 50: the line ends far"),
+        (EVEN * 0, "no loop"),
+        (EVEN[:, [0, 0]], "no loop"),
+        (EVEN[:, 0], "two columns"),
+        (np.insert(EVEN, 6, [1, np.nan], axis=0), "line 7 lacks"),
+    ],
+)
+def test_what_is_no_circuit_is_refused(saved, points, words):
+    with pytest.raises(DataError, match=words):
+        circuit_world(saved(points))
+
+
+def test_the_command_replaces_only_its_own_unedited_worlds(cli, saved, tmp_path):
+    before, world = saved(EVEN).read_bytes(), tmp_path / "w.toml"
+    cli("world", "c.csv", "-o", world)
+    cli("world", "c.csv", "-o", world, "--width", 24)
+    assert "16 to 42" in cli("world", "c.csv", "-o", world, "--width", 2, fails=True).stderr
+    world.write_text(world.read_text("utf-8") + "# mine\n", "utf-8")
+    for taken in (world, "c.csv"):
+        assert "left alone" in cli("world", "c.csv", "-o", taken, fails=True).stderr
+    assert load_world(world).track.width == 24 and (tmp_path / "c.csv").read_bytes() == before
+
+
+def test_a_long_circuit_is_raced_from_starts_all_round(cli, saved, tmp_path):
+    cli("world", saved(EVEN * [1, 0.17]), "-o", "w.toml")
+    worlds = choose_worlds(own=[tmp_path / "w.toml"])
+    assert len(worlds) == 2 * (worlds[0].track.length // 1000) > 2
+    for world in worlds:
+        x, y, heading = world.start
+        ahead = x + np.sin(np.radians(heading)), y + np.cos(np.radians(heading))
+        assert world.track.progress(*zip((x, y), ahead, strict=True)) == pytest.approx(1, abs=0.05)

@@ -14,8 +14,7 @@ import serial
 import zmq
 
 import bugbot
-from bugbot.connection.frame import Frame
-from bugbot.connection.origin import Origin
+from bugbot.connection.frame import Frame, Origin
 from bugbot.links.serial import SerialLink
 from bugbot_firmware import messages
 from bugbot_firmware.framing import Decoder

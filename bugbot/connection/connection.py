@@ -13,8 +13,7 @@ from contextlib import suppress
 from copy import copy
 from typing import Any
 
-from bugbot.connection.frame import REPORT_SIZE, Frame, printable
-from bugbot.connection.origin import Origin
+from bugbot.connection.frame import REPORT_SIZE, Frame, Origin, printable
 from bugbot.errors import RobotBusyError, RobotConnectError, RobotSilentError
 from bugbot.links import Link
 from bugbot_firmware import messages, ticks

@@ -1,9 +1,9 @@
 """What all models have in common, and what all those that steer have."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -148,3 +148,18 @@ class BumpModel(Model):
             raise ModelError(
                 "Moves are for a classifier's labels, and this is a steering model. Leave out --move."
             )
+
+
+class Options(NamedTuple):
+    """For teaching a net to steer. Those that are left out are chosen from the data."""
+
+    hidden: int | None
+    epochs: int | None
+    seed: int
+    recipe: str
+
+
+class Taught(NamedTuple):
+    model: BumpModel
+    views: int = 0  # how many examples were invented from a recording's path
+    warnings: Sequence[str] = ()

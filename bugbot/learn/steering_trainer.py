@@ -9,11 +9,10 @@ from bugbot.data.tub import ANGLE
 from bugbot.errors import DataError
 from bugbot.files import Paths
 from bugbot.learn.data_set import IMAGE_SOURCES, DataSet, joined, read_to_steer_by, straight
-from bugbot.learn.model import BumpModel
+from bugbot.learn.model import BumpModel, Options
 from bugbot.learn.optimise import HeldOut, telling
 from bugbot.learn.rows import evenly, mean_error
 from bugbot.learn.steering.teaching import teach_ranges
-from bugbot.learn.teaching import Options
 from bugbot.learn.vision.teaching import teach_camera, teach_images
 from bugbot.progress import OnProgress, unwatched
 from bugbot_firmware.dimensions import FRAME_RATE

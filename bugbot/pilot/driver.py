@@ -1,14 +1,17 @@
 """A driver takes a frame and chooses a motion. Nets, teachers, people and plain functions all are."""
 
+from binascii import crc32
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bugbot.connection.frame import Frame
+from bugbot.connection.transfers import upload
 from bugbot.errors import BugBotError
 from bugbot.robot import Robot
 from bugbot.robot.arguments import number
+from bugbot_firmware import messages
 from bugbot_firmware.motion import spin_for
 from bugbot_sim.fleet import Fleet
 
@@ -130,6 +133,30 @@ class FunctionDriver(Driver):
                 f"The driver returned {answer!r:.60}. Return the steering as a number from -1 to 1, or "
                 "(steering, speed), or None to give up."
             ) from None
+
+
+class OnBoard(Driver):
+    """A net that drives from the firmware. `twin` is the same net on the laptop, and tells its confidence.
+
+    With `paced`, the robot cannot work that out for itself, so we slow it when the net is in doubt.
+    """
+
+    def __init__(self, twin: Driver, packed: bytes, paced: bool = False) -> None:
+        super().__init__(twin.speed)
+        self.ends_at = twin.ends_at
+        self._twin, self._packed, self._paced = twin, packed, paced
+        self._checksum = crc32(packed)
+
+    def start(self, robot: Robot) -> None:
+        super().start(robot)
+        upload(robot.connection, messages.NET, self._packed)
+
+    def decide(self, frame: Any) -> Decision:
+        confidence = self._twin.decide(frame).confidence
+        return Decision(speed=self.speed * (pace(confidence) if self._paced else 1), confidence=confidence)
+
+    def move(self, decision: Decision) -> None:
+        self.robot.let_net_drive(self._checksum, decision.speed)
 
 
 def as_driver(

@@ -21,8 +21,7 @@ from bugbot.learn.ranges import are_ranges
 from bugbot.learn.rows import Label, evenly, is_label, names_for, number_labels, training_rows
 from bugbot.learn.scaling import Scaling
 from bugbot.pilot import Driver
-from bugbot.pilot.driver import MOVES
-from bugbot.pilot.onboard import OnBoard
+from bugbot.pilot.driver import MOVES, OnBoard
 from bugbot_firmware.dimensions import NO_RETURN
 
 

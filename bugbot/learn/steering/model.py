@@ -17,7 +17,7 @@ from bugbot.learn.rows import check_examples, evenly, mean_error, names_for
 from bugbot.learn.scaling import Scaling
 from bugbot.learn.steering.driver import RULES, RangeDriver
 from bugbot.pilot import Driver
-from bugbot.pilot.onboard import OnBoard
+from bugbot.pilot.driver import OnBoard
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 _HIDDEN, _RATE = 64, 0.01

@@ -5,13 +5,13 @@ import numpy as np
 from bugbot.data.sheet import READING_NAMES
 from bugbot.learn import scaling
 from bugbot.learn.data_set import DataSet, joined
+from bugbot.learn.model import Options, Taught
 from bugbot.learn.net import Array
 from bugbot.learn.optimise import HeldOut, OnEpoch
 from bugbot.learn.ranges import are_ranges
 from bugbot.learn.steering.lane import trace_lane
 from bugbot.learn.steering.model import NEAREST, Steering
 from bugbot.learn.steering.recovery import recovery_views
-from bugbot.learn.teaching import Options, Taught
 from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN, READINGS
 
 _VIEWS_PER_FRAME, _LEAST_VIEWS, _MOST_VIEWS = 40, 20_000, 100_000

@@ -8,9 +8,9 @@ from bugbot.data.mat import PIXELS, as_rows
 from bugbot.errors import DataError
 from bugbot.learn.data_set import DataSet, joined
 from bugbot.learn.image_steering import ImageSteering
+from bugbot.learn.model import Options, Taught
 from bugbot.learn.net import Array
 from bugbot.learn.optimise import HeldOut, OnEpoch
-from bugbot.learn.teaching import Options, Taught
 from bugbot.learn.vision.camera_views import Detour, ViewMaker, aim_points
 from bugbot_sim.camera import Image
 

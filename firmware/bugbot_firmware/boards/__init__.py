@@ -10,13 +10,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def open_board(machine: "Any", settings: "dict[str, Any]", folder: str) -> Board:
-    """Stop the motors and begin to start the chips. `folder` holds blobs/ and settings.json."""
-    return Board(machine, settings, folder)
-
-
 def open_saved_board(machine: "Any", folder: str) -> Board:
-    """The same, from the settings in `folder`. Whatever is wrong with them, the robot can be reached."""
+    """Stop the motors and begin to start the chips. `folder` holds blobs/ and settings.json.
+
+    Whatever is wrong with the settings, the robot can be reached.
+    """
     settings = dict(settings_file.DEFAULTS)
     settings["board"] = Board.board  # unknown, until the file says
     try:

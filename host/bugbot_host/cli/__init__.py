@@ -16,26 +16,9 @@ from bugbot.errors import BugBotError
 
 # In the order of a club evening. Each name is a module here that defines `command`.
 COMMANDS = (
-    "demo",
-    "studio",
-    "run",
-    "collect",
-    "record",
-    "train",
-    "predict",
-    "evaluate",
-    "drive",
-    "race",
-    "world",
-    "alvinn",
-    "export",
-    "sim",
-    "deploy",
-    "doctor",
-    "list",
-    "stop",
-    "serve",
-)
+    "demo", "studio", "run", "collect", "record", "train", "predict", "evaluate", "drive", "race", "world",
+    "alvinn", "export", "sim", "deploy", "doctor", "list", "stop", "serve",
+)  # fmt: skip
 
 
 class Commands(click.Group):

@@ -8,20 +8,14 @@ import click
 
 from bugbot.progress import Progress
 
-from .options import FILE, SEED, Between, json_option
+from .options import FILE, Between, json_option, seed_option, shown_option
 
 
 @click.command("alvinn")
 @click.argument("data", type=FILE, required=False, metavar="[DATA.mat]")
 @click.option("--out", type=FILE, required=True, metavar="DIR", help="The folder for report.html.")
-@click.option("--seed", type=SEED, default=0, metavar="N", help="Another seed gives other first weights.")
-@click.option(
-    "--decay",
-    type=Between(0, 1, max_open=True),
-    default=0.0,
-    metavar="D",
-    help="Weight decay. Try 0 to 0.05.",
-)
+@seed_option("Another seed gives other first weights.")
+@shown_option("--decay", Between(0, 1, max_open=True), 0.0, "D", "Weight decay. Try 0 to 0.05.")
 @json_option
 def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool) -> None:
     """Do the ALVINN homework: steer from road images.

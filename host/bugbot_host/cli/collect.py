@@ -6,7 +6,7 @@ import click
 
 from bugbot.progress import Progress
 
-from .options import FILE, robot_options
+from .options import FILE, robot_options, shown_option
 from .progress import progress_bar
 
 COUNT = click.IntRange(1, 1_000_000)
@@ -16,7 +16,7 @@ COUNT = click.IntRange(1, 1_000_000)
 @click.argument("out", metavar="OUT.csv", type=FILE)
 @click.option("--labels", metavar="A,B,C", help="The labels for keys 1, 2, 3... when collecting by hand.")
 @click.option("--label", metavar="L", help="Save a burst of samples with this label.")
-@click.option("--count", type=COUNT, default=30, show_default=True, metavar="N", help="Samples in a burst.")
+@shown_option("--count", COUNT, 30, "N", "Samples in a burst.")
 @click.option("--auto", type=COUNT, metavar="N", help="Let the simulator place and label N samples.")
 @robot_options
 def command(

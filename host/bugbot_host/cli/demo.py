@@ -6,13 +6,13 @@ import click
 
 from bugbot.progress import Progress
 
-from .options import FILE, SEED
+from .options import FILE, seed_option
 from .progress import progress_bar
 
 
 @click.command("demo")
 @click.option("--out", type=FILE, metavar="DIR", help="Where the files go. By default, a new demo-N folder.")
-@click.option("--seed", type=SEED, default=1, metavar="N", help="Another seed gives another net and track.")
+@seed_option("Another seed gives another net and track.", 1)
 def command(out: Path | None, seed: int) -> None:
     """Do the whole job in the simulator.
 

@@ -2,6 +2,7 @@
 
 import click
 
+from .options import flag
 from .progress import progress_bar
 
 
@@ -13,7 +14,7 @@ from .progress import progress_bar
     type=click.Choice(["s3", "p4"], case_sensitive=False),
     help="Which board it is. Needed only if MicroPython does not say.",
 )
-@click.option("--wifi", is_flag=True, help="Also put it on a Wi-Fi network, and pair it with this laptop.")
+@flag("--wifi", "Also put it on a Wi-Fi network, and pair it with this laptop.")
 def command(address: str | None, name: str | None, board: str | None, wifi: bool) -> None:
     """Install or update the firmware of a robot on USB.
 

@@ -7,7 +7,7 @@ import click
 
 from bugbot.progress import Progress
 
-from .options import FILE, SECONDS, SPEED, robot_options
+from .options import FILE, SECONDS, flag, robot_options, shown_option, speed_option
 from .progress import progress_bar
 
 
@@ -20,12 +20,8 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
 
 @click.command("drive")
 @click.argument("model_path", metavar="M.json", type=FILE)
-@click.option(
-    "--seconds", type=SECONDS, default=30, show_default=True, metavar="S", help="How long to drive."
-)
-@click.option(
-    "--speed", type=SPEED, default=50, show_default=True, metavar="P", help="Percent of full speed."
-)
+@shown_option("--seconds", SECONDS, 30, "S", "How long to drive.")
+@speed_option(50)
 @click.option("--trace", type=FILE, metavar="T.csv", help="Save the simulated robot's true path.")
 @click.option(
     "--move",
@@ -37,22 +33,13 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     "spin-left, spin-right or stop.",
 )
 @click.option("--hil", metavar="WORLD", help="Bench test: the board drives in this world, its motors off.")
-@click.option("--onboard", is_flag=True, help="Run the net on the robot, not on this laptop.")
-@click.option(
-    "--keys", is_flag=True, help="Join in: take over with the arrow keys, and hand back with Enter."
-)
+@flag("--onboard", "Run the net on the robot, not on this laptop.")
+@flag("--keys", "Join in: take over with the arrow keys, and hand back with Enter.")
 @click.option(
     "--record", type=FILE, metavar="OUT.mcap", help="Join in, and keep your driving as training data."
 )
-@click.option("--learn", is_flag=True, help="Join in, and let a copy of the net learn while you drive.")
-@click.option(
-    "-o",
-    "--output",
-    "out",
-    type=FILE,
-    metavar="NEW.json",
-    help="Where --learn saves; by default beside M.json.",
-)
+@flag("--learn", "Join in, and let a copy of the net learn while you drive.")
+@click.option("-o", "--output", "out", type=FILE, metavar="NEW.json", help="Where --learn saves its net.")
 @robot_options
 def command(
     model_path: Path,

@@ -2,28 +2,23 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
-from .options import FILE, json_option, set_option
+from .options import FILE, from_names_option, json_option, label_column_option, set_option
 from .progress import progress_bar
-from .train_classifier import confusion_table, label_options
+from .train_classifier import confusion_table
 
 
 @click.command("evaluate")
 @click.argument("model_path", metavar="M.json", type=FILE)
 @click.argument("data", nargs=-1, required=True, type=FILE)
-@label_options
+@label_column_option
+@from_names_option
 @set_option
 @json_option
-def command(
-    model_path: Path,
-    data: tuple[Path, ...],
-    label_column: str | None,
-    labels_from_names: bool,
-    mat_set: str | None,
-    as_json: bool,
-) -> None:
+def command(model_path: Path, data: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
     """Score a model on data whose answers are known.
 
     That is labelled samples, a recording, a MAT file or a Donkey Car tub.
@@ -38,7 +33,7 @@ def command(
     from bugbot.learn.load import load
 
     with progress_bar("Scoring"):
-        result = evaluate(load(model_path), data, label_column, labels_from_names, mat_set)
+        result = evaluate(load(model_path), data, **reading)
     if as_json:
         click.echo(json.dumps(result.to_dict()))
         return

@@ -28,6 +28,12 @@ SECONDS = Between(0, 24 * 3600, min_open=True)
 SPEED = Between(0, min_open=True)  # over 100 is clamped, as everywhere
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
+label_column_option = click.option(
+    "--label-column", metavar="NAME", help="The answers' column, by name or number."
+)
+from_names_option = click.option(
+    "--labels-from-names", is_flag=True, help="Label rows by file: rock2.csv is take 2 of rock."
+)
 set_option = click.option(
     "--set",
     "mat_set",
@@ -43,3 +49,37 @@ def robot_options(command: Command) -> Command:
     )
     seed = click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
     return address(seed(command))
+
+
+def seed_option(meaning: str, default: int = 0) -> Callable[[Command], Command]:
+    return click.option("--seed", type=SEED, default=default, metavar="N", help=meaning)
+
+
+def speed_option(default: float) -> Callable[[Command], Command]:
+    return shown_option("--speed", SPEED, default, "P", "Percent of full speed.")
+
+
+def shown_option(
+    name: str, kind: Any, default: float, metavar: str, meaning: str
+) -> Callable[[Command], Command]:
+    """An option whose help shows its default."""
+    return click.option(name, type=kind, default=default, show_default=True, metavar=metavar, help=meaning)
+
+
+def flag(name: str, meaning: str) -> Callable[[Command], Command]:
+    return click.option(name, is_flag=True, help=meaning)
+
+
+def training_options(command: Command) -> Command:
+    """What both kinds of net are trained with."""
+    for option in reversed([
+        click.argument("data", nargs=-1, required=True, type=FILE),
+        click.option("-o", "--output", required=True, type=FILE, metavar="M.json", help="Where to save it."),
+        click.option("--hidden", type=int, metavar="N", help="How many hidden units."),
+        click.option("--epochs", type=int, metavar="N", help="How many passes over the data."),
+        seed_option("Another seed gives another net."),
+        label_column_option,
+        json_option,
+    ]):  # fmt: skip
+        command = option(command)
+    return command

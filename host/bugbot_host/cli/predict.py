@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from .options import FILE, set_option
+from .options import FILE, label_column_option, set_option
 from .progress import progress_bar
 
 
 @click.command("predict")
 @click.argument("model_path", metavar="M.json", type=FILE)
 @click.argument("data", nargs=-1, required=True, type=FILE)
-@click.option("--label-column", metavar="NAME", help="A column of labels to leave out, by name or number.")
+@label_column_option
 @set_option
 def command(model_path: Path, data: tuple[Path, ...], label_column: str | None, mat_set: str | None) -> None:
     """Print a model's answers, as CSV.

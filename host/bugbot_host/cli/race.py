@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from .options import FILE, SEED, SPEED, Between, json_option
+from .options import FILE, Between, flag, json_option, seed_option, shown_option, speed_option
 from .progress import progress_bar
 
 _SECONDS = Between(0, min_open=True)  # a race has its own upper limit, and explains it
@@ -14,15 +14,13 @@ _SECONDS = Between(0, min_open=True)  # a race has its own upper limit, and expl
 @click.command("race")
 @click.argument("model_paths", metavar="M.json...", nargs=-1, required=True, type=FILE)
 @click.option("--tracks", type=click.IntRange(1), metavar="N", help="How many tracks.  [default: 20]")
-@click.option("--seconds", type=_SECONDS, default=60, show_default=True, metavar="S", help="Of each run.")
-@click.option(
-    "--speed", type=SPEED, default=80, show_default=True, metavar="P", help="Percent of full speed."
-)
-@click.option("--hard", is_flag=True, help="Narrower tracks with tighter bends.")
+@shown_option("--seconds", _SECONDS, 60, "S", "Of each run.")
+@speed_option(80)
+@flag("--hard", "Narrower tracks with tighter bends.")
 @click.option(
     "--world", "own", multiple=True, metavar="W", help="Race on this world, both ways. May be repeated."
 )
-@click.option("--seed", type=SEED, default=0, metavar="N", help="Chooses other tracks and other noise.")
+@seed_option("Chooses other tracks and other noise.")
 @click.option("--picture", type=FILE, metavar="P.png", help="Where to draw the paths.  [default: race.png]")
 @json_option
 def command(

@@ -7,7 +7,7 @@ import click
 from bugbot.connection.frame import Frame
 from bugbot.progress import Progress
 
-from .options import FILE, SPEED, Between, robot_options
+from .options import FILE, Between, flag, robot_options, shown_option, speed_option
 from .progress import progress_bar
 
 
@@ -20,11 +20,9 @@ from .progress import progress_bar
     show_default=True,
     help="keys is you; teacher and clumsy are simulated; none watches another's drive.",
 )
-@click.option(
-    "--seconds", type=Between(0, 4 * 3600, min_open=True), default=120, show_default=True, metavar="S"
-)
-@click.option("--speed", type=SPEED, default=80, show_default=True, metavar="P", help="Percent.")
-@click.option("--camera", is_flag=True, help="Keep the camera's pictures too, to learn to steer by sight.")
+@shown_option("--seconds", Between(0, 4 * 3600, min_open=True), 120, "S", "How long to record.")
+@speed_option(80)
+@flag("--camera", "Keep the camera's pictures too, to learn to steer by sight.")
 @robot_options
 def command(
     out: Path, driver: str, seconds: float, speed: float, camera: bool, address: str | None, seed: int | None

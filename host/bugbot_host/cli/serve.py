@@ -6,12 +6,12 @@ import click
 
 from bugbot_firmware.messages import PORT
 
-from .options import robot_options
+from .options import flag, robot_options
 
 
 @click.command("serve")
 @click.option("--port", type=click.IntRange(0, 65535), default=PORT, metavar="N", help="0 picks a free one.")
-@click.option("--lan", is_flag=True, help="Let in other laptops that have the key in the printed address.")
+@flag("--lan", "Let in other laptops that have the key in the printed address.")
 @robot_options
 def command(port: int, lan: bool, address: str | None, seed: int | None) -> None:
     """Share a robot.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from .options import FILE, SEED
+from .options import FILE, SEED, flag
 
 
 def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> None:
@@ -21,9 +21,9 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
 
 @click.command("sim")
 @click.argument("world", default="lesson")
-@click.option("--serial", is_flag=True, help="Appear as a serial port, as if on a USB cable.")
-@click.option("--wifi", is_flag=True, help="Appear as a robot on Wi-Fi, though only to this laptop.")
-@click.option("--micropython", is_flag=True, help="Run the robot's own files in real MicroPython.")
+@flag("--serial", "Appear as a serial port, as if on a USB cable.")
+@flag("--wifi", "Appear as a robot on Wi-Fi, though only to this laptop.")
+@flag("--micropython", "Run the robot's own files in real MicroPython.")
 @click.option(
     "--board", type=click.Choice(["s3", "p4"], case_sensitive=False), default="s3", show_default=True
 )
@@ -45,7 +45,7 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
     metavar="DIR",
     help="Keep the robot's files and settings in this folder.",
 )
-@click.option("--blank", is_flag=True, help="MicroPython with no files, ready for `bugbot deploy`.")
+@flag("--blank", "MicroPython with no files, ready for `bugbot deploy`.")
 def command(
     world: str,
     serial: bool,

@@ -2,11 +2,11 @@
 
 import click
 
-from .options import robot_options
+from .options import flag, robot_options
 
 
 @click.command("stop")
-@click.option("--release", is_flag=True, help="Let the robot move again instead.")
+@flag("--release", "Let the robot move again instead.")
 @robot_options
 def command(release: bool, address: str | None, seed: int | None) -> None:
     """Stop a robot, whoever is driving it. It stays still until it is released.

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from .options import robot_options
+from .options import flag, robot_options
 
 
 @click.command("studio")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free one."
 )
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@flag("--no-browser", "Only print the address.")
 @robot_options
 def command(port: int, no_browser: bool, address: str | None, seed: int | None) -> None:
     """See, drive, label, train and race in the browser. Files go in the current folder.

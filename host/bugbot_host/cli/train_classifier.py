@@ -6,40 +6,27 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bugbot_host.cli.options import FILE, SEED, Between, Command, json_option
 from bugbot_host.cli.progress import progress_bar
+
+from .options import (
+    Between,
+    from_names_option,
+    training_options,
+)
 
 if TYPE_CHECKING:
     from bugbot.learn.classifier_training import ClassifierResult, Score
 
 
-def label_options(command: Command) -> Command:
-    """Add --label-column and --labels-from-names."""
-    column = click.option("--label-column", metavar="NAME", help="The column of answers, by name or number.")
-    names = click.option(
-        "--labels-from-names", is_flag=True, help="Label rows by file: rock2.csv is take 2 of rock."
-    )
-    return column(names(command))
-
-
 @click.command("classifier")
-@click.argument("data", nargs=-1, required=True, type=FILE)
-@click.option("-o", "--output", required=True, type=FILE, metavar="M.json", help="Where to save the model.")
+@training_options
+@from_names_option
 @click.option("--recipe", type=click.Choice(["default", "lesson"]), help="lesson repeats lesson 8.4 exactly.")
-@click.option("--hidden", type=int, metavar="N", help="How many hidden units.")
 @click.option("--rate", type=Between(0, min_open=True), help="The learning rate: how big each step is.")
-@click.option("--epochs", type=int, metavar="N", help="How many passes over the samples.")
 @click.option("--scaling", metavar="NAME", help="standard, quantile, steps, log, lesson, hundredth or none.")
-@click.option("--seed", type=SEED, default=0, metavar="N", help="Picks the starting weights.")
 @click.option(
-    "--report",
-    is_flag=False,
-    flag_value="",
-    metavar="[R.html]",
-    help="Write a page of pictures, by default beside the model.",
+    "--report", is_flag=False, flag_value="", metavar="[R.html]", help="Write a page of pictures too."
 )
-@label_options
-@json_option
 def command(
     data: tuple[Path, ...],
     output: Path,

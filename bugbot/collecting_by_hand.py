@@ -31,6 +31,7 @@ class CollectingSession:
         self.on_frame: Callable[[Frame], object] = lambda frame: None
         self.added: Counter[str] = Counter()  # how many of each label this session has added
         self._steps: deque[list[Edit]] = deque(maxlen=_UNDO_STEPS)
+        self._burst: list[Edit] = []  # the step that holds the newest sample
         self._take: tuple[str, list[int]] | None = None  # its label, and its first readings
         self._spellings: dict[str, str] = {}
         in_file = self._labels_in_file()
@@ -58,15 +59,19 @@ class CollectingSession:
 
     def add(self, frame: Frame, label: str, same_burst: bool = False) -> None:
         """Save a frame. A burst is one take, and is undone as one."""
-        label, same_burst = self.add_label(label), same_burst and bool(self._steps)
-        if not same_burst and not self._is_same_take(label, frame.readings):
-            self.samples.new_take()
-            self._take = label, frame.readings
-        edit = self.samples.add(frame.readings, label)
-        if not same_burst:
-            self._steps.append([])
-        self._steps[-1].append(edit)
-        self.added[label] += 1
+        with self.samples.held():  # the studio adds from one thread, and undoes from another
+            label = self.add_label(label)
+            # After an undo or an edit, a key that is still held starts a step of its own.
+            same_burst = same_burst and bool(self._steps) and self._steps[-1] is self._burst
+            if not same_burst and not self._is_same_take(label, frame.readings):
+                self.samples.new_take()
+                self._take = label, frame.readings
+            edit = self.samples.add(frame.readings, label)
+            if not same_burst:
+                self._burst = []
+                self._steps.append(self._burst)
+            self._burst.append(edit)
+            self.added[label] += 1
 
     def save(self, label: str, count: int = 1) -> None:
         """Save the next `count` frames, each measured after this call."""
@@ -84,12 +89,13 @@ class CollectingSession:
 
     def undo(self) -> int:
         """Take back this session's last sample, burst or edit. Gives the number of rows that changed."""
-        if not self._steps:
-            return 0
-        undone = self.samples.apply(edit.reversed() for edit in reversed(self._steps[-1]))
-        self._steps.pop()
-        self.added -= Counter(edit.old.label for edit in undone if edit.old and not edit.new)
-        return len(undone)
+        with self.samples.held():
+            if not self._steps:
+                return 0
+            undone = self.samples.apply(edit.reversed() for edit in reversed(self._steps[-1]))
+            self._steps.pop()
+            self.added -= Counter(edit.old.label for edit in undone if edit.old and not edit.new)
+            return len(undone)
 
     def nudge(self, move: str) -> None:
         """Make a small move, one of `MOVES`, and come to rest. The next sample starts a new take."""

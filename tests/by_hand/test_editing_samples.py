@@ -1,3 +1,4 @@
+from threading import Thread
 from types import SimpleNamespace
 
 import pytest
@@ -70,3 +71,35 @@ def test_collect_counts_only_the_frames_that_a_replay_had(cli, tmp_path):
     cli("record", "d.mcap", "--driver", "teacher", "--seconds", 2, "--robot", "sim:track")
     said = cli("collect", "s.csv", "--label", "a", "--count", 1000, "--robot", "replay:d.mcap").stdout
     assert f"Added {len(labels_in(open_session(tmp_path / 's.csv')))} a" in said and "1000" not in said
+
+
+@pytest.mark.parametrize("meanwhile", ["undo", "relabel"])
+def test_a_key_that_is_still_held_never_joins_an_older_step(tmp_path, meanwhile):
+    session = open_session(tmp_path / "s.csv")
+    session.add(seeing(10), "old")
+    session.add(seeing(20), "held")
+    if meanwhile == "undo":
+        session.undo()
+    else:
+        session.relabel(0, "mended", session.samples.revision)
+    before = labels_in(session)
+    session.add(seeing(20), "held", same_burst=True)
+    session.add(seeing(20), "held", same_burst=True)
+    assert session.undo() == 2 and labels_in(session) == before
+
+
+def test_a_sample_that_arrives_during_an_undo_can_be_undone_too(tmp_path):
+    class Interrupted(SampleWriter):
+        def apply(self, edits):
+            made = super().apply(edits)
+            if not other.ident:
+                other.start()
+                other.join(0.2)
+            return made
+
+    session = CollectingSession(None, Interrupted(tmp_path / "s.csv", "sim"))
+    other = Thread(target=session.add, args=(seeing(20), "late"))
+    session.add(seeing(10), "early")
+    session.undo()
+    other.join()
+    assert session.undo() == 1 and labels_in(session) == []

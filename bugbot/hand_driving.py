@@ -12,6 +12,7 @@ from bugbot.learn.online import OnlineLearner
 from bugbot.pilot import Decision, Driver
 from bugbot.pilot.driver import WHY, as_driver
 from bugbot.robot import Robot
+from bugbot_firmware.dimensions import READINGS
 
 DROP_SECONDS = 5
 KEY_STEERING = 0.7  # enough for the tightest bend of a hard track
@@ -176,9 +177,16 @@ class SharedDrive(Driver):
             if decision.gave_up:
                 self.gave_up = WHY[str(decision.gave_up)]
                 self.take_over()
-        elif self.learner and decision.speed > 0 and frame.command[0] > 0:
-            self.learner.watch(frame.time, frame.readings, decision.steering)
+        else:
+            self._watch_person(frame, decision)
         return decision._replace(gave_up="")
+
+    def _watch_person(self, frame: Frame, decision: Decision) -> None:
+        """The net's confidence tells the person when it is safe to hand back."""
+        if self.model and self.model.inputs == READINGS:
+            self.confidence = self.model.confidence(frame.readings)
+        if self.learner and decision.speed > 0 and frame.command[0] > 0:
+            self.learner.watch(frame.time, frame.readings, decision.steering)
 
     def _note(self, frame: Frame) -> None:
         passed = 0.0 if self._time is None else frame.time - self._time

@@ -143,6 +143,17 @@ def test_a_net_that_gives_up_hands_over(steering_model):
     assert drive.person_drives and "wall" in drive.gave_up
 
 
+def test_the_nets_confidence_is_shown_while_the_person_drives(steering_model):
+    def person(frame):
+        drive.press("spin-left")
+        expected.append(steering_model.confidence(frame.readings))
+
+    with bugbot.connect("sim:track", 1) as robot:
+        drive, expected = SharedDrive(robot, steering_model, 50), []
+        drive.run(2, person)
+    assert drive.confidence == expected[-2] != expected[0]  # the last frame ends the drive
+
+
 def after_a_minute_at_the_keys(model):
     learner = OnlineLearner(model, 0)
     with bugbot.connect("sim:track", 2) as robot:

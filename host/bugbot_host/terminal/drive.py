@@ -94,7 +94,8 @@ def _take_turns(drive: SharedDrive, seconds: float) -> None:
         def on_frame(frame: Frame) -> None:
             _obey_keys(drive, screen)
             who = "YOU are driving" if drive.person_drives else "The NET is driving"
-            status = f"The net's confidence {'was' if drive.person_drives else 'is'} {drive.confidence:.2f}."
+            not_looking = drive.person_drives and drive.model and drive.model.source == "camera"
+            status = f"The net's confidence {'was' if not_looking else 'is'} {drive.confidence:.2f}."
             if drive.learner:
                 status += f" It has learnt from {drive.learner.steps} frames."
             if drive.gave_up:

@@ -26,7 +26,8 @@ def teach_ranges(
 ) -> Taught:
     model = Steering(options.hidden, options.epochs, seed=options.seed)
     (rows, steering), names = joined(data), data[0].input_names
-    if names != list(READING_NAMES) or not are_ranges(rows) or np.abs(steering).max() > 1:
+    looks_like_ours = names == list(READING_NAMES) and are_ranges(rows) and np.abs(steering).max() <= 1
+    if not (looks_like_ours or any(each.recording for each in data)):
         return Taught(model.fit(rows, steering, on_epoch, names, held_out=held_out))
 
     rng, views, warnings = np.random.default_rng(options.seed), 0, _one_sided(steering)

@@ -8,6 +8,7 @@ import bugbot
 from bugbot.data.recording import RecordingWriter, read_recording
 from bugbot.errors import DataError
 from bugbot.learn.steering_trainer import train_steering
+from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE
 
 NAMES = [f"r{number}" for number in range(16)]
 
@@ -117,3 +118,14 @@ def test_each_table_has_its_own_last_fifth_held_out(tmp_path):
     ]
     result = train_steering(paths, epochs=1)
     assert (result.held_out, result.straight_error) == (40, 2)
+
+
+def test_a_recording_gets_recovery_views_even_if_its_two_rows_disagree(recording, tmp_path):
+    drive = read_recording(recording)
+    grids = drive.grid.clip(0, 100)
+    grids[:, FIRST_READING : FIRST_READING + GRID_SIDE] = 150  # it looks over the walls, at the room's
+    with RecordingWriter(tmp_path / "low.mcap", "sim") as writer:
+        for row in range(600):
+            fields = ("time", "sequence", "heading", "position", "command")
+            writer.add(SimpleNamespace(grid=grids[row], **{n: getattr(drive, n)[row] for n in fields}))
+    assert train_steering([tmp_path / "low.mcap"], epochs=1).views

@@ -116,3 +116,13 @@ def test_taps_quicker_than_the_frames_each_get_a_sample(start_studio, folder):
         kinds = [next(news)["kind"] for _ in range(30)]
     assert kinds.count("sample") == 3
     assert read_table(folder / "samples.csv").targets == ["a", "b", "c"]
+
+
+def test_a_key_held_while_the_robot_is_away_does_not_ask_for_connect(sim, start_studio):
+    studio = start_studio(sim.address)
+    with connect(studio.link, proxy=None, max_queue=None) as link:
+        news = map(json.loads, link)
+        next(each for each in news if each["kind"] == "frame")
+        sim.process.terminate()
+        next(each for each in news if each["kind"] == "state" and each["news"]["lost"])
+    assert studio.ask("hold", 1, 0, 0, 50)["error"] is None

@@ -68,6 +68,8 @@ class RobotThread(threading.Thread):
 
     def hold(self, ahead: float, turn: float, slide: float, speed: float) -> Decision:
         drive = self.drive
+        if self.lost:  # the page says so already
+            return Decision()
         if drive.net and not drive.recording:
             self.start_recording("corrections")
         drive.take_over()

@@ -105,6 +105,14 @@ class Driver:
         return decision
 
 
+class NetDriver(Driver):
+    """`answer` gives a net's answer to what the robot sees, and its confidence."""
+
+    def __init__(self, answer: Callable[[Any], tuple[Any, Any]], speed: float) -> None:
+        super().__init__(speed)
+        self.answer = answer
+
+
 class Watcher(Driver):
     """Leaves the driving to someone else."""
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from bugbot.errors import ModelError
-from bugbot.learn.net import Array
 from bugbot.learn.rows import Label
-from bugbot.pilot import Decision, Driver
-from bugbot.pilot.driver import MOVES, pace
+from bugbot.pilot import Decision
+from bugbot.pilot.driver import MOVES, NetDriver, pace
 
 LESSON_MOVES = {
     "open": "forward",
@@ -17,19 +16,17 @@ LESSON_MOVES = {
 }
 
 
-class LabelDriver(Driver):
+class LabelDriver(NetDriver):
     """`answer` gives the label and the confidence for some readings."""
 
-    ends_at = Driver.ends_at - {"wall"}  # it may still turn or sidestep away from one
+    ends_at = NetDriver.ends_at - {"wall"}  # it may still turn or sidestep away from one
 
-    def __init__(
-        self, answer: Callable[[Array], tuple[Any, Any]], moves: Mapping[Label, str], speed: float
-    ) -> None:
-        super().__init__(speed)
-        self._answer, self._moves = answer, moves
+    def __init__(self, answer: Callable[[Any], Any], moves: Mapping[Label, str], speed: float) -> None:
+        super().__init__(answer, speed)
+        self._moves = moves
 
     def decide(self, frame: Any) -> Decision:
-        label, confidence = self._answer(frame.readings)
+        label, confidence = self.answer(frame.readings)
         return Decision.moving(self._moves[label], self.speed * float(pace(confidence)), confidence)
 
 

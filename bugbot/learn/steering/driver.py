@@ -1,13 +1,11 @@
 """Driving by the 16 readings: when a steering net slows, and when it gives up."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from bugbot.learn.net import Array
-from bugbot.pilot import Decision, Driver
-from bugbot.pilot.driver import pace
+from bugbot.pilot import Decision
+from bugbot.pilot.driver import NetDriver, pace
 from bugbot_firmware.dimensions import GRID_SIDE
 from bugbot_sim.fleet import Fleet
 
@@ -17,19 +15,15 @@ TOO_CLOSE_CM = 8  # the firmware's guard is the last resort; we stop before it h
 RULES = OPEN_CM, DEAD_END_CM, TOO_CLOSE_CM
 
 
-class RangeDriver(Driver):
+class RangeDriver(NetDriver):
     """`answer` gives the steering and the confidence for some readings."""
-
-    def __init__(self, answer: Callable[[Array], tuple[Any, Any]], speed: float) -> None:
-        super().__init__(speed)
-        self._answer = answer
 
     def start_fleet(self, fleet: Fleet) -> None:
         pass
 
     def decide(self, frame: Any) -> Decision:
         readings = np.asarray(frame.readings)
-        steering, confidence = self._answer(readings)
+        steering, confidence = self.answer(readings)
         # Of the two zones in each direction, the nearer counts: the other may have been dropped.
         room = np.fmin(readings[..., :GRID_SIDE], readings[..., GRID_SIDE:])
         room = np.asfortranarray(room)  # numpy searches many short rows far quicker in this layout

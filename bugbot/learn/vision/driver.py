@@ -1,13 +1,11 @@
 """Driving by sight: it waits to see a road, and keeps count of how long it has been in doubt."""
 
-from collections.abc import Callable
 from typing import Any
 
-from bugbot.learn.net import Array
 from bugbot.learn.retina import retina
 from bugbot.learn.steering.driver import TOO_CLOSE_CM
-from bugbot.pilot import Decision, Driver
-from bugbot.pilot.driver import pace
+from bugbot.pilot import Decision
+from bugbot.pilot.driver import NetDriver, pace
 from bugbot.robot import Robot
 from bugbot.robot.camera import need_camera, take_image
 
@@ -15,21 +13,17 @@ PATIENCE = 1.0  # seconds of doubt before the road counts as lost
 _REASSURANCE = 0.25  # seconds of doubt that a second of confidence takes away
 
 
-class SightDriver(Driver):
+class SightDriver(NetDriver):
     """`answer` gives the steering and the confidence for an image."""
-
-    def __init__(self, answer: Callable[[Array], tuple[Any, Any]], speed: float) -> None:
-        super().__init__(speed)
-        self._answer = answer
-        self._doubt, self._found_road = 0.0, False
-        self._looked_at: float | None = None
 
     def start(self, robot: Robot) -> None:
         need_camera(robot.connection)
         super().start(robot)
+        self._doubt, self._found_road = 0.0, False
+        self._looked_at: float | None = None
 
     def decide(self, frame: Any) -> Decision:
-        steering, confidence = self._answer(retina(take_image(self.robot.connection)))
+        steering, confidence = self.answer(retina(take_image(self.robot.connection)))
         passed = 0.0 if self._looked_at is None else frame.time - self._looked_at
         self._looked_at = frame.time
         # One lucky frame must not wipe out the doubt, or a flickering confidence would never stop us.

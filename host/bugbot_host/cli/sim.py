@@ -2,8 +2,9 @@
 
 import signal
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -22,7 +23,9 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
 @click.command("sim")
 @click.argument("world", default="lesson")
 @flag("--serial", "Appear as a serial port, as if on a USB cable.")
-@flag("--wifi", "Appear as a robot on Wi-Fi, though only to this laptop.")
+@click.option(
+    "--wifi", "on_wifi", is_flag=True, help="Appear as a robot on Wi-Fi, though only to this laptop."
+)
 @flag("--micropython", "Run the robot's own files in real MicroPython.")
 @click.option(
     "--board", type=click.Choice(["s3", "p4"], case_sensitive=False), default="s3", show_default=True
@@ -46,18 +49,7 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
     help="Keep the robot's files and settings in this folder.",
 )
 @flag("--blank", "MicroPython with no files, ready for `bugbot deploy`.")
-def command(
-    world: str,
-    serial: bool,
-    wifi: bool,
-    micropython: bool,
-    board: str,
-    seed: int | None,
-    trace: Path | None,
-    faults: tuple[str, ...],
-    flash: Path | None,
-    blank: bool,
-) -> None:
+def command(serial: bool, on_wifi: bool, **settings: Any) -> None:
     """Run a virtual robot until Ctrl-C. It prints its address, which any --robot takes.
 
     WORLD is a name such as lesson or track, or a file.
@@ -66,29 +58,21 @@ def command(
     Example:
       bugbot sim track --serial --fault stalled-sensor@20
     """
-    if not serial and not wifi:
+    if not serial and not on_wifi:
         raise click.UsageError("Say how to reach the robot: add --serial or --wifi.")
-    from ..virtual.real_time import refuse_without_pty, serial_port, virtual_robot
+    from ..virtual.real_time import refuse_without_pty, virtual_robot
 
     refuse_without_pty()
+    from ..virtual.serial_port import SerialPort
+
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        virtual_robot(
-            world,
-            board,
-            micropython=micropython or blank,
-            faults=faults,
-            seed=seed,
-            trace=trace,
-            flash=flash,
-            blank=blank,
-            on_wifi=wifi,
-        ) as robot,
-        serial_port(robot) as port,
+        virtual_robot(on_wifi=on_wifi, **settings) as robot,
+        closing(SerialPort(robot.chip, robot.noise)) as port,
     ):
         for address in filter(None, [serial and port.address, robot.wifi_address]):
             click.echo(address)
         click.echo("Ready. Give that to --robot in another window. Ctrl-C ends this.", err=True)
-        robot.run([port], keyboard=sys.stdin.fileno() if sys.stdin else None)
+        robot.run(port, keyboard=sys.stdin.fileno() if sys.stdin else None)

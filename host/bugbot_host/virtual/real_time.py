@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn
 
 from bugbot.connection import Connection
 from bugbot.connection.transfers import fetch
@@ -24,6 +24,9 @@ from .in_process import CPythonChip
 from .lock_step import LockStepLink
 from .microcontroller import Microcontroller, build_board
 
+if TYPE_CHECKING:  # Windows cannot import it
+    from .serial_port import SerialPort
+
 log = logging.getLogger("bugbot")
 
 _LONGEST_START = 20.0  # simulated seconds
@@ -31,26 +34,11 @@ _BACKED_UP_SECONDS = 0.002
 _LONGEST_LINE = 1000
 
 
-class Port(Protocol):
-    """A way in to the robot, such as serial_port.SerialPort."""
-
-    address: str
-
-    @property
-    def backed_up(self) -> bool: ...
-    def asks(self) -> list[int]: ...
-    def exchange(self, ready: list[int]) -> None: ...
-
-
 class VirtualRobot:
     """Made by `virtual_robot`. Nothing happens until `run`."""
 
     def __init__(
-        self,
-        chip: Microcontroller,
-        faults: Sequence[Fault],
-        seed: int | None,
-        wifi_address: str | None = None,
+        self, chip: Microcontroller, faults: Sequence[Fault], seed: int | None, wifi_address: str | None
     ) -> None:
         self.chip = chip
         self.wifi_address = wifi_address
@@ -64,22 +52,21 @@ class VirtualRobot:
         self._faults_due.append((self.chip.simulator.now + (fault.seconds or 0), fault.text))
         self._faults_due.sort(key=lambda due: due[0])
 
-    def run(self, ports: Sequence[Port], keyboard: int | None = None) -> NoReturn:
+    def run(self, port: "SerialPort", keyboard: int | None = None) -> NoReturn:
         """Run until interrupted. Each line that arrives at the descriptor `keyboard` is a fault."""
         chip, simulator = self.chip, self.chip.simulator
         chip.lock_step = False
         zero = time.monotonic() - simulator.now
         while True:
-            watched = chip.asks() + [descriptor for port in ports for descriptor in port.asks()]
+            watched = chip.asks() + port.asks()
             if keyboard is not None and _in_foreground(keyboard):
                 watched.append(keyboard)
             wait = min(chip.next_event_at, simulator.next_frame_at) - (time.monotonic() - zero)
-            if any(port.backed_up for port in ports):
+            if port.backed_up:
                 wait = min(wait, _BACKED_UP_SECONDS)
             ready = select.select(watched, [], [], max(wait, 0))[0]
             chip.serve(ready)
-            for port in ports:
-                port.exchange(ready)
+            port.exchange(ready)
             chip.run_until(time.monotonic() - zero)
             if keyboard in ready and keyboard is not None and not self._take_typing(keyboard):
                 keyboard = None
@@ -87,8 +74,7 @@ class VirtualRobot:
                 fault = self._faults_due.pop(0)[1]
                 inject(fault, chip, self.noise)
                 log.warning("Fault: %s", fault)
-            for port in ports:
-                port.exchange([])
+            port.exchange([])
 
     def _take_typing(self, keyboard: int) -> bool:
         """Returns whether more may come."""
@@ -119,6 +105,7 @@ def virtual_robot(
     on_wifi: bool = False,
 ) -> Iterator[VirtualRobot]:
     """A robot whose chips have started, or have failed to."""
+    micropython = micropython or blank
     parsed = [parse_fault(fault, board) for fault in faults]
     circuit = build_board(world, board, [fault.text for fault in parsed if fault.is_built_in], seed)
     with ExitStack() as stack:
@@ -137,14 +124,6 @@ def virtual_robot(
         if not micropython or (main.is_file() and main.read_bytes() == MAIN):
             _hurry_through_start_up(chip)
         yield VirtualRobot(chip, [fault for fault in parsed if not fault.is_built_in], seed, wifi_address)
-
-
-@contextmanager
-def serial_port(robot: VirtualRobot) -> Iterator[Port]:
-    from .serial_port import SerialPort
-
-    with closing(SerialPort(robot.chip, robot.noise)) as port:
-        yield port
 
 
 def refuse_without_pty() -> None:

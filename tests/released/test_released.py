@@ -36,6 +36,8 @@ IN_THE_MANUAL = {
     "bugbot.learn.steering_trainer": "train_steering",
     "bugbot.pilot": "drive",
     "bugbot.race": "race",
+    "bugbot_host.doctor.calibration": "calibrate",
+    "bugbot_host.doctor.checkup": "check_up",
     "bugbot_host.report.alvinn": "save",
     "bugbot_host.virtual.in_process": "BoardLink",
     "bugbot_host.virtual.real_time": "wait_for_chips",

@@ -12,7 +12,7 @@ from bugbot.files import Paths, each_once
 from bugbot.learn.load import load
 from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
-from bugbot.progress import OnProgress, Progress
+from bugbot.progress import OnProgress, Progress, unwatched
 from bugbot.race import Run, race
 from bugbot.race.runs import count_frames, tracks_of
 from bugbot.robot.arguments import number
@@ -71,22 +71,18 @@ class League:
 
     def summary(self) -> dict[str, Any]:
         """Everything but the paths, ready for JSON."""
-        figures = ("name", "clean", "crashed", "stopped", "distance", "offset")
         return {
             "tracks": len(self.worlds),
             "seconds": self.seconds,
             "speed": self.speed,
             "seed": self.seed,
-            "models": [
-                {figure: getattr(standing, figure) for figure in figures}
-                | {
-                    "not_clean": [
-                        w.name for w, run in zip(self.worlds, standing.runs, strict=True) if not run.clean
-                    ]
-                }
-                for standing in self.standings
-            ],
+            "models": [self._figures(standing) for standing in self.standings],
         }
+
+    def _figures(self, standing: Standing) -> dict[str, Any]:
+        figures = ("name", "clean", "crashed", "stopped", "distance", "offset")
+        failed = [world.name for world, run in zip(self.worlds, standing.runs, strict=True) if not run.clean]
+        return {figure: getattr(standing, figure) for figure in figures} | {"not_clean": failed}
 
 
 def load_racers(paths: Paths) -> dict[str, Model]:
@@ -119,7 +115,7 @@ def run_league(
     seconds: float = 60,
     speed: float = 80,
     seed: int = 0,
-    on_progress: OnProgress | None = None,
+    on_progress: OnProgress = unwatched,
 ) -> League:
     """Race every model on every world. `on_progress` is told the share that is done, and may raise."""
     for name, model in models.items():
@@ -133,8 +129,7 @@ def run_league(
     standings: list[Standing] = []
 
     def report(share: float) -> None:
-        if on_progress:
-            on_progress(Progress("Racing", len(standings) + share, len(models)))
+        on_progress(Progress("Racing", len(standings) + share, len(models)))
 
     for name, model in models.items():
         standings.append(

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from bugbot import pilot
-from bugbot.data.recording import RecordingWriter
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_table
 from bugbot.files import check_output, free_name
@@ -91,7 +90,7 @@ def run(folder: Path, seed: int, say: Callable[[str], None], show: OnProgress) -
 
     driving = f"--robot sim:track --seconds {_RECORD_SECONDS} --speed {_SPEED}"
     step("Record a drive", f"record {recording.name} --driver teacher {driving}")
-    with connect("sim:track", seed) as robot, RecordingWriter(recording, robot.source) as recorder:
+    with connect("sim:track", seed) as robot, robot.open_recording(recording) as recorder:
         pilot.drive(robot, Teacher(_SPEED), _RECORD_SECONDS, on_frame=lambda frame, _: recorder.add(frame))
     say(f"   {recorder.frames} frames")
 

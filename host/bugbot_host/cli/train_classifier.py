@@ -6,13 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bugbot_host.cli.progress import progress_bar
-
-from .options import (
-    Between,
-    from_names_option,
-    training_options,
-)
+from .options import Between, from_names_option, training_options
+from .progress import progress_bar
 
 if TYPE_CHECKING:
     from bugbot.learn.classifier_training import ClassifierResult, Score

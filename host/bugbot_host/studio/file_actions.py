@@ -75,10 +75,6 @@ class FileActions:
     def results(self) -> dict[str, View]:
         return dict(self._results)
 
-    def close(self) -> None:
-        self.cancel()
-        self.session.samples.close()
-
     def show(self, *words: object) -> None:
         self._tell("command", shlex.join(["bugbot", *map(str, words)]))
 
@@ -89,12 +85,10 @@ class FileActions:
 
     def use_samples(self, name: str) -> None:
         name = name if name.lower().endswith(".csv") else name + ".csv"
-        old, self.session = self.session, self._open(self._folder.path(name, ".csv"))
+        self.session = self._open(self._folder.path(name, ".csv"))
         self._samples_problem = None
-        self._robot_thread.ask(
-            self._robot_thread.labeller.forget
-        ).result()  # a held key points at the old file
-        old.samples.close()
+        # A held key points at the old file.
+        self._robot_thread.ask(self._robot_thread.labeller.forget).result()
         self.show("collect", name)
 
     def add_label(self, label: str) -> None:

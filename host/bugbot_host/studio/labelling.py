@@ -17,9 +17,8 @@ class Labeller:
     """Only the robot's thread uses this."""
 
     def __init__(self) -> None:
-        self._presses: deque[tuple[CollectingSession, str, float]] = (
-            deque()
-        )  # each is owed a frame of its own
+        # Each press is owed a frame of its own.
+        self._presses: deque[tuple[CollectingSession, str, float]] = deque()
         self._held: tuple[CollectingSession, str] | None = None
         self._burst_from, self._held_until = math.inf, 0.0
 

@@ -65,7 +65,7 @@ class Session:
 
     def close(self) -> None:
         self.robot_thread.close()
-        self.files.close()
+        self.files.cancel()
 
     def tell(self, kind: str, news: Any) -> None:
         """Send news to every page, from any thread. "changed" sends the whole state."""
@@ -183,26 +183,18 @@ class Session:
 
     def _hand_over(self, speed: float) -> None:
         self.robot_thread.hand_over(speed := number("speed", speed, 0, 100))
-        self.files.show(
-            "drive",
-            self.files.model_name,
-            "--speed",
-            f"{speed:g}",
-            "--robot",
-            self.robot_thread.robot.address,
-        )
+        self._show_on_robot("drive", self.files.model_name, "--speed", f"{speed:g}")
 
     def _press_label(self, label: str) -> None:
         session = self.files.session
         self.robot_thread.labeller.press(session, check_label(label))
-        self.files.show(
-            "collect", session.samples.path.name, "--label", label, "--robot", self.robot_thread.robot.address
-        )
+        self._show_on_robot("collect", session.samples.path.name, "--label", label)
 
     def _record(self) -> None:
-        self.files.show(
-            "record", self.robot_thread.start_recording(), "--robot", self.robot_thread.robot.address
-        )
+        self._show_on_robot("record", self.robot_thread.start_recording())
+
+    def _show_on_robot(self, *words: object) -> None:
+        self.files.show(*words, "--robot", self.robot_thread.robot.address)
 
     def _drop_last(self) -> None:
         if self.robot_thread.drive.recording:

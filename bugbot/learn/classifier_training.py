@@ -90,12 +90,14 @@ def score(truth: Any, answers: Any) -> Score:
     return Score(labels.tolist(), confusion.tolist(), rows, sum(hits) / rows, max(totals) / rows, recall)
 
 
-def train_classifier(table: Table, on_progress: OnProgress = unwatched, **settings: Any) -> ClassifierResult:
+def train_classifier(
+    table: Table, on_progress: OnProgress | None = None, **settings: Any
+) -> ClassifierResult:
     """Train a Classifier(**settings) on the whole table, and find how it does on rows that it has not seen.
 
     For that, each third of the table is answered by a net that was set up and trained without it.
     """
-    model = Classifier(**settings)
+    model, on_progress = Classifier(**settings), on_progress or unwatched
     x = training_rows(table.inputs)
     labels, classes = number_labels(table.targets, len(x))
     names = np.array(labels, object)

@@ -1,6 +1,6 @@
 """Drivers, and the two loops that run them: one on a robot, and one on a simulated fleet."""
 
-from bugbot.pilot.driver import Decision, Driver
+from bugbot.pilot.driver import MOVES, Decision, Driver
 from bugbot.pilot.loop import DriveResult, drive
 
-__all__ = ["Decision", "DriveResult", "Driver", "drive"]
+__all__ = ["MOVES", "Decision", "DriveResult", "Driver", "drive"]

@@ -40,6 +40,8 @@ def drive(
 ) -> DriveResult:
     """Let a model, a function or a Driver drive, until the time is up or it has to stop.
 
+    A function is given each frame, and returns the steering, or (steering, speed), or None to give up.
+    `speed` is used if it names none, and is the most that it may ask for.
     `moves` gives a classifier's labels their MOVES. `trace` names a CSV for the simulator's truth.
     With `onboard` the net runs in the firmware, and we only keep it going and watch.
     `on_frame` is told each frame and the driver's confidence. The motors are off afterwards.

@@ -48,7 +48,7 @@ def race(
     seed: int = 0,
     *,
     path_every: int = 1,
-    on_progress: OnProgress = unwatched,
+    on_progress: OnProgress | None = None,
 ) -> list[Run]:
     """Drive each world's track once. A run's noise depends only on the seed and its place in the list."""
     driver, frames, tracks = as_driver(model, speed), count_frames(seconds), tracks_of(worlds)
@@ -61,7 +61,7 @@ def race(
         paths = np.empty((frames, 2, count))
         touching, stopped = np.zeros((2, frames, count), bool)
         for frame, robots in enumerate(drive_fleet(fleet, driver, frames)):
-            on_progress(Progress("Racing", first + count * frame / frames, len(worlds)))
+            (on_progress or unwatched)(Progress("Racing", first + count * frame / frames, len(worlds)))
             paths[frame, 0], paths[frame, 1] = fleet.x, fleet.y
             touching[frame], stopped[frame] = fleet.touching, robots.stopped
         drives = zip(tracks[first:], paths.transpose(2, 0, 1), touching.T, stopped.T, strict=False)

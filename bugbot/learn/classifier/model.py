@@ -36,7 +36,7 @@ class Classifier(Model):
     """
 
     kind = "classifier"
-    labels: list[Label]
+    _labels: list[Label]
     scaling: Scaling
     familiar: Familiar
 
@@ -57,6 +57,11 @@ class Classifier(Model):
         _check_settings(self.settings, self.recipe)
         self.plan: plans.Plan | None = None  # the settings that the last `fit` used
 
+    @property
+    def labels(self) -> list[Label]:
+        self._check_trained()
+        return list(self._labels)
+
     def fit(
         self,
         X: ArrayLike,
@@ -71,7 +76,7 @@ class Classifier(Model):
         `on_epoch(epoch, epochs, loss)` follows the training; if it raises, the model stays as it was.
         """
         x, draft = training_rows(X), copy.copy(self)
-        draft.labels, classes = number_labels(labels, len(x))
+        draft._labels, classes = number_labels(labels, len(x))
         draft.inputs, draft.input_names = x.shape[1], names_for(x, input_names)
         ranges = are_ranges(evenly(x, 256))
         if ranges:
@@ -85,7 +90,7 @@ class Classifier(Model):
         draft.losses = plan.train(
             draft.scaling, draft.net, x, classes, measuring(held_out, draft._loss, on_epoch)
         )
-        if "rate" in self.settings and _never_settled(draft.losses, len(draft.labels)):
+        if "rate" in self.settings and _never_settled(draft.losses, len(draft._labels)):
             raise diverged(plan.rate)
         vars(self).update(vars(draft))
         return self
@@ -125,7 +130,7 @@ class Classifier(Model):
         return {
             "kind": self.kind,
             "recipe": self.recipe,
-            "labels": list(self.labels),
+            "labels": self.labels,
             "input_names": self.input_names and list(self.input_names),
             "ranges": self.familiar.ranges,
             "scaling": self.scaling.to_dict(),
@@ -140,7 +145,7 @@ class Classifier(Model):
             raise ModelError("its labels are not a list of words or numbers")
         if not len(labels) == len(set(labels)) == net.outputs:
             raise ModelError(f"it has {len(set(labels))} labels for a net with {net.outputs} outputs")
-        model.net, model.inputs, model.labels = net, net.inputs, labels
+        model.net, model.inputs, model._labels = net, net.inputs, labels
         model.input_names = model._stored_names(stored)
         model.scaling = scaling.from_dict(stored["scaling"], net.inputs)
         model.familiar = Familiar.from_dict(stored["familiar"], net.inputs, bool(stored["ranges"]))
@@ -153,7 +158,7 @@ class Classifier(Model):
 
     def _label(self, outputs: Array) -> Any:
         best = outputs.argmax(-1)
-        return np.array(self.labels)[best] if best.ndim else self.labels[best]
+        return np.array(self._labels)[best] if best.ndim else self._labels[best]
 
     def _loss(self, x: Array, labels: Array) -> float:
         return softmax_loss(self._forward(x)[1], np.searchsorted(self.labels, labels))[0]

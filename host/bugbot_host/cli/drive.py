@@ -39,7 +39,9 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     "--record", type=FILE, metavar="OUT.mcap", help="Join in, and keep your driving as training data."
 )
 @flag("--learn", "Join in, and let a copy of the net learn while you drive.")
-@click.option("-o", "--output", "out", type=FILE, metavar="NEW.json", help="Where --learn saves its net.")
+@click.option(
+    "-o", "--output", "out", type=FILE, metavar="NEW.json", help="For --learn; by default beside M.json."
+)
 @robot_options
 def command(
     model_path: Path,

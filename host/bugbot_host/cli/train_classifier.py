@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--rate", type=Between(0, min_open=True), help="The learning rate: how big each step is.")
 @click.option("--scaling", metavar="NAME", help="standard, quantile, steps, log, lesson, hundredth or none.")
 @click.option(
-    "--report", is_flag=False, flag_value="", metavar="[R.html]", help="Write a page of pictures too."
+    "--report", is_flag=False, flag_value="", metavar="[R.html]", help="Write a page, beside the model."
 )
 def command(
     data: tuple[Path, ...],

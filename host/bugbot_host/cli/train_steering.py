@@ -14,7 +14,7 @@ _RECIPES = click.Choice(["default", "alvinn"])
 
 @click.command("steering")
 @training_options
-@click.option("--recipe", type=_RECIPES, default="default", help="alvinn is the homework's, for images.")
+@click.option("--recipe", type=_RECIPES, default="default", help="alvinn is for MAT files and tubs.")
 def command(data: tuple[Path, ...], output: Path, as_json: bool, **settings: Any) -> None:
     """Teach a net to steer.
 

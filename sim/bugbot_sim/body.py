@@ -4,31 +4,31 @@ Like the firmware's control laws, this is plain arithmetic: floats for one robot
 """
 
 import math
+from collections import deque
 from collections.abc import Sequence
+
+import numpy as np
 
 from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED, FULL_SPIN
 from bugbot_firmware.motion import clamp
 
 from .geometry import Number
-from .noise import MOTOR_LAG, Quirks
+from .noise import ROUGH_DELAYS, Quirks
 
 FRAME = 1 / FRAME_RATE
-_LAG_AT_END = math.exp(-FRAME / MOTOR_LAG)  # the share of a change in speed still to come after a frame
-_LAG_ON_AVERAGE = (1 - _LAG_AT_END) * MOTOR_LAG / FRAME
 _STANDSTILL = 0.002  # friction stops an unpowered robot below this share of full speed
 
 
 class Body:
-    """Motors and wheels. A `rough` body obeys a frame late, and takes time to change speed."""
+    """Motors and wheels. Any but a perfect body obeys late, and takes time to change speed."""
 
-    def __init__(self, rough: Number, quirks: Quirks) -> None:
-        self._rough = rough * 1.0
-        self._full_step = FULL_SPEED * FRAME * (1 + quirks.speed_error)
+    def __init__(self, quirks: Quirks) -> None:
+        self._full_step = FULL_SPEED * FRAME * (1 + quirks.speed_error) * (1 + 1j * quirks.slip)
         self._full_turn = FULL_SPIN * FRAME * (1 + quirks.turn_error)
         self._full_pull = quirks.pull * FRAME
-        self._travel, self._spin = _Inertia(self._rough), _Inertia(self._rough)
+        self._travel, self._spin = _Inertia(quirks), _Inertia(quirks)
 
-    def step(self, motors: Sequence[Number]) -> tuple[Number, Number]:
+    def step(self, motors: Sequence[Number], shake: Number) -> tuple[Number, Number]:
         """One frame's move (cm ahead + 1j * cm to the left) and turn (degrees clockwise)."""
         front_left, front_right, back_left, back_right = [clamp(motor, 1.0) for motor in motors]
         forward = (front_left + front_right + back_left + back_right) / 4
@@ -37,6 +37,7 @@ class Body:
 
         travel = self._travel.follow(forward - 1j * rightward)
         turn = self._spin.follow(clockwise) * self._full_turn + travel.real * self._full_pull
+        turn = turn + shake * FRAME * (abs(travel) > 0)
         # The path is an arc. Its chord points halfway through the turn and is a little shorter.
         half_turn = turn * (math.pi / 360)
         chord = math.e ** (-1j * half_turn) * (1 - half_turn * half_turn / 6)
@@ -46,16 +47,19 @@ class Body:
 class _Inertia:
     """One speed that chases its command."""
 
-    def __init__(self, rough: Number) -> None:
-        self._rough = rough
+    def __init__(self, quirks: Quirks) -> None:
         self._speed: Number = 0.0
-        self._last_command: Number = 0.0
+        self._commands: deque[Number] = deque([0.0] * (max(ROUGH_DELAYS) + 1), max(ROUGH_DELAYS) + 1)
+        self._delay = quirks.delay if np.ptp(quirks.delay) else int(np.max(quirks.delay))
+        # The share of a change in speed that is still to come after a frame, and on average during it.
+        self._lag_at_end = math.e ** (-FRAME / (quirks.lag + 1e-9))
+        self._lag_on_average = (1 - self._lag_at_end) * quirks.lag / FRAME
 
     def follow(self, command: Number) -> Number:
         """The mean speed over the next frame."""
-        target = command + self._rough * (self._last_command - command)
-        self._last_command = command
-        still_moving = abs(self._speed) + abs(target) > _STANDSTILL
-        behind = self._rough * (self._speed - target) * still_moving
-        self._speed = target + behind * _LAG_AT_END
-        return target + behind * _LAG_ON_AVERAGE
+        commands, delay = self._commands, self._delay
+        commands.appendleft(command)
+        target = commands[delay] if isinstance(delay, int) else np.choose(delay, commands)
+        behind = (self._speed - target) * (abs(self._speed) + abs(target) > _STANDSTILL)
+        self._speed = target + behind * self._lag_at_end
+        return target + behind * self._lag_on_average

@@ -1,21 +1,19 @@
 """Any number of robots, each alone in its world, stepped together."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READINGS
+from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READINGS, ROW_ANGLES
 
 from .body import FRAME, Body
 from .contact import Walls, find_close_walls, slide
 from .geometry import Floats, Ints, Number, Points
 from .noise import Noise
-from .range_sensor import RangeSensor
+from .range_sensor import sensor_for
 from .wall_index import WallIndex
 from .world import World
-
-_LEVEL_ROWS = slice(FIRST_READING // GRID_SIDE, (FIRST_READING + READINGS) // GRID_SIDE)
 
 
 class Fleet:
@@ -42,13 +40,12 @@ class Fleet:
         self.worlds = tuple(worlds)
         self.frame = 0
         self._alone = len(worlds) == 1
-        noisy = [world.noise for world in worlds]
-        self._noise = Noise(noisy, seed, first_index)
-        self._quirks = self._noise.draw_quirks()
-        self._body = Body(self._state(noisy), self._quirks)
-        self._walls = WallIndex(worlds)
-        self._all_rows = RangeSensor(self._walls, len(worlds), slice(None))
-        self._level_rows = RangeSensor(self._walls, len(worlds), _LEVEL_ROWS)
+        self._noise = Noise(worlds, seed, first_index)
+        self._quirks = self._noise.quirks
+        self._body = Body(self._quirks)
+        self._walls = WallIndex(worlds, [quirks.wall_height for quirks in self._noise.each])
+        self._rough = np.array([world.rough for world in worlds])
+        self._sensors: dict[int, Callable[[Number, Number], Floats]] = {}
         self.gyro: Number = self._state(0.0)
         self._put(*np.transpose([world.start for world in worlds]).astype(float))
 
@@ -62,7 +59,7 @@ class Fleet:
 
     def step(self, motors: Sequence[Number]) -> None:
         """Advance one frame, with the four outputs of `motion.mix` on the motors."""
-        move, turn = self._body.step(motors)
+        move, turn = self._body.step(motors, self._noise.shake(self.frame))
         if self._alone:
             move, turn = _plain(move), _plain(turn)
         self._move(move * self._facing)
@@ -85,7 +82,7 @@ class Fleet:
 
     def ray_lengths(self) -> Floats:
         """This frame's (robots, 64) ranges, with noise but not yet rounded."""
-        return self._sense(self._all_rows)
+        return self._sense(0, GRID_SIDE)
 
     def grid(self) -> Ints:
         """This frame's (robots, 64) ranges in whole cm."""
@@ -93,10 +90,13 @@ class Fleet:
 
     def readings(self) -> Ints:
         """The (robots, 16) level rows of `grid()`, for less work."""
-        return _whole(self._sense(self._level_rows))
+        return _whole(self._sense(FIRST_READING // GRID_SIDE, READINGS // GRID_SIDE))
 
-    def _sense(self, sensor: RangeSensor) -> Floats:
-        return self._noise.blur(sensor.ray_lengths(self._place, self._facing), self.frame)
+    def _sense(self, first_row: int, rows: int) -> Floats:
+        if rows not in self._sensors:
+            angles = np.array(ROW_ANGLES[first_row : first_row + rows])
+            self._sensors[rows] = sensor_for(self._walls, angles, self._rough, self._quirks)
+        return self._noise.blur(self._sensors[rows](self._place, self._facing), self.frame)
 
     def _move(self, move: Number) -> None:
         length = abs(move)

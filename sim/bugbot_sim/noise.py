@@ -12,6 +12,7 @@ import numpy as np
 from bugbot_firmware.dimensions import FIRST_READING, NO_RETURN, READINGS, ZONES
 
 from .geometry import Floats, Number
+from .world import World
 
 RANGE_ERROR = 0.7  # cm, standard deviation
 RANGE_ERROR_SHARE = 0.03  # of the range, on top of that
@@ -22,9 +23,17 @@ PULL = 5.0  # degrees/s of unwanted turn at full speed
 GYRO_SCALE_ERROR = 0.01
 GYRO_DRIFT = 0.05  # degrees/s
 
+# A rough robot draws its own share of each of these. They are estimates too.
+ROUGH_GAIN_ERROR, ROUGH_PULL = 0.25, 8.0
+ROUGH_DELAYS, ROUGH_LAG = (1, 2, 3), 0.2  # frames; seconds
+ROUGH_SHAKING, ROUGH_SLIP = 8.0, 0.1  # degrees/s while it moves; a share of its speed, sideways
+ROUGH_PITCH, ROUGH_YAW = 2.0, 3.0  # degrees that its sensor is mounted askew
+ROUGH_BIAS, ROUGH_DROPOUTS, ROUGH_REACH = 1.0, 0.05, (80.0, 130.0)  # cm; a share of zones; cm
+ROUGH_WALLS = (7.0, 15.0)  # cm high, where the world does not say
+
 _FRAMES_PER_DRAW = 64
 _DROPOUT = 1e6  # an error so large that the zone reads NO_RETURN
-_QUIRKS, _LEVEL_ROWS, _ALL_ROWS = range(3)  # the streams
+_QUIRKS, _LEVEL_ROWS, _ALL_ROWS, _SHAKES = range(4)  # the streams
 
 
 def range_error(lengths: Number) -> Number:
@@ -33,34 +42,64 @@ def range_error(lengths: Number) -> Number:
 
 
 class Quirks(NamedTuple):
-    """What is off about each robot for a whole run. A perfect robot has zero of each."""
+    """What is off about each robot for a whole run. The defaults are a perfect robot's."""
 
-    speed_error: Number
-    turn_error: Number
-    pull: Number
-    gyro_scale_error: Number
-    gyro_drift: Number
+    speed_error: Number = 0.0
+    turn_error: Number = 0.0
+    pull: Number = 0.0
+    gyro_scale_error: Number = 0.0
+    gyro_drift: Number = 0.0
+    delay: Number = 0
+    lag: Number = 0.0
+    dropouts: Number = 0.0
+    shaking: Number = 0.0
+    slip: Number = 0.0
+    pitch: Number = 0.0
+    yaw: Number = 0.0
+    bias: Number = 0.0
+    reach: Number = NO_RETURN
+    wall_height: Number = 0.0
+
+    @classmethod
+    def draw(cls, random: np.random.Generator, rough: bool) -> "Quirks":
+        gain, pull = (ROUGH_GAIN_ERROR, ROUGH_PULL) if rough else (GAIN_ERROR, PULL)
+        errors = random.uniform(-1, 1, 5) * [gain, gain, pull, GYRO_SCALE_ERROR, GYRO_DRIFT]
+        usual = cls(*errors.tolist())._replace(delay=1, lag=MOTOR_LAG, dropouts=DROPOUT_CHANCE)
+        if not rough:
+            return usual
+        slip, pitch, yaw, bias = random.uniform(-1, 1, 4) * [ROUGH_SLIP, ROUGH_PITCH, ROUGH_YAW, ROUGH_BIAS]
+        return usual._replace(
+            delay=ROUGH_DELAYS[random.integers(len(ROUGH_DELAYS))], lag=random.uniform(MOTOR_LAG, ROUGH_LAG),
+            dropouts=random.uniform(DROPOUT_CHANCE, ROUGH_DROPOUTS), shaking=random.uniform(0, ROUGH_SHAKING),
+            slip=float(slip), pitch=float(pitch), yaw=float(yaw), bias=float(bias),
+            reach=random.uniform(*ROUGH_REACH), wall_height=random.uniform(*ROUGH_WALLS),
+        )  # fmt: skip
 
 
 class Noise:
-    """All the randomness of a fleet. Robots for which `noisy` is false get none of it."""
+    """All the randomness of a fleet. `quirks` has arrays over the robots, or plain numbers for a lone one."""
 
-    def __init__(self, noisy: Sequence[bool], seed: int | None, first_index: int) -> None:
-        self._count = len(noisy)
-        self._noisy_robots = [robot for robot, is_noisy in enumerate(noisy) if is_noisy]
+    def __init__(self, worlds: Sequence[World], seed: int | None, first_index: int) -> None:
+        self._count = len(worlds)
+        self._noisy_robots = [robot for robot, world in enumerate(worlds) if world.noise]
+        self._any_rough = any(world.rough for world in worlds)
         self._seed = np.random.SeedSequence().entropy if seed is None else int(seed) % 2**128
         self._first_index = first_index
         self._streams: dict[int, dict[int, np.random.Generator]] = {}
         self._errors: dict[int, Floats] = {}
-        self._frames_drawn = {_LEVEL_ROWS: 0, _ALL_ROWS: 0}
-
-    def draw_quirks(self) -> Quirks:
-        """Arrays with a value for each robot, or plain floats for a lone one."""
-        limits = np.array([GAIN_ERROR, GAIN_ERROR, PULL, GYRO_SCALE_ERROR, GYRO_DRIFT])
-        values = np.zeros((len(limits), self._count))
+        self._frames_drawn = dict.fromkeys((_LEVEL_ROWS, _ALL_ROWS, _SHAKES), 0)
+        self.each = [Quirks()] * self._count
         for robot, random in self._generators(_QUIRKS).items():
-            values[:, robot] = limits * random.uniform(-1, 1, len(limits))
-        return Quirks(*(values[:, 0].tolist() if self._count == 1 else values))
+            self.each[robot] = Quirks.draw(random, worlds[robot].rough)
+        self.quirks = (
+            self.each[0] if self._count == 1 else Quirks(*map(np.array, zip(*self.each, strict=True)))
+        )
+
+    def shake(self, frame: int) -> Number:
+        """This frame's unwanted turn, in degrees a second."""
+        if not self._any_rough:
+            return 0.0
+        return (self._errors_in(frame, _SHAKES, 1)[:, 0] * self.quirks.shaking).squeeze()
 
     def blur(self, lengths: Floats, frame: int) -> Floats:
         """Add this frame's errors to true ray lengths: 16 or 64 for each robot."""
@@ -71,6 +110,9 @@ class Noise:
             level, errors = errors, self._errors_in(frame, _ALL_ROWS, ZONES)
             errors[:, FIRST_READING : FIRST_READING + READINGS] = level
         blurred: Floats = np.minimum(np.maximum(lengths + range_error(lengths) * errors, 0.0), NO_RETURN)
+        if self._any_rough:
+            blurred = np.clip(blurred.T + self.quirks.bias * (blurred.T < NO_RETURN), 0, NO_RETURN).T
+            blurred[(self.quirks.reach < lengths.T).T] = NO_RETURN
         blurred[lengths >= NO_RETURN] = NO_RETURN
         return blurred
 
@@ -81,7 +123,8 @@ class Noise:
             errors = self._errors[stream] = np.zeros((self._count, _FRAMES_PER_DRAW, zones))
             for robot, random in self._generators(stream).items():
                 own = random.standard_normal(out=errors[robot])
-                own[random.random(own.shape) < DROPOUT_CHANCE] = _DROPOUT
+                if stream != _SHAKES:
+                    own[random.random(own.shape) < self.each[robot].dropouts] = _DROPOUT
         return self._errors[stream][:, frame % _FRAMES_PER_DRAW]
 
     def _generators(self, stream: int) -> dict[int, np.random.Generator]:

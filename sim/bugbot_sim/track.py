@@ -7,27 +7,37 @@ from numpy.typing import ArrayLike
 
 from .errors import WorldError
 from .geometry import Floats, Number, as_pairs, as_points, cross, heading_of, nearest_segments
+from .sheets import Sheets, sheet_walls
 from .track_edges import track_edges
 
 _SAME_POINT = 1e-6  # cm
 
 
 class Track:
-    """A road of one width round a centre line, driven in the order of its points.
+    """A road round a centre line, driven in the order of its points.
 
+    With `sheets`, the points are just its square corners, and `width` may have an entry for each leg.
     `may_overlap=False` promises that the road never touches itself, which saves looking.
     """
 
     def __init__(
-        self, centre: ArrayLike, width: float, walls: bool = True, *, may_overlap: bool = True
+        self,
+        centre: ArrayLike,
+        width: ArrayLike,
+        walls: bool = True,
+        *,
+        sheets: Sheets | None = None,
+        may_overlap: bool = True,
     ) -> None:
         points = as_points(centre).ravel()
-        points = points[abs(np.roll(points, -1) - points) > _SAME_POINT]
+        different = abs(np.roll(points, -1) - points) > _SAME_POINT
+        self.widths: Floats = np.resize(np.asarray(width, float), len(points))[different]
+        points = points[different]
         if len(points) < 3:
             raise WorldError("the track's centre needs at least 3 different points to make a loop.")
         self.centre = as_pairs(points)
-        self.width = float(width)
-        self.walls = walls
+        self.width = float(self.widths.max())
+        self.walls, self.sheets = walls, sheets
         self._may_overlap = may_overlap
         self._points = points
         self._spans = np.roll(points, -1) - points
@@ -36,8 +46,14 @@ class Track:
 
     @cached_property
     def edges(self) -> Floats:
-        """Both sides of the road as rows of x1, y1, x2, y2, whether or not walls stand there."""
-        return track_edges(self._points, self.width, self._may_overlap)
+        """Both sides of the road as rows of x1, y1, x2, y2 and a height, which is NaN for the world's own."""
+        if self.sheets:
+            return sheet_walls(self._points, self.widths, self.sheets)
+        edges = track_edges(self._points, self.width, self._may_overlap)
+        return np.column_stack([edges, np.full(len(edges), np.nan)])
+
+    def width_at(self, distance: Number) -> Number:
+        return self.widths[np.searchsorted(self._distances[:-1], np.mod(distance, self.length), "right") - 1]
 
     @property
     def start(self) -> tuple[float, float, float]:
@@ -82,7 +98,7 @@ class Track:
     def reversed(self) -> "Track":
         """The same road from the same first point, driven the other way."""
         centre = np.roll(self.centre[::-1], 1, axis=0)
-        return Track(centre, self.width, self.walls, may_overlap=self._may_overlap)
+        return Track(centre, self.widths[::-1], self.walls, sheets=self.sheets, may_overlap=self._may_overlap)
 
     @cached_property
     def _closed_loop(self) -> Number:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .geometry import Floats, Points, as_pairs
+from .geometry import Floats, Number, Points, as_pairs
+from .sheets import Sheets
 from .track import Track
 from .world import World
 
@@ -64,7 +65,9 @@ def practice_track() -> World:
 
 def painted(world: World, name: str) -> World:
     """The same world with its track painted on the mat, in place of its walls."""
-    track = world.track and Track(world.track.centre, world.track.width, walls=False)
+    track = world.track and Track(
+        world.track.centre, world.track.widths, walls=False, sheets=world.track.sheets
+    )
     return replace(world, name=name, track=track)
 
 
@@ -100,11 +103,11 @@ def _keeps_apart(centre: Points, width: float) -> bool:
     return bool(abs(centre[:, None] - centre)[far_along].min() > width + _LEAST_GAP)
 
 
-def world_round(centre: Points, width: float, name: str) -> World:
+def world_round(centre: Points, width: Number, name: str, sheets: Sheets | None = None) -> World:
     """A world that just holds a track with this centre line."""
     pairs = as_pairs(centre)
-    border = width / 2 + _MARGIN
+    border = np.max(width) / 2 + _MARGIN
     pairs += border - pairs.min(axis=0)
     across, deep = np.ceil(pairs.max(axis=0) + border).tolist()
-    track = Track(pairs, width, may_overlap=False)
+    track = Track(pairs, width, sheets=sheets, may_overlap=False)
     return World(name, (across, deep), track.start, track=track)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .geometry import Floats, Ints, Number, Points, as_points
-from .world import World
+from .world import WALL_HEIGHT, World
 
 Found = tuple[Ints, Ints, Points]
 
@@ -21,11 +21,14 @@ _OVERLAP = 1e-7  # cm added to each end of a wall, so that no ray slips between 
 class WallIndex:
     """The walls of every robot's world. A search gives arrays of robots, walls and the walls' ends."""
 
-    def __init__(self, worlds: Sequence[World]) -> None:
+    def __init__(self, worlds: Sequence[World], rough_heights: Sequence[float]) -> None:
+        """A rough robot has a height of its own for the walls that its world left at the usual one."""
         tables = {world: _bundled_walls(world) for world in dict.fromkeys(worlds)}
         table = np.concatenate(list(tables.values()))
         self.ends: Points = as_points(table[:, :4]).T.copy()  # (2, walls)
         self.heights: Floats = table[:, 4].copy()
+        self._rough_heights = np.array(rough_heights) if any(rough_heights) else None
+        self.tallest = max(float(self.heights.max()), *rough_heights)
         self.box_bounds: Floats = table[:, 5:].copy()  # of the box that a wall belongs to, or NaN
         spans = self.ends[1] - self.ends[0]
         self.ends += np.array([[-_OVERLAP], [_OVERLAP]]) * np.exp(1j * np.angle(spans))
@@ -45,6 +48,13 @@ class WallIndex:
         self._bundles = np.concatenate([bundles_of[world] for world in worlds])
         self._robots = np.repeat(np.arange(len(worlds)), [len(bundles_of[world]) for world in worlds])
         self._centres, self._radii = centres[self._bundles], radii[self._bundles]
+
+    def heights_of(self, walls: Ints, robots: Number) -> Floats:
+        heights = self.heights[walls]
+        if self._rough_heights is None:
+            return heights
+        own = self._rough_heights[robots]
+        return np.where((heights == WALL_HEIGHT) & (own > 0), own, heights)
 
     def around(self, places: Points, reach: float, asking: Number) -> Found:
         """At least the walls within `reach` of each robot for which `asking` is true."""

@@ -44,6 +44,7 @@ class World:
     boxes: tuple[Box, ...] = field(default=(), repr=False)
     thin_walls: tuple[Wall, ...] = field(default=(), repr=False)
     track: Track | None = None
+    rough: bool = False  # each run draws a robot that is much less perfect than the usual one
 
     def __post_init__(self) -> None:
         self.check_pose(*self.start, what="the start")
@@ -111,8 +112,7 @@ class World:
         lines = [_outline(box) for box in self.boxes] + list(self.thin_walls)
         parts = [self._rows(lines)]
         if self.track and self.track.walls:
-            edges = self.track.edges
-            parts.append(np.column_stack([edges, np.full(len(edges), self.wall_height)]))
+            parts.append(np.nan_to_num(self.track.edges, nan=self.wall_height))
         parts.append(self._rows([_outline(Box((0, self.size[0]), (0, self.size[1])))]))
         table = np.concatenate(parts)
         table.flags.writeable = False

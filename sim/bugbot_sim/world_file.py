@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 
+from .cardboard import cardboard_track, practice_cardboard
 from .errors import WorldError
 from .tracks import generate_track, painted, practice_track
 from .world import Box, World
@@ -25,16 +26,23 @@ def _practice_road() -> World:
     return painted(practice_track(), "road")
 
 
-BUILT_IN = {"lesson": _lesson_arena, "track": practice_track, "road": _practice_road}
+BUILT_IN = {
+    "lesson": _lesson_arena,
+    "track": practice_track,
+    "road": _practice_road,
+    "cardboard": practice_cardboard,
+}
 
 
 def load_world(name_or_path: str | PathLike[str]) -> World:
-    """Load `lesson`, `track`, `road`, a generated `track-N`, `hard-N` or `road-N`, or a TOML file."""
+    """Load a built-in world such as `lesson`, a generated one such as `track-7`, or a TOML file."""
     if isinstance(name_or_path, str):
         name = name_or_path.lower()
         if name in BUILT_IN:
             return BUILT_IN[name]()
-        if numbered := re.fullmatch(r"(track|hard|road)-([0-9]{1,30})", name):
+        if numbered := re.fullmatch(r"(track|hard|road|cardboard)-([0-9]{1,30})", name):
+            if numbered[1] == "cardboard":
+                return cardboard_track(int(numbered[2]))
             world = generate_track(int(numbered[2]), hard=numbered[1] == "hard")
             return painted(world, f"road-{int(numbered[2])}") if numbered[1] == "road" else world
     path = Path(name_or_path)
@@ -64,14 +72,20 @@ def world_to_toml(world: World) -> str:
         f"size = {_list(world.size)}",
         f"wall_height = {float(world.wall_height)}",
         f"start = {_list(world.start)}",
-        f"noise = {str(world.noise).lower()}",
+        'noise = "rough"' if world.rough else f"noise = {str(world.noise).lower()}",
     ]
     for box in world.boxes:
         lines += ["", "[[box]]", f"x = {_list(box.x)}", f"y = {_list(box.y)}", *_height(box.height)]
     for wall in world.thin_walls:
         lines += ["", "[[wall]]", *_height(wall.height), f"points = {_points(wall.points)}"]
     if track := world.track:
-        lines += ["", "[track]", f"width = {track.width}", f"walls = {str(track.walls).lower()}"]
+        width = _list(track.widths) if track.sheets else track.width
+        lines += ["", "[track]", f"width = {width}", f"walls = {str(track.walls).lower()}"]
+        if sheets := track.sheets:
+            lines += ['corners = "square"', f"sheet = {float(sheets.length)}"]
+            lines += [
+                f"{key} = {_list(cm)}" for key, cm in (("gap", sheets.gaps), ("height", sheets.heights)) if cm
+            ]
         lines.append(f"centre = {_points(track.centre)}")
     return "\n".join(lines) + "\n"
 
@@ -91,13 +105,14 @@ def _read(path: Path) -> str:
 
 def _no_such_world(path: Path) -> str:
     number = "".join(re.findall("[0-9]", path.name)) or "1"
-    names = [*BUILT_IN, f"track-{number}", f"hard-{number}", f"road-{number}"]
+    names = [*BUILT_IN, f"track-{number}", f"hard-{number}", f"road-{number}", f"cardboard-{number}"]
     files = [str(file) for file in path.parent.glob("*.toml")]
     close = get_close_matches(str(path), files + names, n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     return (
         f"There is no world or file called {path}.{hint} "
-        f"Name a .toml file, or one of: {', '.join(BUILT_IN)}, track-N, hard-N, road-N (N is any number)."
+        f"Name a .toml file, or one of: {', '.join(BUILT_IN)}, track-N, hard-N, road-N, "
+        "cardboard-N (N is any number)."
     )
 
 

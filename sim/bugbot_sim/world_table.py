@@ -1,5 +1,6 @@
 """Checks the settings in a world file, and builds the world that they describe."""
 
+import json
 import reprlib
 from difflib import get_close_matches
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from bugbot_firmware.dimensions import RADIUS
 
 from .errors import WorldError
+from .sheets import Sheets
 from .track import Track
 from .world import WALL_HEIGHT, Box, Wall, World
 
@@ -15,6 +17,7 @@ MAX_CM = 1_000_000
 MAX_WALLS = 50_000
 MAX_TRACK_POINTS = 20_000
 
+_SHEET_KEYS = ("sheet", "gap", "height")
 _TOP_KEYS = ("version", "size", "wall_height", "start", "noise", "box", "wall", "track")
 
 
@@ -54,6 +57,22 @@ class _Section:
 
     def optional_length(self, key: str) -> float | None:
         return self.length(key) if key in self.table else None
+
+    def lengths(self, key: str) -> tuple[float, ...]:
+        """One length or a list of them. Left out, it is an empty list."""
+        value = self.table.get(key, [])
+        values = value if isinstance(value, list) else [value]
+        if not all(_is_number(each) and each >= 0 for each in values):
+            raise self.wrong(key, "a number of cm, or a list of them")
+        return tuple(map(float, values))
+
+    def choice(self, key: str, *choices: str | bool) -> str | bool:
+        """The first choice, unless the file makes another."""
+        value = self.table.get(key, choices[0])
+        value = value.strip().lower() if isinstance(value, str) else value
+        if not isinstance(value, str | bool) or value not in choices:
+            raise self.wrong(key, " or ".join(map(json.dumps, choices)))
+        return value
 
     def numbers(self, key: str, form: str, counts: tuple[int, ...] = (2,)) -> list[float]:
         value: Any = self.table.get(key)
@@ -113,11 +132,13 @@ def world_from_table(table: dict[str, Any], name: str) -> World:
     size = _size(top, track)
     if track:
         _check_track_fits(track, size)
+    noise = top.choice("noise", True, False, "rough")
     return World(
         name,
         size,
         _start(top, size, track),
-        noise=top.flag("noise"),
+        noise=bool(noise),
+        rough=noise == "rough",
         wall_height=top.optional_length("wall_height") or WALL_HEIGHT,
         boxes=boxes,
         thin_walls=walls,
@@ -126,7 +147,7 @@ def world_from_table(table: dict[str, Any], name: str) -> World:
 
 
 def _track(top: _Section) -> Track | None:
-    sections = top.sections("track", ("centre", "width", "walls"))
+    sections = top.sections("track", ("centre", "width", "walls", "corners", *_SHEET_KEYS))
     if not sections:
         return None
     if len(sections) > 1:
@@ -137,10 +158,29 @@ def _track(top: _Section) -> Track | None:
         raise WorldError(
             f"the track has {len(centre):,} points, and the limit is {MAX_TRACK_POINTS:,}. Use fewer."
         )
-    track = Track(centre, section.optional_length("width") or 30.0, section.flag("walls"))
-    if track.walls and track.width <= 2 * RADIUS:
+    widths, sheets = section.lengths("width") or (30.0,), _sheets(section)
+    legs = len(centre) - (centre[0] == centre[-1])
+    if len(widths) > 1 and not (sheets and len(widths) == legs):
+        raise section.wrong(
+            "width", f'one number, or with `corners = "square"` a list of {legs}, one for each leg'
+        )
+    track = Track(centre, widths, section.flag("walls"), sheets=sheets)
+    if min(widths) <= (2 * RADIUS if track.walls else 0):
         raise section.wrong("width", f"more than the robot's own {2 * RADIUS:g} cm")
     return track
+
+
+def _sheets(section: _Section) -> Sheets | None:
+    if section.choice("corners", "round", "square") == "round":
+        for key in set(_SHEET_KEYS) & set(section.table):
+            raise WorldError(f'`{key}` in the track is for straight sheets. Add `corners = "square"` there.')
+        return None
+    sheets = Sheets(
+        section.optional_length("sheet") or Sheets().length, section.lengths("gap"), section.lengths("height")
+    )
+    if 0 in sheets.heights:
+        raise section.wrong("height", "above 0")
+    return sheets
 
 
 def _size(top: _Section, track: Track | None) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bugbot_firmware.dimensions import CAMERA_AHEAD, CAMERA_COLUMNS, CAMERA_HEIGHT, CAMERA_ROWS
 
 from . import lens
+from .floor import Floor
 from .geometry import Floats, Ints, as_points, cross, offset_from
 from .scenery import MAT, Light, Paint, blotches
 from .world import World
@@ -31,7 +32,7 @@ class Camera:
     """The seed chooses the light and the noise. `paint` replaces the world's own road."""
 
     def __init__(self, world: World, seed: int | None = None, paint: Sequence[Paint] | None = None) -> None:
-        self._world = world
+        self._world, self._floor = world, Floor([world])
         self._rng = np.random.default_rng(None if seed is None else [int(seed) % 2**128, _STREAM])
         self.light = Light.random(self._rng)
         self._paint = _road_of(world) if paint is None else paint
@@ -57,6 +58,8 @@ class Camera:
 
         colours = self._ground(places, eye, time)  # (3, pixels)
         sky = self._distances >= lens.HORIZON
+        if self._floor.ends:  # past a desk's edge there is only the room
+            sky = sky | ~self._floor.is_under(places)
         colours[:, sky] = np.outer(_ROOM, 1 + 0.12 * blotches(directions[sky] * 60, blur=5, cell=1.0))
         self._draw_walls(colours, eye, turn)
         colours *= 1 + _GLARE * self.light.towards(directions)

@@ -9,6 +9,7 @@ from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READING
 
 from .body import FRAME, Body
 from .contact import Walls, find_close_walls, slide
+from .floor import Floor
 from .geometry import Floats, Ints, Number, Points
 from .noise import Noise
 from .range_sensor import sensor_for
@@ -22,6 +23,7 @@ class Fleet:
     x, y, heading: where the robot truly is.
     gyro: how far it believes it has turned since the start, in degrees clockwise.
     touching: whether a wall got in its way during the last step.
+    fallen: whether its centre has passed the edge of a desk. It then stays there until it is placed.
 
     A robot's noise depends only on the seed and its index. To rerun robot 7 of a fleet alone, use
     `Fleet([worlds[7]], seed, first_index=7)`.
@@ -29,6 +31,7 @@ class Fleet:
 
     heading: Number
     touching: Number
+    fallen: Number
     _place: Number  # x + 1j * y
     _facing: Number  # the heading, as a step of 1 cm
     _room: Number  # cm that each robot can surely travel before a wall, other than its close ones
@@ -44,6 +47,7 @@ class Fleet:
         self._quirks = self._noise.quirks
         self._body = Body(self._quirks)
         self._walls = WallIndex(worlds, [quirks.wall_height for quirks in self._noise.each])
+        self.floor = Floor(worlds)
         self._rough = np.array([world.rough for world in worlds])
         self._sensors: dict[int, Callable[[Number, Number], Floats]] = {}
         self.gyro: Number = self._state(0.0)
@@ -60,9 +64,13 @@ class Fleet:
     def step(self, motors: Sequence[Number]) -> None:
         """Advance one frame, with the four outputs of `motion.mix` on the motors."""
         move, turn = self._body.step(motors, self._noise.shake(self.frame))
+        if self.floor.ends:
+            move, turn = move * (1 - self.fallen), turn * (1 - self.fallen)
         if self._alone:
             move, turn = _plain(move), _plain(turn)
         self._move(move * self._facing)
+        if self.floor.ends:
+            self.fallen = self._state(~self.floor.is_under(self._place))
         self._face(self.heading + turn)
         quirks = self._quirks
         self.gyro = self.gyro + turn * (1 + quirks.gyro_scale_error) + quirks.gyro_drift * FRAME
@@ -95,7 +103,7 @@ class Fleet:
     def _sense(self, first_row: int, rows: int) -> Floats:
         if rows not in self._sensors:
             angles = np.array(ROW_ANGLES[first_row : first_row + rows])
-            self._sensors[rows] = sensor_for(self._walls, angles, self._rough, self._quirks)
+            self._sensors[rows] = sensor_for(self._walls, self.floor, angles, self._rough, self._quirks)
         return self._noise.blur(self._sensors[rows](self._place, self._facing), self.frame)
 
     def _move(self, move: Number) -> None:
@@ -121,7 +129,7 @@ class Fleet:
     def _put(self, x: Floats, y: Floats, heading: Floats) -> None:
         self._place = self._state(x + 1j * y)
         self._room, self._close_walls = self._state(0.0), {}
-        self.touching = self._state(False)
+        self.touching, self.fallen = self._state(False), self._state(False)
         self._face(self._state(heading))
 
     def _face(self, heading: Number) -> None:

@@ -18,6 +18,7 @@ from bugbot_firmware.dimensions import (
     ZONE_ANGLE,
 )
 
+from .floor import Floor
 from .geometry import Floats, Ints, Number, Points, cross
 from .noise import ROUGH_REACH, Quirks
 from .wall_index import WallIndex
@@ -33,23 +34,25 @@ _SPARE_SWING = 2 * np.sin(np.radians(_SPARE_DEGREES / 2))  # how far that turn m
 
 
 def sensor_for(
-    index: WallIndex, rows: Floats, rough: Number, quirks: Quirks
+    index: WallIndex, floor: Floor, rows: Floats, rough: Number, quirks: Quirks
 ) -> Callable[[Number, Number], Floats]:
     """A function from the robots' places and facings to the ranges in those rows, given as their angles."""
-    thin = RangeSensor(index, len(rough), rows, np.array(COLUMN_ANGLES)).ray_lengths
+    thin = RangeSensor(index, floor, len(rough), rows, np.array(COLUMN_ANGLES)).ray_lengths
     if not rough.any():
         return thin
-    wide = Cones(index, len(rough), rows, quirks).ranges
+    wide = Cones(index, floor, len(rough), rows, quirks).ranges
     return wide if rough.all() else lambda *poses: np.where(rough[:, None], wide(*poses), thin(*poses))
 
 
 class Cones:
     """A rough robot's zones: mounted askew, and each a cone that mixes what it sees by the light from it."""
 
-    def __init__(self, index: WallIndex, robot_count: int, rows: Floats, quirks: Quirks) -> None:
+    def __init__(
+        self, index: WallIndex, floor: Floor, robot_count: int, rows: Floats, quirks: Quirks
+    ) -> None:
         quarter_rows = np.add.outer(np.atleast_1d(quirks.pitch), np.add.outer(rows, _QUARTERS).ravel())
         self._rays = RangeSensor(
-            index, robot_count, quarter_rows, np.add.outer(COLUMN_ANGLES, _QUARTERS).ravel()
+            index, floor, robot_count, quarter_rows, np.add.outer(COLUMN_ANGLES, _QUARTERS).ravel()
         )
         self._askew = math.e ** (-1j * math.pi / 180 * quirks.yaw)
         self._shape = robot_count, len(rows), 2, GRID_SIDE, 2
@@ -75,8 +78,10 @@ class Cones:
 class RangeSensor:
     """Casts thin rays for every robot. The angles of the `rows` may differ from robot to robot."""
 
-    def __init__(self, index: WallIndex, robot_count: int, rows: Floats, columns: Floats) -> None:
-        self._index = index
+    def __init__(
+        self, index: WallIndex, floor: Floor, robot_count: int, rows: Floats, columns: Floats
+    ) -> None:
+        self._index, self._floor = index, floor
         self._robot_count = robot_count
         angles = np.radians(np.atleast_2d(rows)).T  # (rows, 1 or robots)
         angles[angles == 0] = 1e-9
@@ -122,6 +127,10 @@ class RangeSensor:
         headroom = self._index.heights_of(walls, robots) - SENSOR_HEIGHT
         hits = (distances * slopes <= headroom) & (distances > 0)
         lengths = self.no_walls.copy()
+        if self._floor.is_dark:
+            lengths.fill(NO_RETURN)
+        elif self._floor.ends:
+            lengths[~self._lands_on_floor(eyes, facings)] = NO_RETURN
         found = np.where(hits, distances * stretches, NO_RETURN)
         np.minimum.at(lengths.ravel(), zones.ravel(), found.ravel())
 
@@ -132,6 +141,11 @@ class RangeSensor:
             hits = self._is_low_box[walls] & (to_top > 0) & _inside(landings, self._index.box_bounds[walls])
             np.minimum.at(lengths.ravel(), zones[hits], (to_top * stretches)[hits])
         return lengths
+
+    def _lands_on_floor(self, eyes: Number, facings: Number) -> Number:
+        """For each robot and ray, whether there is floor where it comes down."""
+        steps = self._columns[:, None] * (-SENSOR_HEIGHT / self._slopes)[:, None]  # (rows, columns, robots)
+        return self._floor.is_under(eyes + facings * steps).reshape(-1, self._robot_count).T
 
     def _fresh_views(self, eyes: Points, facings: Points) -> tuple[Ints, Ints, Points]:
         robots, walls, seen = self._index.in_view(eyes, facings, self._half_view, self._reach)

@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 
 
 class Simulator:
-    """The truth that a real robot never has: `pose`, `touching` and `world`."""
+    """The truth that a real robot never has: `pose`, `touching`, `fallen` and `world`."""
 
     def __init__(self, world: World, seed: int | None = None) -> None:
         self.world = world
@@ -42,6 +42,11 @@ class Simulator:
     def touching(self) -> bool:
         """Whether the robot touched a wall during the last frame."""
         return bool(self.fleet.touching)
+
+    @property
+    def fallen(self) -> bool:
+        """Whether the robot has gone over the edge of a desk."""
+        return bool(self.fleet.fallen)
 
     @property
     def next_frame_at(self) -> float:
@@ -90,7 +95,7 @@ class Simulator:
     @contextmanager
     def tracing(self, path: str | Path) -> Iterator[None]:
         """Write the truth to a CSV file for as long as the block lasts."""
-        with closing(Trace(path)) as trace:
+        with closing(Trace(path, self.world.desk)) as trace:
             self._write_trace(trace)
             self._trace = trace
             try:
@@ -99,4 +104,4 @@ class Simulator:
                 self._trace = None
 
     def _write_trace(self, trace: Trace) -> None:
-        trace.add(self.now, self.pose, max(map(abs, self.motors)), self.touching)
+        trace.add(self.now, self.pose, max(map(abs, self.motors)), self.touching, self.fallen)

@@ -16,6 +16,7 @@ Found = tuple[Ints, Ints, Points]
 
 _BUNDLE = 8
 _OVERLAP = 1e-7  # cm added to each end of a wall, so that no ray slips between two that meet
+_OUT_OF_REACH = (-1000, -1000, -1001, -1000, WALL_HEIGHT, *[np.nan] * 4)  # so that no search is of nothing
 
 
 class WallIndex:
@@ -81,6 +82,8 @@ class WallIndex:
 
 def _bundled_walls(world: World) -> Floats:
     """Rows of x1, y1, x2, y2, height and box bounds, where each run of _BUNDLE rows lies close together."""
+    if not len(world.walls):
+        return np.array([_OUT_OF_REACH] * _BUNDLE)
     table = np.full((len(world.walls), 9), np.nan)
     table[:, :4], table[:, 4] = world.walls, world.wall_heights
     table[: 4 * len(world.boxes), 5:] = world.box_bounds.repeat(4, axis=0)

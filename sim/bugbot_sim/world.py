@@ -34,7 +34,7 @@ class Wall:
 
 @dataclass(frozen=True, eq=False)
 class World:
-    """Everything that stands still. The origin is the near left corner, with walls all round."""
+    """Everything that stands still. The origin is the near left corner."""
 
     name: str
     size: tuple[float, float]
@@ -45,13 +45,14 @@ class World:
     thin_walls: tuple[Wall, ...] = field(default=(), repr=False)
     track: Track | None = None
     rough: bool = False  # each run draws a robot that is much less perfect than the usual one
+    desk: bool = False  # the floor just ends, where otherwise there are walls all round
 
     def __post_init__(self) -> None:
         self.check_pose(*self.start, what="the start")
 
     @property
     def walls(self) -> Floats:
-        """Every wall as a row of x1, y1, x2, y2: four for each box first, and the outer four last."""
+        """Every wall as a row of x1, y1, x2, y2: four for each box first, and any outer four last."""
         return self._walls_and_heights[:, :4]
 
     @property
@@ -67,8 +68,10 @@ class World:
     def clearance(self, x: Number, y: Number) -> Number:
         """The distance to the nearest wall; negative inside a box or outside the arena."""
         places = np.asarray(x) + 1j * np.asarray(y)
-        starts, ends = as_points(self.walls).T
-        _, offsets = nearest_segments(places.ravel(), starts, ends - starts)
+        offsets = np.full(places.size, np.inf + 0j)  # a bare desk has no wall
+        if len(self.walls):
+            starts, ends = as_points(self.walls).T
+            _, offsets = nearest_segments(places.ravel(), starts, ends - starts)
         x, y = places.real, places.imag
         solid = (x < 0) | (x > self.size[0]) | (y < 0) | (y > self.size[1])
         for box in self.boxes:
@@ -113,7 +116,8 @@ class World:
         parts = [self._rows(lines)]
         if self.track and self.track.walls:
             parts.append(np.nan_to_num(self.track.edges, nan=self.wall_height))
-        parts.append(self._rows([_outline(Box((0, self.size[0]), (0, self.size[1])))]))
+        if not self.desk:
+            parts.append(self._rows([_outline(Box((0, self.size[0]), (0, self.size[1])))]))
         table = np.concatenate(parts)
         table.flags.writeable = False
         return table

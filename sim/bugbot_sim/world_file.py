@@ -74,6 +74,8 @@ def world_to_toml(world: World) -> str:
         f"start = {_list(world.start)}",
         'noise = "rough"' if world.rough else f"noise = {str(world.noise).lower()}",
     ]
+    if world.desk:
+        lines.append("desk = true")
     for box in world.boxes:
         lines += ["", "[[box]]", f"x = {_list(box.x)}", f"y = {_list(box.y)}", *_height(box.height)]
     for wall in world.thin_walls:

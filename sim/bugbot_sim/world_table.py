@@ -18,7 +18,7 @@ MAX_WALLS = 50_000
 MAX_TRACK_POINTS = 20_000
 
 _SHEET_KEYS = ("sheet", "gap", "height")
-_TOP_KEYS = ("version", "size", "wall_height", "start", "noise", "box", "wall", "track")
+_TOP_KEYS = ("version", "size", "wall_height", "start", "noise", "desk", "box", "wall", "track")
 
 
 class _Section:
@@ -43,8 +43,8 @@ class _Section:
             return WorldError(f"`{key}`{self._place} is missing. Add it as {wanted}.")
         return WorldError(f"`{key}`{self._place} must be {wanted}, not {reprlib.repr(self.table[key])}.")
 
-    def flag(self, key: str) -> bool:
-        value = self.table.get(key, True)
+    def flag(self, key: str, default: bool = True) -> bool:
+        value = self.table.get(key, default)
         if not isinstance(value, bool):
             raise self.wrong(key, "true or false, without quotes")
         return value
@@ -139,6 +139,7 @@ def world_from_table(table: dict[str, Any], name: str) -> World:
         _start(top, size, track),
         noise=bool(noise),
         rough=noise == "rough",
+        desk=top.flag("desk", False),
         wall_height=top.optional_length("wall_height") or WALL_HEIGHT,
         boxes=boxes,
         thin_walls=walls,

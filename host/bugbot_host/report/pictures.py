@@ -91,6 +91,9 @@ def world_plot(canvas: Canvas, box: Box, world: World, view: Array | None = None
     """Walls, boxes and the track's centre line from above. `view` is the lowest and highest corner shown."""
     (west, south), (east, north) = np.array([(-1, -1), np.add(world.size, 1)]) if view is None else view
     plot = Plot(canvas, box.fit(east - west, north - south), (west, east), (south, north))
+    if world.desk:
+        x, y = (np.array([(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)]) * world.size).T
+        plot.draw(x, y, Line(GREY, width=1.3))
     for left, right, near, far in world.box_bounds:
         (x, y), (end_x, end_y) = plot.at([left, right], [far, near])
         canvas.rectangle(Box(x, y, end_x - x, end_y - y), "#c5ccd6")

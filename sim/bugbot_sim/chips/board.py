@@ -140,6 +140,8 @@ class VirtualBoard:
                 optics.dead_zones += numbers
             case "stalled-sensor":
                 self._is_stalled = True
+            case "dark-floor":
+                self.simulator.fleet.floor.is_dark = True
             case "reversed-motor":
                 wiring.signs[numbers[0]] = -_FORWARD_SIGNS[self.name][numbers[0]]
             case "swapped-motors":

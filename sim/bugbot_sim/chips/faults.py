@@ -7,6 +7,7 @@ from bugbot_firmware.dimensions import ZONES
 FAULTS = {
     "dead-zone": "One zone never gives a valid range. dead-zone=N picks it, from 0 to 63 (default 19).",
     "stalled-sensor": "The range sensor still answers, but makes no new frames.",
+    "dark-floor": "The floor sends no light back, so the range sensor sees only walls.",
     "reversed-motor": "A motor runs backwards. reversed-motor=N picks it: 0 front left (default), "
     "1 front right, 2 back left, 3 back right.",
     "swapped-motors": "Two motors have each other's plugs. swapped-motors=A+B picks them (default 0+1).",

@@ -1,5 +1,7 @@
 """The errors that a user can cause. Each message names the cause and the fix."""
 
+OUT_OF_MEMORY = "This computer ran out of memory. Close other programs, or use less data or a smaller net."
+
 
 class BugBotError(Exception):
     """A mistake that the user can mend. Commands print its message, without a traceback."""

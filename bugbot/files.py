@@ -1,18 +1,21 @@
 """Every rule about naming, keeping and replacing users' files."""
 
+import errno
 import itertools
 import logging
 import os
-import tempfile
+import re
 from binascii import crc32
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from bugbot.errors import BugBotError, DataError
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
+
+notices = logging.getLogger("bugbot.files")  # what we did to keep users' work; the studio shows these too
 
 
 def each_once(paths: Paths) -> list[Path]:
@@ -57,28 +60,123 @@ def free_name(
     )
 
 
+def check_writable(path: Path) -> None:
+    """Raise the OSError that saving a new file there would, if the folder is read-only or the disk full."""
+    with _draft_for(path) as draft:
+        draft.write_bytes(b"\n")
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Save so that a kill, a power cut or a full disk leaves the old file or the new, and never half."""
-    target = path.resolve()
-    draft = target.with_name(f".{os.urandom(6).hex()}.part")
-    try:
+    with _draft_for(path) as draft:
         with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:  # the draft's name would mean nothing to the user
+        draft.replace(path.resolve())
+
+
+def write_keeping_old(path: Path, content: bytes) -> Path | None:
+    """Save net.json, after copying any other that has its name to net.json.old-1, or -2... Gives the copy."""
+    with lock_for(path):
+        old = path.read_bytes() if path.exists() else b""
+        kept = _keep(path, old) if old not in (b"", content) else None
+        write_whole(path, content)
+    if kept:
+        notices.warning("The older %s is kept as %s.", path.name, kept)
+    return kept
+
+
+def _keep(path: Path, content: bytes) -> Path:
+    # In many folders, Net.json.old-1 and net.json.old-1 are one file.
+    numbered = re.compile(re.escape(path.name) + r"\.old-([0-9]+)", re.IGNORECASE)
+    copies = {
+        each: int(found[1]) for each in path.parent.iterdir() if (found := numbered.fullmatch(each.name))
+    }
+    for copy in copies:
+        if copy.is_file() and copy.stat().st_size == len(content) and copy.read_bytes() == content:
+            return copy
+    numbers = itertools.count(max(copies.values(), default=0) + 1)
+    copy = next(itertools.filterfalse(os.path.lexists, (Path(f"{path}.old-{each}") for each in numbers)))
+    write_whole(copy, content)
+    return copy
+
+
+@contextmanager
+def appending(path: Path, content: bytes) -> Iterator[os.stat_result]:
+    """Add to a file, and give its new state. If that or the block fails, the file is left as it was."""
+    is_new = not os.path.lexists(path)
+    try:
+        with path.open("ab", buffering=0) as file:
+            size = file.tell()
+            try:
+                with _naming(path):
+                    while content:  # a disk that is filling up takes only a part
+                        content = content[file.write(content) :]
+                yield os.fstat(file.fileno())
+            except BaseException:
+                file.truncate(min(size, os.fstat(file.fileno()).st_size))
+                raise
+    except BaseException:
+        if is_new and path.exists() and not path.stat().st_size:
+            path.unlink()
+        raise
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    draft = path.resolve().with_name(f".{os.urandom(6).hex()}.part")
+    with _naming(path):
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """A failed write names no file, and a draft's name would mean nothing to the user."""
+    try:
+        yield
+    except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def lock_for(path: Path) -> AbstractContextManager[object]:
     """A block that only one of this user's programs is in at a time. It leaves nothing in their folder."""
+    import tempfile
+
     from filelock import FileLock  # slow to import
 
     key = crc32(os.fsencode(f"{Path.home()} {path.resolve()}".lower()))
     return FileLock(Path(tempfile.gettempdir(), f"bugbot-{key:08x}.lock"), timeout=10, poll_interval=0.002)
+
+
+def explain(error: OSError) -> str:
+    """A failure to read or write, and its fix."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        fix = "Make room on the disk, or use another one."
+    elif error.filename is None:
+        fix = "Check that the disk is not full."
+    else:
+        fix = "Check the name, and that you may use that folder."
+    if isinstance(error, PermissionError):  # which is all that Windows says of a file in use
+        fix += " If the file is open in another program, such as Excel, close it there."
+    place = "" if error.filename is None else f"{error.filename}: "
+    return f"{place}{error.strerror or str(error).rstrip('.')}. {fix}"
+
+
+def as_text(name: str) -> str:
+    """A name that can be stored or shown. Python holds bytes that the locale lacks as surrogates."""
+    raw = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", name).encode(errors="surrogateescape")
+    return raw.decode(errors="replace")
+
+
+def refuse_shadowing(folder: str) -> None:
+    """Python looks in a program's own folder first, so a file there can hide a library that we need."""
+    for name in ("random", "numpy"):
+        if (path := Path(folder, f"{name}.py")).is_file() and Path(folder) != Path(os.__file__).parent:
+            raise ImportError(f"{path} hides the real {name}, which bugbot needs. Rename it my_{name}.py.")
 
 
 def manual_page(name: str) -> Path:

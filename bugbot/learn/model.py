@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from numbers import Integral
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,9 +59,9 @@ class Model(ABC):
         """From 0 to 1. Under 0.5 the input is unlike those it learnt from, or the net is of two minds."""
         return self.answer(X)[1]
 
-    def save(self, path: PathLike) -> None:
-        """Write the model as JSON. It replaces an older model, but never any other file."""
-        model_file.save(self.to_dict(), path)
+    def save(self, path: PathLike) -> Path | None:
+        """Write the model as JSON. An older model of that name is kept, and this gives where."""
+        return model_file.save(self.to_dict(), path)
 
     def check_fits_robot(self) -> None:
         if self.inputs != READINGS:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot.errors import ModelError
-from bugbot.files import PathLike, check_output, write_whole
+from bugbot.files import PathLike, check_output, check_writable, explain, write_keeping_old
 
 VERSION = 1
 KINDS = ("classifier", "steering")
@@ -17,21 +17,25 @@ _MOST_LISTS = 1_000_000  # an empty one takes three bytes in a file, but sixty i
 RETRAIN = "Make a model with `bugbot train`."
 
 
-def save(stored: dict[str, Any], path: PathLike) -> None:
-    """Write a model's `to_dict()`, which names its `kind`. The file is never left half written."""
+def save(stored: dict[str, Any], path: PathLike) -> Path | None:
+    """Write a model's `to_dict()`, which names its `kind`. Gives where the model that it replaced is kept."""
     check_model_output(path)
     text = json.dumps({"version": VERSION, **stored}, allow_nan=False) + "\n"
     if len(text) > MAX_MEGABYTES * 2**20:
         raise ModelError(f"This model is over the limit of {MAX_MEGABYTES} MB. Use fewer hidden units.")
     try:
-        write_whole(Path(path), text.encode())
+        return write_keeping_old(Path(path), text.encode())
     except OSError as error:
-        raise ModelError(f"Cannot write {path}: {error.strerror}. Save it somewhere else.") from error
+        raise ModelError(f"Cannot write {explain(error)}") from error
 
 
 def check_model_output(path: PathLike) -> None:
     """Refuse a place where a model cannot go, or where it would replace anything but a model."""
     check_output(Path(path), "a model", _is_model, ModelError)
+    try:
+        check_writable(Path(path))
+    except OSError as error:
+        raise ModelError(f"Cannot write {explain(error)}") from error
 
 
 def _is_model(path: Path) -> bool:

@@ -238,7 +238,7 @@ def test_saving_replaces_a_model_but_nothing_else(small, model, tmp_path, conten
     model.save(tmp_path / "m.json")
     small.save(tmp_path / "m.json")
     assert load(tmp_path / "m.json").input_names == ["a", "b"]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "mine.json"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "m.json.old-1", "mine.json"]
 
 
 def test_round_borders_are_learnt_from_few_rows():

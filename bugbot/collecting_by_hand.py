@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from bugbot.connection.frame import Frame
-from bugbot.data.cells import label_key, unify_labels
+from bugbot.data.cells import label_key
 from bugbot.data.sample_lines import check_label
 from bugbot.data.samples import Edit, SampleWriter
 from bugbot.pilot import Decision
@@ -29,7 +29,6 @@ class CollectingSession:
     def __init__(self, robot: Robot, samples: SampleWriter, labels: Sequence[str] = ()) -> None:
         self.robot, self.samples = robot, samples
         self.on_frame: Callable[[Frame], object] = lambda frame: None
-        self.added: Counter[str] = Counter()  # how many of each label this session has added
         self._steps: deque[list[Edit]] = deque(maxlen=_UNDO_STEPS)
         self._burst: list[Edit] = []  # the step that holds the newest sample
         self._take: tuple[str, list[int]] | None = None  # its label, and its first readings
@@ -50,7 +49,16 @@ class CollectingSession:
     @property
     def counts(self) -> Counter[str]:
         """How many of each label the file holds."""
-        return Counter(unify_labels([sample.label for sample in self.samples.samples()]))
+        spellings, counts = self.samples.labels(), Counter[str]()
+        usual = {label_key(spelling): spelling for spelling, _ in reversed(spellings.most_common())}
+        for spelling, count in spellings.items():
+            counts[usual[label_key(spelling)]] += count
+        return counts
+
+    @property
+    def added(self) -> Counter[str]:
+        """How many of each label this session has added to it."""
+        return self.samples.added()
 
     def add_label(self, label: str) -> str:
         """Gives the label as it is spelt here, which may be one that we had already."""
@@ -71,7 +79,6 @@ class CollectingSession:
                 self._burst = []
                 self._steps.append(self._burst)
             self._burst.append(edit)
-            self.added[label] += 1
 
     def save(self, label: str, count: int = 1) -> None:
         """Save the next `count` frames, each measured after this call."""
@@ -94,7 +101,6 @@ class CollectingSession:
                 return 0
             undone = self.samples.apply(edit.reversed() for edit in reversed(self._steps[-1]))
             self._steps.pop()
-            self.added -= Counter(edit.old.label for edit in undone if edit.old and not edit.new)
             return len(undone)
 
     def nudge(self, move: str) -> None:

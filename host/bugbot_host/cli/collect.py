@@ -1,5 +1,8 @@
 """`bugbot collect`: labelled samples for a classifier."""
 
+import itertools
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -57,19 +60,25 @@ def command(
         address = named_address(address) or "sim"
     with (
         connect(address, seed, fall_back=False, real_time=by_hand) as robot,
+        ExitStack() as at_the_end,
         SampleWriter(out, robot.source) as samples,
     ):
+        at_the_end.callback(lambda: _say_added(samples.added(), out))  # after Ctrl-C or a failure too
         session = CollectingSession(robot, samples, names)
         if by_hand:
             from bugbot_host.terminal.collect import collect_by_keys
 
             collect_by_keys(session, count)
-        else:
-            with progress_bar() as show:
-                if auto:
-                    session.added = collect_auto(robot, samples, auto, seed, show)
-                else:
-                    session.on_frame = lambda _: show(Progress("Collecting", session.added.total(), count))
-                    session.save(names[0], count)
-    added = ", ".join(f"{rows} {name}" for name, rows in session.added.items())
+            return
+        with progress_bar() as show:
+            if auto:
+                collect_auto(robot, samples, auto, seed, show)
+            else:
+                saved = itertools.count(1)
+                session.on_frame = lambda _: show(Progress("Collecting", next(saved), count))
+                session.save(names[0], count)
+
+
+def _say_added(counts: Mapping[str, int], out: Path) -> None:
+    added = ", ".join(f"{rows} {name}" for name, rows in counts.items())
     click.echo(f"Added {added or 'nothing'} to {out}.")

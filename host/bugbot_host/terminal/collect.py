@@ -50,7 +50,9 @@ class _Collecting:
             count = self._burst if self._bursting else 1
             screen.notice = f"Saving {label}..."
             session.save(label, count)
-            screen.notice = f"Saved {count} {label}, in take {session.samples.take}."
+            done = "Kept" if session.samples.waiting else "Saved"
+            if screen.notice.startswith("Saving"):  # or else a warning has taken its place
+                screen.notice = f"{done} {count} {label}, in take {session.samples.take}."
         elif key in MOVE_KEYS:
             session.nudge(MOVE_KEYS[key])
         elif key in ("u", "backspace"):
@@ -94,4 +96,6 @@ class _Collecting:
         else:
             keys = [f"New label: {self._typed}_", "[Enter] add it   [Esc] cancel"]
         title = f"{counts.total()} samples in {session.samples.path.name}"
+        if session.samples.waiting:
+            title += f", {len(session.samples.waiting)} of them still waiting for the file"
         self._screen.show(frame, title, labels, *keys)

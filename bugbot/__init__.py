@@ -14,6 +14,7 @@ import lazy_loader
 
 from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError, DataError, ModelError, RobotBusyError, RobotConnectError
+from bugbot.files import refuse_shadowing
 from bugbot.robot import Robot, lesson
 from bugbot.robot.connect import connect
 from bugbot.robot.lesson import *  # noqa: F403
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from bugbot.learn.classifier import Classifier
     from bugbot.learn.load import load
     from bugbot.learn.steering import Steering
+
+refuse_shadowing(sys.path[0])
 
 # These need numpy, which a program that only drives a real robot need not wait for.
 __getattr__, _, _ = lazy_loader.attach(

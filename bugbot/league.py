@@ -91,9 +91,17 @@ def load_racers(paths: Paths) -> dict[str, Model]:
 
 
 def choose_worlds(
-    tracks: int | None = None, hard: bool = False, seed: int = 0, own: Sequence[str | Path] = ()
+    tracks: int | None = None,
+    hard: bool = False,
+    seed: int = 0,
+    own: Sequence[str | Path] = (),
+    *,
+    entrants: int = 1,
 ) -> list[World]:
-    """Your `own` worlds in both directions, then generated tracks: none beside your own, unless asked for."""
+    """Your `own` worlds in both directions, then generated tracks: none beside your own, unless asked for.
+
+    Making tracks is slow, so a league that would be too large for that many `entrants` is refused first.
+    """
     if tracks is None:
         tracks = TRACKS if hard or not own else 0
     if not 0 <= tracks <= MAX_TRACKS:
@@ -105,6 +113,7 @@ def choose_worlds(
             worlds += _starts(world) + _starts(replace(world.reversed(), name=f"{world.name}, reversed"))
         except WorldError as error:
             raise WorldFileError(str(error)) from None
+    _count_runs(entrants, len(worlds) + tracks)
     first = _FIRST_TRACK + seed * MAX_TRACKS
     return worlds + [generate_track(first + index, hard) for index in range(tracks)]
 
@@ -120,11 +129,7 @@ def run_league(
     """Race every model on every world. `on_progress` is told the share that is done, and may raise."""
     for name, model in models.items():
         _checked(name, model)
-    runs = len(models) * len(tracks_of(worlds))
-    if not 0 < runs <= MAX_RUNS:
-        raise BugBotError(
-            f"A league has 1 to {MAX_RUNS:,} runs, not {runs:,}. Change the models or the tracks."
-        )
+    runs = _count_runs(len(models), len(tracks_of(worlds)))
     every = math.ceil(runs * count_frames(seconds) / _PATH_POINTS)
     standings: list[Standing] = []
 
@@ -138,6 +143,14 @@ def run_league(
     report(0)
     standings.sort(key=lambda standing: (-standing.clean, -round(standing.distance), standing.offset))
     return League(standings, worlds, seconds, number("speed", speed, 0, 100), seed, every / FRAME_RATE)
+
+
+def _count_runs(models: int, worlds: int) -> int:
+    if not 0 < (runs := models * worlds) <= MAX_RUNS:
+        raise BugBotError(
+            f"A league has 1 to {MAX_RUNS:,} runs, not {runs:,}. Change the models or the tracks."
+        )
+    return runs
 
 
 def _starts(world: World) -> list[World]:

@@ -35,6 +35,7 @@ def connect(
     wall clock. Connecting never moves the robot.
     """
     global _current
+    address, seed = _unless_overruled(address, seed)
     link = open_link(address, seed, fall_back and hil is None, real_time)
     try:
         _current = Robot(_greet(link, hil, seed))
@@ -96,6 +97,18 @@ def open_link(
         f"{address!r} is not a robot's address. Try sim, sim:track, sim:FILE.toml, usb, usb:NAME, "
         "tcp://HOST:PORT, replay:FILE.mcap, or a port such as COM5 or /dev/ttyACM0."
     )
+
+
+def _unless_overruled(address: str | None, seed: int | None) -> tuple[str | None, int | None]:
+    """The options of `bugbot run` win, so that a program tried with --robot sim never moves a real robot."""
+    overruled = os.environ.get("BUGBOT_OVERRULE", "").split()
+    if "robot" in overruled and address and address != (chosen := named_address(None)):
+        log.warning("The program asks for %r, but --robot wins, so this is %s.", address, chosen)
+        address = chosen
+    if "seed" in overruled and seed is not None and seed != _checked_seed(None):
+        log.warning("The program asks for seed %r, but --seed wins.", seed)
+        seed = None
+    return address, seed
 
 
 def _is_port(address: str) -> bool:

@@ -1,6 +1,7 @@
 """The whole job on the simulator. Each step does just what the command that it shows would do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from bugbot import pilot
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_table
+from bugbot.errors import BugBotError
 from bugbot.files import check_output, free_name
 from bugbot.learn.classifier_training import ClassifierResult, train_classifier
 from bugbot.learn.net import Array
@@ -58,13 +60,19 @@ class Demo:
     lap: Lap
 
 
-def make_folder(wanted: Path | None) -> Path:
+@contextmanager
+def own_folder(wanted: Path | None) -> Iterator[Path]:
     """The folder that was asked for, if none of our files would land on the user's; else a new one."""
     wanted = wanted or free_name(Path("demo"), number_first=True)
     wanted.mkdir(parents=True, exist_ok=True)
     for name in FILES:
         check_output(wanted / name, "the demo")
-    return wanted
+    try:
+        yield wanted
+    except (OSError, BugBotError):  # such as a full disk; half a demo would only block the next try
+        for name in FILES:
+            (wanted / name).unlink(missing_ok=True)
+        raise
 
 
 def run(folder: Path, seed: int, say: Callable[[str], None], show: OnProgress) -> Demo:

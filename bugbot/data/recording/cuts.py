@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 from bugbot.errors import DataError
-from bugbot.files import write_whole
+from bugbot.files import lock_for, write_whole
 
 VERSION = 1
 _MAX_BYTES = 1_000_000
@@ -36,3 +36,13 @@ def read_cuts(recording: Path) -> list[Cut]:
 
 def write_cuts(recording: Path, cuts: list[Cut]) -> None:
     write_whole(cuts_file(recording), json.dumps({"version": VERSION, "cuts": cuts}).encode())
+
+
+def add_cut(recording: Path, cut: Cut) -> None:
+    with lock_for(cuts_file(recording)):
+        write_cuts(recording, [*read_cuts(recording), cut])
+
+
+def remove_cut(recording: Path, cut: Cut) -> None:
+    with lock_for(cuts_file(recording)):
+        write_cuts(recording, [each for each in read_cuts(recording) if each != cut])

@@ -30,7 +30,7 @@ _LARGEST_CHUNK = 16_000_000  # bytes, unpacked; we write one a second, of some 2
 _MOST_PACKING = 1000  # times; real frames shrink by about ten
 _LONGEST_FRAME = 4000  # bytes of JSON; ten times what we write
 
-_MAGIC = b"\x89MCAP0\r\n"
+MAGIC = b"\x89MCAP0\r\n"
 FRAMES_TOPIC, DROPPED_TOPIC = "/frames", "/dropped"
 
 
@@ -109,7 +109,7 @@ def is_recording(path: PathLike) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(_MAGIC)) == _MAGIC
+        return file.read(len(MAGIC)) == MAGIC
 
 
 def has_pictures(path: PathLike) -> bool:
@@ -134,7 +134,7 @@ def read_recording(path: PathLike) -> Recording:
         raise DataError(f"{path} does not exist, or is a folder. Check the name.")
     _check_size(path, path.stat().st_size, 0)
     with path.open("rb") as file:
-        if not _MAGIC.startswith(file.read(len(_MAGIC))):
+        if not MAGIC.startswith(file.read(len(MAGIC))):
             raise DataError(f"{path} is not an MCAP recording. Make one with: bugbot record")
         file.seek(0)
         about, messages, whole = _read_messages(path, file)
@@ -217,7 +217,7 @@ def _records(path: Path, file: BufferedReader) -> Iterator[object]:
     from zstandard import frame_content_size
 
     unpacked = 0
-    _check_not_blank(file, len(_MAGIC))
+    _check_not_blank(file, len(MAGIC))
     for record in StreamReader(file, emit_chunks=True, record_size_limit=_LARGEST_CHUNK).records:
         if isinstance(record, Chunk):
             # zstd believes the size in its own header, whatever the chunk claims.

@@ -2,14 +2,16 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from bugbot.data.recording import camera_channel
-from bugbot.data.recording.reader import DROPPED_TOPIC, FIELDS, FRAMES_TOPIC, MAX_FRAMES, VERSION
+from bugbot.data.recording.reader import DROPPED_TOPIC, FIELDS, FRAMES_TOPIC, MAGIC, MAX_FRAMES, VERSION
 from bugbot.errors import DataError
-from bugbot.files import PathLike, check_output
+from bugbot.files import PathLike, appending, as_text, check_output, explain, free_name
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.camera import Image
 
@@ -17,7 +19,8 @@ from bugbot_sim.camera import Image
 class RecordingWriter:
     """Writes a new recording. Use it in a `with` block; a kill loses at most the last second.
 
-    `camera` takes a picture to keep with each frame.
+    `camera` takes a picture to keep with each frame. If the disk fills, any call raises DataError,
+    which says what was saved; `frames` and `path` are then those of the saved part.
     """
 
     def __init__(self, path: PathLike, source: str, *, camera: Callable[[], Image] | None = None) -> None:
@@ -28,16 +31,19 @@ class RecordingWriter:
         self._camera = camera
         self._latest = self._flushed = 0.0
         self._first_sequence = self._last_sequence = 0
+        self._saved_bytes = self._saved_frames = 0
         check_output(self.path, "a recording")
         self._file = self.path.open("xb")
         self._writer = Writer(self._file)
-        self._writer.start()
-        self._writer.add_metadata("bugbot", {"version": str(VERSION), "source": source})
         self._channels: dict[str, int] = {}
+        with self._writing():
+            self._writer.start()
+            self._writer.add_metadata("bugbot", {"version": str(VERSION), "source": as_text(source)})
         for topic, fields in FIELDS.items():
             self._register(topic, f"bugbot.{topic[1:]}", fields)
         if camera:
             self._register(camera_channel.TOPIC, camera_channel.SCHEMA_NAME, camera_channel.FIELDS)
+        self._flush()  # so that a disk that is full already is found before the drive
 
     def add(self, frame: Any) -> None:
         """`frame` is a robot's Frame, or anything else with the fields that are recorded."""
@@ -69,8 +75,10 @@ class RecordingWriter:
         """Finish the file. One without frames is removed, so that its name can be used again."""
         if self._file.closed:
             return
-        with self._file:
+        self._flush()
+        with self._writing():
             self._writer.finish()  # type: ignore[no-untyped-call]
+            self._file.close()
         if not self.frames:
             self.path.unlink()
         elif (missed := self._last_sequence - self._first_sequence + 1 - self.frames) > 0:
@@ -90,8 +98,40 @@ class RecordingWriter:
     def _write(self, topic: str, message: dict[str, Any]) -> None:
         stamp = max(0, round(self._latest * 1e9))
         data = json.dumps(message, separators=(",", ":")).encode()
-        self._writer.add_message(self._channels[topic], stamp, data, stamp, self.frames)
+        with self._writing():
+            self._writer.add_message(self._channels[topic], stamp, data, stamp, self.frames)
 
     def _flush(self) -> None:
-        self._writer.flush()  # type: ignore[no-untyped-call]
-        self._flushed = self._latest
+        with self._writing():
+            self._writer.flush()  # type: ignore[no-untyped-call]
+        self._flushed, self._saved_bytes, self._saved_frames = self._latest, self._file.tell(), self.frames
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            error.filename = str(self.path)
+            self._keep_what_was_saved()
+            kept = f"The first {self.frames} frames are in {self.path}."
+            raise DataError(f"{explain(error)} {kept if self.frames else 'Nothing was recorded.'}") from error
+
+    def _keep_what_was_saved(self) -> None:
+        """Leave the name free for another try. A step may fail, but a file that is cut short still loads."""
+        from mcap.data_stream import RecordBuilder
+        from mcap.records import DataEnd, Footer
+
+        self.frames = self._saved_frames
+        with suppress(OSError):
+            self._file.close()
+        with suppress(OSError):
+            if not self.frames:
+                self.path.unlink()
+                return
+            os.truncate(self.path, self._saved_bytes)
+            self.path = self.path.rename(free_name(self.path.with_stem(f"{self.path.stem}-unfinished")))
+            ending = RecordBuilder()  # the shortest that MCAP allows: it has no index
+            DataEnd(0).write(ending)
+            Footer(0, 0, 0).write(ending)
+            with appending(self.path, ending.end() + MAGIC):  # type: ignore[no-untyped-call]
+                pass

@@ -24,9 +24,8 @@ def command(out: Path | None, seed: int) -> None:
     """
     from bugbot_host import demo
 
-    folder = demo.make_folder(out)
-    click.echo(f"The files go in {folder}. To repeat a step, run its command in a folder of your own.")
-    with progress_bar() as show:
+    with demo.own_folder(out) as folder, progress_bar() as show:
+        print(f"The files go in {folder}. To repeat a step, run its command in a folder of your own.")
         result = demo.run(folder, seed, print, show)  # print, which the bar knows to stay below
         show(Progress("Drawing the report", 0, 1))
         from bugbot_host.report.demo import save

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from bugbot.files import as_text
 from bugbot.progress import Progress
 
 from .options import FILE, SECONDS, flag, robot_options, shown_option, speed_option
@@ -15,7 +16,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
     for pair in given:
         if "=" not in pair:
             raise click.BadParameter(f"{pair!r} has no '='. Write it like fist=stop.")
-    return {label.strip(): move.strip() for label, move in (pair.rsplit("=", 1) for pair in given)}
+    return {as_text(label.strip()): move.strip() for label, move in (pair.rsplit("=", 1) for pair in given)}
 
 
 @click.command("drive")

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from bugbot.files import as_text
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -29,7 +31,10 @@ SPEED = Between(0, min_open=True)  # over 100 is clamped, as everywhere
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
 label_column_option = click.option(
-    "--label-column", metavar="NAME", help="The column of answers, and so not an input: a name or a number."
+    "--label-column",
+    type=as_text,
+    metavar="NAME",
+    help="The column of answers, and so not an input: a name or a number.",
 )
 from_names_option = click.option(
     "--labels-from-names", is_flag=True, help="Label rows by file: rock2.csv is take 2 of rock."

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from bugbot.files import as_text
+
 from .options import FILE, Between, flag, json_option, seed_option, shown_option, speed_option
 from .progress import progress_bar
 
@@ -42,13 +44,15 @@ def command(
     """
     from bugbot.connection.frame import printable
     from bugbot.league import choose_worlds, load_racers, run_league
+    from bugbot.race.runs import count_frames
 
+    count_frames(seconds)  # refuses too long a race before the wait for tracks
     models = load_racers(model_paths)
     if picture:
         from ..report.race import check_picture
 
         check_picture(picture)
-    worlds = choose_worlds(tracks, hard, seed, own)
+    worlds = choose_worlds(tracks, hard, seed, own, entrants=len(models))
     with progress_bar() as show:
         league = run_league(models, worlds, seconds, speed, seed, show)
 
@@ -61,7 +65,7 @@ def command(
         for place, each in enumerate(league.standings, 1):
             click.echo(
                 f"{place:2}. {f'{each.clean}/{len(worlds)}':>11} {each.crashed:8} {each.stopped:8} "
-                f"{each.distance:7.0f} cm {each.offset:6.2f} cm  {printable(each.name)}"
+                f"{each.distance:7.0f} cm {each.offset:6.2f} cm  {printable(as_text(each.name))}"
             )
     if picture or not as_json:
         from ..report.race import save_picture

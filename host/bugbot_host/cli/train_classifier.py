@@ -1,6 +1,7 @@
 """`bugbot train classifier`"""
 
 import json
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from .progress import progress_bar
 
 if TYPE_CHECKING:
     from bugbot.learn.classifier_training import ClassifierResult, Score
+
+_WIDEST = 100  # characters of a table, unless the terminal has room for more
 
 
 @click.command("classifier")
@@ -105,11 +108,26 @@ def _print_result(result: "ClassifierResult") -> None:
 
 
 def confusion_table(score: "Score") -> str:
-    """The confusion matrix as text, with each label's count and recall."""
-    lines = [["It really was", *score.labels, "rows", "recall"]]
+    """The confusion matrix as text, with each label's count and recall. One too wide becomes a list."""
+    matrix = [["It really was", *score.labels, "rows", "recall"]]
+    mistakes = [["It really was", "rows", "recall", "most often taken for"]]
     for label, counts in zip(score.labels, score.confusion, strict=True):
         recall = score.recall[label]
-        lines.append([label, *map(str, counts), str(sum(counts)), "-" if recall is None else f"{recall:.0%}"])
-    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    text = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines]
-    return "\n".join([" " * (first + 2) + "The net said", *text])
+        totals = [str(sum(counts)), "-" if recall is None else f"{recall:.0%}"]
+        matrix.append([label, *map(str, counts), *totals])
+        others = [each for each in zip(counts, score.labels, strict=True) if each[1] != label]
+        times, other = max(others, default=(0, ""))
+        mistakes.append([_short(label), *totals, f"{_short(other)} ({times})" if times else "-"])
+    lines = _aligned(matrix)
+    if len(lines[0]) > max(_WIDEST, shutil.get_terminal_size().columns):
+        return "\n".join(_aligned(mistakes))
+    return "\n".join([" " * (max(len(row[0]) for row in matrix) + 2) + "The net said", *lines])
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= 32 else f"{label[:14]}...{label[-15:]}"

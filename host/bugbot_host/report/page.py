@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import NewType
 
-from bugbot.files import check_output, write_whole
+from bugbot.files import as_text, check_output, write_whole
 
 Html = NewType("Html", str)
 
@@ -125,4 +125,4 @@ def save(path: Path, title: str, *parts: Html) -> None:
         f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{_STYLE}</style>'
     )
     body = f"<main><h1>{escape(title)}</h1>\n" + "\n".join(parts) + "</main>"
-    write_whole(path, f"{_START}<head>{head}</head>\n<body>{body}</body></html>\n".encode())
+    write_whole(path, as_text(f"{_START}<head>{head}</head>\n<body>{body}</body></html>\n").encode())

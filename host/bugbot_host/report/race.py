@@ -10,7 +10,7 @@ import numpy as np
 
 from bugbot.connection.frame import printable
 from bugbot.errors import BugBotError
-from bugbot.files import check_output, free_name, write_whole
+from bugbot.files import as_text, check_output, free_name, write_whole
 from bugbot.league import League
 from bugbot.race import Run
 from bugbot_sim.world import World
@@ -100,7 +100,7 @@ def _draw_track(canvas: Canvas, panel: Box, title: str, world: World, runs: Sequ
 
 def _plain(name: str) -> str:
     """A short name that the font can show: accents are dropped, and other signs beyond ASCII become "?"."""
-    letters = unicodedata.normalize("NFKD", printable(name))
+    letters = unicodedata.normalize("NFKD", printable(as_text(name)))
     name = "".join(sign for sign in letters if not unicodedata.combining(sign))
     name = name.encode("ascii", "replace").decode()
     return name if len(name) <= 26 else "..." + name[-23:]

@@ -2,9 +2,10 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from bugbot.files import write_whole
 from bugbot_firmware import settings
 
 from ..firmware_files import blobs_for, files_for
@@ -23,10 +24,21 @@ def flash_folder(
         flash = Path(folder or temporary).resolve()
         flash.mkdir(parents=True, exist_ok=True)
         if not blank and not (flash / ("main.py" if program else "blobs")).exists():
-            for name, data in (files_for(board) if program else blobs_for(board)).items():
-                if not (flash / name).exists():
-                    (flash / name).parent.mkdir(parents=True, exist_ok=True)
-                    (flash / name).write_bytes(data)
+            _fill(flash, files_for(board) if program else blobs_for(board))
         if not blank and not (flash / settings.FILE).exists():
             settings.save({**settings.DEFAULTS, "board": board}, str(flash / settings.FILE))
         yield flash
+
+
+def _fill(flash: Path, files: dict[str, bytes]) -> None:
+    """All or nothing, as a folder that a full disk left with gaps would pass for a board in use."""
+    with ExitStack() as undo:
+        for name, data in files.items():
+            for folder in reversed((flash / name).parents):
+                if not folder.exists():
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+            if not (flash / name).exists():
+                write_whole(flash / name, data)
+                undo.callback((flash / name).unlink)
+        undo.pop_all()

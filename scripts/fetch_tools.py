@@ -9,6 +9,9 @@ from pathlib import Path
 
 import rattler
 
+# Xvfb and xdotool give the browser a real window, and real keys and clicks.
+DEBIAN = {"chromium": "chromium", "Xvfb": "xvfb", "xdotool": "xdotool"}
+
 
 async def fetch_micropython(folder: Path) -> None:
     this_machine = rattler.VirtualPackage.detect()
@@ -16,12 +19,15 @@ async def fetch_micropython(folder: Path) -> None:
     await rattler.install(packages, folder, show_progress=False)
 
 
-def fetch_chromium() -> None:
-    """Debian's own where we may install it, as in CI. Otherwise Playwright's, which needs no root."""
-    if os.geteuid() == 0 and Path("/etc/debian_version").exists():
+def fetch_programs() -> None:
+    """Debian's own where we may install them, as in CI. Otherwise only Chromium, from Playwright."""
+    missing = [package for program, package in DEBIAN.items() if not shutil.which(program)]
+    if missing and os.geteuid() == 0 and Path("/etc/debian_version").exists():
+        print(f"Installing {', '.join(missing)}.", file=sys.stderr)
         subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-qq", "-y", "chromium"], check=True, stdout=subprocess.DEVNULL)
-    else:
+        subprocess.run(["apt-get", "install", "-qq", "-y", *missing], check=True, stdout=subprocess.DEVNULL)
+    elif "chromium" in missing:
+        print("Fetching Chromium.", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
@@ -30,7 +36,5 @@ if __name__ == "__main__":
     if not (micropython / "bin/micropython").exists():
         print("Fetching MicroPython from conda-forge.", file=sys.stderr)
         asyncio.run(fetch_micropython(micropython))
-    if not shutil.which("chromium"):
-        print("Fetching Chromium.", file=sys.stderr)
-        fetch_chromium()
+    fetch_programs()
     os._exit(0)  # rattler's threads can crash Python's own shutdown, after the work is done

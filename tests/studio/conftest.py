@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -61,12 +62,17 @@ def start_studio(folder):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def launch():
     with sync_playwright() as playwright:
         program = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(program).exists():
             missing("Chromium")
-        yield playwright.chromium.launch(executable_path=program)
+        yield partial(playwright.chromium.launch, executable_path=program)
+
+
+@pytest.fixture(scope="module")
+def browser(launch):
+    return launch()
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from pages import choose
+
 OVERFLOW = "panel => [panel.scrollHeight - panel.clientHeight, panel.scrollWidth - panel.clientWidth]"
 
 
@@ -32,7 +34,7 @@ def test_ten_long_labels_and_many_hidden_units_need_no_scrolling(
     expect(page.locator(".confusion button")).to_have_count(100)
     expect(page.locator("#panel-Explain .bar.best")).to_be_visible()
     assert_fits(page, "Explain")
-    page.select_option("#panel-Explain select", "pilot.json")
+    choose(page, "#panel-Explain .list", "pilot.json")
     expect(page.locator(".units > div")).to_have_count(steering_model.net.w1.shape[1])
     assert_fits(page, "Explain")
 
@@ -50,7 +52,7 @@ def test_files_that_cannot_be_used_say_why(start_studio, open_page, folder, cli,
     (folder / "empty.mcap").touch()
     page = open_page(start_studio())
     for name, why in (("camera.json", "steers by camera"), ("empty.json", "empty.json")):
-        page.select_option("#panel-Drive select", name)
+        choose(page, "#panel-Drive .list", name)
         expect(page.locator("#panel-Drive .warning, #notice").filter(has_text=why)).to_be_visible()
         expect(page.locator("#hand-over")).to_be_disabled()
     page.click("#tab-Label")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from bugbot.data.recording import read_recording
 from bugbot.data.table import read_table
+from pages import choose
 from virtual_robots import eventually
 
 
@@ -112,7 +113,7 @@ def test_samples_survive_a_reload_and_a_kill_and_labels_stay_text(start_studio, 
 
 def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_page, folder, cli):
     page = open_page(start_studio())
-    page.select_option("#world", "track")
+    choose(page, "#world", "track")
     expect(page.locator("#command")).to_contain_text("sim:track")
     use(page, "#record")
     hold(page, "ArrowUp", lambda: expect(page.locator(".big")).to_contain_text("0:02"))
@@ -137,7 +138,7 @@ def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_
     assert kept[3:10].all() and not kept[0]  # the first frames still hold the net's command
 
     use(page, "#tab-Replay")
-    page.select_option("#recording", "laps.mcap")
+    choose(page, "#recording", "laps.mcap")
     expect(page.locator("#scrub")).to_have_attribute("max", "1799")
     recorded = (folder / "laps.mcap").read_bytes()
     use(page, "#cut")

@@ -10,6 +10,7 @@ from websockets.sync.client import connect
 
 import bugbot
 from bugbot.data.table import read_table
+from pages import choose
 from virtual_robots import eventually, running_sim
 
 STUCK_PAD = """
@@ -29,7 +30,7 @@ def test_a_stalled_sensor_ends_the_nets_turn_takes_no_sample_and_leaves_stop_wor
 ):
     steering_model.save(folder / "pilot.json")
     page = open_page(start_studio(sim.address))
-    page.select_option("#panel-Drive select", "pilot.json")
+    choose(page, "#panel-Drive .list", "pilot.json")
     expect(page.locator("#alarm")).to_be_empty()
     page.click("#hand-over")
     expect(page.locator("#driver")).to_have_text("the net")

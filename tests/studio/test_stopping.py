@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
+from pages import choose
 from virtual_robots import eventually, running_sim
 
 PADS = """
@@ -66,7 +67,7 @@ def test_stop_works_while_training_and_closing_the_tab_stops_a_net(
     studio = start_studio(sim.address)
     page = open_page(studio)
     assert not studio.ask("train", "classifier", "slow", {"epochs": 900_000}, [])["error"]
-    page.select_option("#panel-Drive select", "pilot.json")
+    choose(page, "#panel-Drive .list", "pilot.json")
     page.click("#hand-over")
     assert_stops(sim, studio, lambda: page.keyboard.press("Space"))
     page.click("#tab-Train")

@@ -12,7 +12,7 @@ from typing import Any
 
 from bugbot.collecting_by_hand import CollectingSession
 from bugbot.data.recording import Recording, read_recording
-from bugbot.data.recording.cuts import cuts_file, read_cuts, write_cuts
+from bugbot.data.recording.cuts import add_cut, cuts_file, read_cuts, remove_cut
 from bugbot.data.samples import SampleWriter
 from bugbot.errors import BugBotError, DataError
 from bugbot.learn.classifier.plans import SCALINGS
@@ -45,6 +45,7 @@ class FileActions:
         self._results: dict[str, View] = {}  # the last of each kind of job
         self._starting = threading.Lock()
         self._samples_problem: str | None = None
+        self._samples_seen: tuple[int, bool] | None = None
         try:
             self.session = self._open(folder.path("samples.csv", ".csv"))
         except (BugBotError, OSError) as error:  # that name is taken by something else, which we leave alone
@@ -60,7 +61,7 @@ class FileActions:
             "worlds": [*WORLDS, *folder.names(".toml")],
             "sampleFiles": list(dict.fromkeys([*folder.names(".csv"), self.session.samples.path.name])),
             "samplesFile": self.session.samples.path.name,
-            "samplesProblem": self._samples_problem,
+            "samplesProblem": folder.shorten(self.session.samples.problem() or self._samples_problem or ""),
             "scalings": list(SCALINGS),
             "sampleCount": len(self.session.samples.samples()),
             "recordings": folder.names(".mcap"),
@@ -71,6 +72,14 @@ class FileActions:
 
     def look_again(self) -> None:
         """Notice what other programs have done to the files. The new state follows, as after any action."""
+
+    def watch_samples(self) -> None:
+        """Notice a spreadsheet that has saved over our samples, or let go of the file, while we are idle."""
+        samples = self.session.samples
+        with samples.held():
+            seen, self._samples_seen = self._samples_seen, (samples.revision, bool(samples.waiting))
+        if seen and seen != self._samples_seen:
+            self._tell("changed", None)
 
     def results(self) -> dict[str, View]:
         return dict(self._results)
@@ -85,10 +94,11 @@ class FileActions:
 
     def use_samples(self, name: str) -> None:
         name = name if name.lower().endswith(".csv") else name + ".csv"
-        self.session = self._open(self._folder.path(name, ".csv"))
+        older, self.session = self.session, self._open(self._folder.path(name, ".csv"))
         self._samples_problem = None
         # A held key points at the old file.
         self._robot_thread.ask(self._robot_thread.labeller.forget).result()
+        older.samples.close()
         self.show("collect", name)
 
     def add_label(self, label: str) -> None:
@@ -112,10 +122,12 @@ class FileActions:
     # Nets
 
     def train(self, kind: str, name: str, knobs: dict[str, Any], recordings: list[str]) -> None:
-        out = self._folder.path(name.removesuffix(".json") + ".json", ".json").name
+        out = self._folder.as_listed(name.removesuffix(".json") + ".json", ".json")
         settings = {knob: knobs[knob] for knob in _KNOBS[kind] if knobs.get(knob) is not None}
         if kind == "classifier":
             data = [self.session.samples.path.name]
+            if (problem := self.session.samples.problem()) and self.session.samples.waiting:
+                raise DataError(f"Some samples are not in the file yet. {problem}")
             self._start(kind, jobs.classifier_job, data[0], out, settings)
         else:
             data = [self._folder.path(each, ".mcap").name for each in recordings]
@@ -166,12 +178,11 @@ class FileActions:
         path = self._folder.path(name, ".mcap")
         start, end = sorted((number("start", start), number("end", end)))
         self._recording(name)  # refuses anything that is not one
-        write_cuts(path, [*read_cuts(path), (start, end)])
+        add_cut(path, (start, end))
         self._tell("command", f"# noted in {cuts_file(path).name}, which `bugbot train steering` reads")
 
-    def uncut(self, name: str, index: int) -> None:
-        path = self._folder.path(name, ".mcap")
-        write_cuts(path, [cut for place, cut in enumerate(read_cuts(path)) if place != index])
+    def uncut(self, name: str, start: float, end: float) -> None:
+        remove_cut(self._folder.path(name, ".mcap"), (start, end))
 
     def _open(self, path: Path) -> CollectingSession:
         robot = self._robot_thread.robot

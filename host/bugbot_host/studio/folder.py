@@ -8,7 +8,7 @@ from typing import Any
 
 from bugbot.data.recording.cuts import cuts_file
 from bugbot.errors import BugBotError, ModelError
-from bugbot.files import free_name
+from bugbot.files import as_text, explain, free_name
 from bugbot.learn.data_set import IMAGE_SOURCES
 from bugbot.learn.load import load
 from bugbot.learn.model import Model
@@ -67,8 +67,18 @@ class Folder:
 
     def describe(self, error: Exception) -> str:
         """An error in words for the page, where files go by their plain names."""
-        text = str(error) if isinstance(error, BugBotError | OSError) else f"That did not work: {error!r}"
-        return text.replace(f"{self.root}{os.sep}", "")
+        if isinstance(error, BugBotError | TimeoutError):
+            return self.shorten(str(error))
+        return self.shorten(explain(error) if isinstance(error, OSError) else f"That did not work: {error!r}")
+
+    def shorten(self, text: str) -> str:
+        return as_text(text.replace(f"{self.root}{os.sep}", ""))
+
+    def as_listed(self, name: str, suffix: str) -> str:
+        """In a folder that ignores case, Net.json may be the net.json that is there already."""
+        path = self.path(name, suffix)
+        alike = [each for each in self.names(suffix) if each.casefold() == name.casefold()]
+        return alike[0] if alike and name not in alike and path.exists() else name
 
     def _allows(self, name: str, suffix: str) -> bool:
         if not (isinstance(name, str) and _PLAIN_NAME.fullmatch(name) and name.lower().endswith(suffix)):

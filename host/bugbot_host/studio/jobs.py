@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from bugbot.data.table import read_table
-from bugbot.errors import BugBotError
+from bugbot.errors import OUT_OF_MEMORY, BugBotError
+from bugbot.files import explain
 from bugbot.league import choose_worlds, load_racers, run_league
 from bugbot.learn.classifier_training import train_classifier
 from bugbot.learn.model_file import check_model_output
@@ -48,7 +49,7 @@ def classifier_job(progress: Reporter, samples: str, out: str, settings: dict[st
     check_model_output(out)
     began, table = time.time(), read_table(samples)
     result = train_classifier(table, progress, **settings)
-    _save(result.model, out, began)
+    saved = _save(result.model, out, began)
     cells: defaultdict[str, defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row, (label, answer) in enumerate(zip(table.targets, result.held_out_answers, strict=True)):
         if answer is not None and len(cells[label][answer]) < 2 * THUMBNAILS:
@@ -56,26 +57,27 @@ def classifier_job(progress: Reporter, samples: str, out: str, settings: dict[st
             cells[label][answer].append({"line": int(table.lines[row]), "readings": readings})
     curves = progress.curves or [(loss, None) for loss in result.losses]
     plain_cells = {label: dict(answers) for label, answers in cells.items()}
-    return result.to_dict() | {"model": out, "curves": curves, "cells": plain_cells}
+    return result.to_dict() | saved | {"curves": curves, "cells": plain_cells}
 
 
 def steering_job(progress: Reporter, recordings: list[str], out: str, settings: dict[str, Any]) -> View:
     check_model_output(out)
     began = time.time()
     result = train_steering(recordings, on_progress=progress, **settings)
-    _save(result.model, out, began)
+    saved = _save(result.model, out, began)
     curves = progress.curves or [(loss, None) for loss in result.losses]
-    return {**result.summary(), "model": out, "curves": curves}
+    return {**result.summary(), **saved, "curves": curves}
 
 
 def race_job(progress: Reporter, models: list[str], tracks: int, hard: bool, seed: int) -> View:
-    worlds = choose_worlds(tracks, hard, seed)
+    worlds = choose_worlds(tracks, hard, seed, entrants=len(models))
     return league_view(run_league(load_racers(models), worlds, seed=seed, on_progress=progress))
 
 
-def _save(model: Any, out: str, began: float) -> None:
-    model.save(out)
+def _save(model: Any, out: str, began: float) -> View:
+    kept = model.save(out)
     os.utime(out, (began, began))  # a sample that came while it trained makes it out of date
+    return {"model": out, "kept": kept and kept.name}
 
 
 class Job:
@@ -88,6 +90,7 @@ class Job:
         arguments: tuple[Any, ...],
         tell: Callable[[str, Any], None],
     ) -> None:
+        os.environ["PYTHONSAFEPATH"] = "1"  # or a learner's random.py in the folder would hide Python's
         context = multiprocessing.get_context("spawn")  # a fork would copy the robot's open port
         ours, theirs = context.Pipe(duplex=False)
         self._process = context.Process(target=_run, args=(theirs, folder, work, arguments), daemon=True)
@@ -120,3 +123,7 @@ def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: t
             pipe.send(("done", work(Reporter(pipe), *arguments)))
         except BugBotError as error:
             pipe.send(("failed", {"why": str(error)}))
+        except OSError as error:
+            pipe.send(("failed", {"why": explain(error)}))
+        except MemoryError:
+            pipe.send(("failed", {"why": OUT_OF_MEMORY}))

@@ -45,6 +45,8 @@ class RobotThread(threading.Thread):
         self._running = True
         self._watched_until = 0.0  # when the page's word that it is watching the net runs out
         self._owes_stop = False  # STOP was pressed, and the robot has not heard yet
+        self._stopped_boot: int | None = None  # the robot forgets an emergency stop when it boots again
+        self._awaits_arming = False  # it was out of reach, and may be anywhere now
         self._seen: Frame | None = None
 
     def ask(self, method: Callable[..., Any], *arguments: Any) -> "Future[Any]":
@@ -68,11 +70,12 @@ class RobotThread(threading.Thread):
 
     def hold(self, ahead: float, turn: float, slide: float, speed: float) -> Decision:
         drive = self.drive
-        if self.lost:  # the page says so already
+        if self.lost or self._awaits_arming:  # the page says so already
             return Decision()
-        if drive.net and not drive.recording:
+        is_correcting = drive.net and not drive.recording
+        drive.take_over()  # first, as the recording may fail
+        if is_correcting:
             self.start_recording("corrections")
-        drive.take_over()
         drive.set_speed(speed)
         return drive.controls.hold(ahead, turn, slide, self.robot.clock())
 
@@ -85,7 +88,14 @@ class RobotThread(threading.Thread):
         self.let_go()
         if not self.lost:
             self.robot.emergency_stop()
-            self._owes_stop = False
+            self._owes_stop, self._stopped_boot = False, self._boot
+
+    def arm(self) -> None:
+        if self.lost:
+            raise BugBotError("The robot is not answering. Try again when it is back.")
+        self.let_go()
+        self.robot.arm()
+        self._awaits_arming, self._stopped_boot = False, None
 
     def use_model(self, model: Model) -> None:
         self.let_go()  # a net never starts to drive just by being chosen
@@ -96,6 +106,8 @@ class RobotThread(threading.Thread):
             raise BugBotError("Choose a net first, or make one on the Train tab.")
         if self.lost or not (self._seen and self._seen.sequence and self._seen.age < _STALE_SECONDS):
             raise BugBotError("The net cannot drive, because the range sensor is sending nothing new.")
+        if self._awaits_arming:
+            raise BugBotError('The robot has been out of reach. Press "Let it move again" first.')
         self.drive.hand_back()
         self.still_watching(speed)
 
@@ -112,7 +124,10 @@ class RobotThread(threading.Thread):
     def finish_recording(self) -> None:
         recording, self.drive.recording = self.drive.recording, None
         if recording:
-            recording.close()
+            try:
+                recording.close()
+            except (BugBotError, OSError) as error:
+                self._tell("notice", self._folder.describe(error))
             self._tell("changed", None)
 
     def place(self, x: float, y: float) -> None:
@@ -126,11 +141,16 @@ class RobotThread(threading.Thread):
         self.let_go()
         self.finish_recording()
         self.robot.close()
+        self._awaits_arming = self.lost and robot.board != "replay"
         self.robot, self._address, self._seen, self.lost = robot, address, None, False
         self.drive.start(robot)
         self._tell("changed", None)
 
     # The loop
+
+    @property
+    def _boot(self) -> int:
+        return int(self.robot.connection.greeting["boot"])
 
     def _take_a_turn(self) -> None:
         try:
@@ -139,17 +159,17 @@ class RobotThread(threading.Thread):
             if self.lost or self.robot.connection.link.played_out:
                 time.sleep(_RETRY_SECONDS)
                 self.switch_to(self._address)
-            elif self._owes_stop:
+            elif self._owes_stop or self._stopped_boot not in (None, self._boot):
                 self.emergency_stop()
             else:
                 self.robot.connection.listen(_STEP_SECONDS)
                 self._follow(self.robot.status())
-        except (BugBotError, OSError) as error:
+        except Exception as error:  # whatever fails, this thread must live, for STOP
             self.let_go()
             self.labeller.forget()
             self.finish_recording()
             if not self.lost:
-                self._tell("notice", str(error))
+                self._tell("notice", self._folder.describe(error))
             if isinstance(error, RobotConnectError) and not self.lost:
                 self.lost = True
                 self.robot.close()  # or its port would be busy when we try again
@@ -170,6 +190,8 @@ class RobotThread(threading.Thread):
             self.let_go()
         if drive.net and frame.age > _STALE_SECONDS:
             raise BugBotError("The net stopped because its range sensor stalled.")
+        if frame is not self._seen and not self.robot.connection.rebooted:  # anyone may stop it, or arm it
+            self._stopped_boot = self._boot if frame.latched else None
         if is_new_view:
             drive.step(frame)
             if self.labeller.offer(frame):
@@ -181,4 +203,7 @@ class RobotThread(threading.Thread):
             drive.gave_up = None
         if frame is not self._seen:
             self._seen = frame
-            self._tell("frame", views.frame_view(drive, frame))
+            view = views.frame_view(drive, frame)
+            if self._awaits_arming and not frame.latched:
+                view |= {"latched": True, "stopReason": "reconnected"}
+            self._tell("frame", view)

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import logging
+import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,6 +15,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from bugbot.data.sample_lines import check_label
 from bugbot.errors import BugBotError
+from bugbot.files import notices
 from bugbot.hand_driving import DROP_SECONDS
 from bugbot.robot.arguments import number
 
@@ -22,6 +25,7 @@ from .robot_thread import RobotThread
 
 _MOST_UNSENT = 300  # messages; a page that falls further behind loses the oldest
 _MOST_AT_ONCE = 16  # slow requests from one page
+_WATCH_SECONDS = 1.0
 _QUIET_ACTIONS = ("samples", "weights", "what_if", "replay", "moment")  # these change nothing
 
 
@@ -51,6 +55,15 @@ class _Page:
                     await self.socket.send_text(self.unsent.popleft())
 
 
+class _Notices(logging.Handler):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__()
+        self._tell = tell
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._tell(record.getMessage())
+
+
 class Session:
     """A request is JSON: `do`, its arguments in `with`, and an `id` if it wants a reply."""
 
@@ -61,11 +74,18 @@ class Session:
         self._folder = Folder(folder)
         self.robot_thread = RobotThread(address, seed, self._folder, self.tell)
         self.files = FileActions(self._folder, self.robot_thread, self.tell)
+        self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
+        notices.addHandler(self._notices)
+        self._closing = threading.Event()
         self.robot_thread.start()
+        threading.Thread(target=self._watch_samples, daemon=True).start()
 
     def close(self) -> None:
+        self._closing.set()
         self.robot_thread.close()
         self.files.cancel()
+        notices.removeHandler(self._notices)
+        self.files.session.samples.close()
 
     def tell(self, kind: str, news: Any) -> None:
         """Send news to every page, from any thread. "changed" sends the whole state."""
@@ -80,11 +100,7 @@ class Session:
     async def serve(self, socket: WebSocket) -> None:
         await socket.accept()
         self._loop, page = asyncio.get_running_loop(), _Page(socket)
-        sending = asyncio.create_task(page.keep_sending())
-        page.send("state", _message("state", await asyncio.to_thread(self.files.state)))
-        for kind, result in self.files.results().items():
-            page.send("done", _message("done", {**result, "job": kind}))
-        self._pages.add(page)
+        sending = asyncio.create_task(self._greet_and_send(page))  # meanwhile, STOP is heard
         try:
             while (message := await socket.receive())["type"] == "websocket.receive":
                 self._take(page, message.get("text") or "")
@@ -94,8 +110,27 @@ class Session:
             if self._in_charge is page:
                 self.robot_thread.ask(self.robot_thread.let_go)
 
+    async def _greet_and_send(self, page: _Page) -> None:
+        kind, news = await asyncio.to_thread(self._state)
+        page.send(kind, _message(kind, news))
+        for job, result in self.files.results().items():
+            page.send("done", _message("done", {**result, "job": job}))
+        self._pages.add(page)
+        await page.keep_sending()
+
+    def _state(self) -> tuple[str, Any]:
+        try:
+            return "state", self.files.state()
+        except (BugBotError, OSError) as error:  # the folder may have been on a memory stick
+            return "notice", self._folder.describe(error)
+
     def _tell_state(self) -> None:
-        self.tell("state", self.files.state())
+        self.tell(*self._state())
+
+    def _watch_samples(self) -> None:
+        while not self._closing.wait(_WATCH_SECONDS):
+            with suppress(OSError):  # the next sample will say so
+                self.files.watch_samples()
 
     def _send_to_all(self, kind: str, text: str) -> None:
         for page in self._pages:
@@ -178,7 +213,7 @@ class Session:
         self.tell("command", "robot.emergency_stop()")
 
     def _arm(self) -> None:
-        self.robot_thread.robot.arm()
+        self.robot_thread.arm()
         self.tell("command", "robot.arm()")
 
     def _hand_over(self, speed: float) -> None:

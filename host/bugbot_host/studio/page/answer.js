@@ -1,8 +1,9 @@
 // A net's answer as a picture, and the choice of net. Several tabs show both.
 
 import { chart } from "./chart.js";
-import { BLUE, ORANGE, fill, fillSelect, h, percent } from "./dom.js";
+import { BLUE, ORANGE, fill, h, percent } from "./dom.js";
 import { chosenNet, on, send } from "./link.js";
+import { dropDown, fillList } from "./list.js";
 
 function bar(name, share, kind = "") {
   return h(`div.bar${kind}`, h("span", { title: name }, name), h("div", h("i", { style: { width: percent(share) } })), percent(share));
@@ -33,13 +34,13 @@ export function answerView() {
 }
 
 export function netChooser() {
-  const select = h("select", { onchange: () => send("use_model", select.value) });
+  const nets = dropDown({ onchange: () => send("use_model", nets.value) });
   const warning = h("span.warning", { hidden: true });
   on("state", ({ models, model }) => {
-    fillSelect(select, models.map(({ name }) => name), model, models.length ? "choose one" : "none yet");
+    fillList(nets, models.map(({ name }) => name), model, models.length ? "choose one" : "none yet");
     const net = chosenNet();
     warning.textContent = net?.problem ?? (net?.outOfDate ? "Out of date. Train it again." : "");
     warning.hidden = !warning.textContent;
   });
-  return h("div.row", h("label", "Net", select), warning);
+  return h("div.row", h("label", "Net", nets), warning);
 }

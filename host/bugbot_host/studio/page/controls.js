@@ -43,6 +43,7 @@ export function press(code, down) {
   sayWhatIsHeld();
 }
 
+export const isDrivingKey = (code) => code in MOVES;
 export const isPressed = (code) => latest.keys?.includes(String(MOVES[code]));
 
 export function pressLabel(label) {
@@ -92,7 +93,7 @@ addEventListener("keydown", (event) => {
   } else if (typing) {
     return;
   } else if (MOVES[event.code] && controls.mayDrive) {
-    if (event.code.startsWith("Arrow") && event.target.matches?.("input, select")) return;
+    if (event.code.startsWith("Arrow") && event.target.matches?.("input")) return;
     event.preventDefault();
     if (!event.repeat) press(event.code, true);
   } else if (!event.repeat && controls.labels[digit(event) - 1] !== undefined) {

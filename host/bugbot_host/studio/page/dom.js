@@ -26,14 +26,6 @@ export function fill(parent, ...children) {
   if (focused) $(focused)?.focus();
 }
 
-export function fillSelect(select, names, chosen, placeholder) {
-  const options = names.map((name) => h("option", { value: name }, name));
-  if (!names.includes(chosen)) options.unshift(h("option", { value: "", disabled: true }, placeholder));
-  const asText = (list) => [...list].map((option) => option.text).join("/");
-  if (asText(options) !== asText(select.options)) select.replaceChildren(...options);
-  select.value = names.includes(chosen) ? chosen : "";
-}
-
 /** Buttons that stay pressed, in place of tick boxes, whose key would be Space. `left` holds the unpicked. */
 export function chips(prefix, names, left, onChange) {
   return names.map((name, place) => {

@@ -1,9 +1,10 @@
 // The parts that are always in view, and the tabs.
 
 import { controls, letGoOfEverything, pressLabel } from "./controls.js";
-import { $, fillSelect, h } from "./dom.js";
+import { $, h } from "./dom.js";
 import { heatMap } from "./heat.js";
 import { announce, latest, on, open, send } from "./link.js";
+import { dropDown, fillList } from "./list.js";
 import "./map.js";
 import drive from "./tabs/drive.js";
 import explain from "./tabs/explain.js";
@@ -17,6 +18,7 @@ const NO_FRAME_YET = { age: Infinity, faults: [] };
 const STALE_SECONDS = 0.3;
 const WHY_STOPPED = {
   reboot: "The robot has restarted.",
+  reconnected: "The robot is back, and is waiting.",
   wall: "A wall is too close. Back away or turn.",
   "no mat": "It cannot see the mat. Is it at an edge?",
   "sensor stalled": "The range sensor has stalled.",
@@ -42,13 +44,16 @@ for (const [name, contents] of Object.entries(TABS)) {
   $("panels").append(h("section", { id: `panel-${name}`, role: "tabpanel", ariaLabel: name }, contents));
 }
 
+const world = dropDown({ id: "world", ariaLabel: "World", onchange: () => send("choose_world", world.value) });
+$("map-title").after(world);
+
 on("state", ({ robot, worlds }) => {
   document.body.dataset.badge = $("badge").textContent = robot.badge;
   $("robot-name").textContent = robot.name;
   $("map-title").textContent = robot.world ? "Drag the robot" : "Where it thinks it is";
-  $("world").hidden = !robot.world;
+  world.hidden = !robot.world;
   const name = robot.address.replace(/^sim:(.*[\\/])?/, "");
-  fillSelect($("world"), worlds, name, name);
+  fillList(world, worlds, name, name);
 });
 
 const showGrid = heatMap($("heat"));
@@ -90,10 +95,12 @@ on("notice", (text) => {
 });
 on("command", (text) => ($("command").textContent = text));
 
-$("arm").onclick = () => send("arm");
-$("world").onchange = () => send("choose_world", $("world").value);
+$("arm").onclick = () => {
+  letGoOfEverything(); // a key that is still down must not set it off
+  send("arm");
+};
 // After a click, the arrow keys should drive again. A keyboard user leaves with Tab.
-addEventListener("change", ({ target }) => target.matches("select, [type=range]") && target.matches(":hover") && target.blur());
+addEventListener("change", ({ target }) => target.matches("[type=range]") && target.matches(":hover") && target.blur());
 
 open();
 showTab(Object.hasOwn(TABS, location.hash.slice(1)) ? location.hash.slice(1) : "Drive");

@@ -1,9 +1,10 @@
 // Collect samples with a key for each label, and mend mistakes.
 
-import { controls, pressLabel, whileHeld } from "../controls.js";
-import { $, fill, fillSelect, h } from "../dom.js";
+import { controls, isDrivingKey, pressLabel, whileHeld } from "../controls.js";
+import { $, fill, h } from "../dom.js";
 import { thumbnail } from "../heat.js";
 import { ask, latest, on, oneAtATime, send } from "../link.js";
+import { dropDown, fillList } from "../list.js";
 
 const KEYS = 9;
 const REDRAW_MS = 200;
@@ -13,8 +14,7 @@ let picked = null; // {row, label, revision}
 
 const cards = h("div.labels");
 const problem = h("p.warning", { hidden: true });
-const editor = h("div.row");
-const file = h("select", { onchange: () => send("use_samples", file.value) });
+const file = dropDown({ onchange: () => send("use_samples", file.value) });
 
 function textBox(id, placeholder, action) {
   const box = h("input", { id, type: "text", placeholder, ariaLabel: placeholder, size: 17, maxLength: 100 });
@@ -57,33 +57,30 @@ function card({ label, count, duplicates, conflicts, page, pages: pageCount, sam
 
 function pick(sample) {
   picked = sample;
+  if (sample) fillList(newLabel, book.cards.map(({ label }) => label), sample.label);
   draw();
   $(sample ? "relabel" : "tab-Label").focus();
 }
 
-function drawEditor() {
-  if (!picked) {
-    fill(editor, h("p.hint", "Tap a number for one sample, or hold it for a burst. Arrow keys move the robot. Click a sample to mend it."));
-    return;
-  }
-  const edit = (action, ...details) => {
-    send(action, picked.row, ...details, picked.revision);
-    pick(null);
-  };
-  const labels = h("select", { id: "relabel", ariaLabel: "New label" });
-  fillSelect(labels, book.cards.map(({ label }) => label), picked.label);
-  fill(
-    editor, h("b", `Sample ${picked.row + 1}`), labels,
-    h("button", { id: "relabel-it", onclick: () => edit("relabel", labels.value) }, "Relabel"),
-    h("button", { id: "delete-it", onclick: () => edit("delete") }, "Delete"),
-    h("button", { onclick: () => pick(null) }, "Leave it"),
-  );
+function edit(action, ...details) {
+  send(action, picked.row, ...details, picked.revision);
+  pick(null);
 }
+
+const hint = h("p.hint", "Tap a number for one sample, or hold it for a burst. Arrow keys move the robot. Click a sample to mend it.");
+const [pickedName, newLabel] = [h("b"), dropDown({ id: "relabel", ariaLabel: "New label" })];
+const editor = h(
+  "div.row", { hidden: true }, pickedName, newLabel,
+  h("button", { id: "relabel-it", onclick: () => edit("relabel", newLabel.value) }, "Relabel"),
+  h("button", { id: "delete-it", onclick: () => edit("delete") }, "Delete"),
+  h("button", { onclick: () => pick(null) }, "Leave it"),
+);
 
 function draw() {
   cards.classList.toggle("many", book.cards.length > 4);
   fill(cards, book.cards.map(card));
-  drawEditor();
+  [editor.hidden, hint.hidden] = [!picked, Boolean(picked)];
+  if (picked) pickedName.textContent = `Sample ${picked.row + 1}`;
   offerKeys();
 }
 
@@ -100,21 +97,24 @@ const refresh = oneAtATime(async () => {
 });
 
 on("state", ({ sampleFiles, samplesFile, samplesProblem }) => {
-  fillSelect(file, sampleFiles, samplesFile);
+  fillList(file, sampleFiles, samplesFile);
   Object.assign(problem, { textContent: samplesProblem, hidden: !samplesProblem });
 });
 for (const kind of ["state", "sample", "tab"]) on(kind, refresh);
 on("tab", offerKeys);
 
-const undo = h("button.push", { id: "undo", onclick: () => send("undo") }, "Undo ", h("kbd", "Z"));
+const undo = h("button.push", { id: "undo", onclick: () => send("undo") }, "Undo ", h("kbd", "Ctrl Z"));
 addEventListener("keydown", (event) => {
-  if (event.key.toLowerCase() === "z" && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
+  // Z alone undoes too, except where it drives: an AZERTY keyboard has it in W's place.
+  const drives = isDrivingKey(event.code) && !event.ctrlKey && !event.metaKey;
+  if (event.key.toLowerCase() === "z" && !drives && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
 });
 
 export default [
   h("div.row", textBox("new-label", "New label, then Enter", "add_label"), h("label", "File", file),
     textBox("new-file", "New file, then Enter", "use_samples"), undo),
   problem,
+  hint,
   editor,
   cards,
 ];

@@ -2,16 +2,17 @@
 
 import { answerView, netChooser } from "../answer.js";
 import { chart } from "../chart.js";
-import { BLUE, GREEN, ORANGE, emptyTab, fill, fillSelect, goTo, h } from "../dom.js";
+import { BLUE, GREEN, ORANGE, emptyTab, fill, goTo, h } from "../dom.js";
 import { heatMap } from "../heat.js";
 import { ask, latest, on, oneAtATime, send } from "../link.js";
+import { dropDown, fillList } from "../list.js";
 
 let name = null;
 let recording = null;
 let time = 0;
 let cutFrom = null;
 
-const file = h("select", { id: "recording" });
+const file = dropDown({ id: "recording" });
 file.onchange = () => {
   name = file.value;
   cutFrom = null;
@@ -73,7 +74,7 @@ const load = oneAtATime(async () => {
   if (latest.tab !== "Replay" || !latest.state) return;
   const { recordings } = latest.state;
   if (!recordings.includes(name)) name = recordings.at(-1);
-  fillSelect(file, recordings, name, "none yet");
+  fillList(file, recordings, name, "none yet");
   recording = name && (await ask("replay", name));
   [body.hidden, nothingYet.hidden] = [!recording, Boolean(recording)];
   fill(nothingYet, name
@@ -81,8 +82,8 @@ const load = oneAtATime(async () => {
     : emptyTab("No drive to show", "Record one, then come back to see where a net would have steered.", goTo("Drive", "Record a drive")));
   if (!recording) return;
   [scrub.max, doubt.disabled, noNet.hidden] = [recording.frames - 1, !recording.net, Boolean(recording.net)];
-  fill(cuts, recording.cuts.map(([start, end], place) =>
-    h("button", { onclick: () => send("uncut", name, place) }, `Put back ${seconds(start)} to ${seconds(end)}`)));
+  fill(cuts, recording.cuts.map(([start, end]) =>
+    h("button", { onclick: () => send("uncut", name, start, end) }, `Put back ${seconds(start)} to ${seconds(end)}`)));
   await goToMoment();
 });
 

@@ -3,6 +3,7 @@
 import { chart } from "../chart.js";
 import { BLUE, ORANGE, chips, emptyTab, fill, goTo, h, percent } from "../dom.js";
 import { latest, on, send } from "../link.js";
+import { dropDown, fillList } from "../list.js";
 
 const KINDS = { classifier: "Name what it sees", steering: "Steer" };
 const MOST_POINTS_DRAWN = 500;
@@ -14,11 +15,12 @@ let chosenKind = null;
 
 const kind = () => chosenKind ?? (latest.state.recordings.length && !latest.state.sampleCount ? "steering" : "classifier");
 const numberBox = (id, step) => h("input", { id, type: "number", min: 0, step, placeholder: "auto" });
-const choice = (id, names) => h("select", { id }, h("option", { value: "" }, "auto"), names.map((name) => h("option", name)));
+const AUTO = "auto";
 const knobs = {
   hidden: numberBox("hidden", 1), epochs: numberBox("epochs", 1), rate: numberBox("rate", "any"),
-  scaling: choice("scaling", []), recipe: choice("recipe", ["lesson"]),
+  scaling: dropDown({ id: "scaling" }), recipe: dropDown({ id: "recipe" }),
 };
+fillList(knobs.recipe, [AUTO, "lesson"], AUTO);
 const knobLabels = Object.entries(knobs).map(([name, knob]) => h("label", name, knob));
 
 const name = h("input", { id: "net-name", type: "text", size: 12, maxLength: 60 });
@@ -36,7 +38,7 @@ const work = h(
 
 function trainOrCancel() {
   if (latest.state.job) return send("cancel");
-  const settings = Object.entries(knobs).map(([key, { type, value }]) => [key, value ? (type === "number" ? Number(value) : value) : null]);
+  const settings = Object.entries(knobs).map(([key, { type, value }]) => [key, value && value !== AUTO ? (type === "number" ? Number(value) : value) : null]);
   chosenKind = kind();
   curves[chosenKind] = [];
   results[chosenKind] = failures[chosenKind] = null;
@@ -103,7 +105,7 @@ function draw() {
   fill(nothingYet, steering
     ? emptyTab("No drives yet", "Record two minutes of driving round a track. The net will learn to steer as you did.", goTo("Drive", "Record a drive"))
     : emptyTab("No samples yet", "Show the robot at least two things, from a few places each. The net will learn to tell them apart.", goTo("Label", "Label some samples")));
-  if (knobs.scaling.length === 1) knobs.scaling.append(...state.scalings.map((each) => h("option", each)));
+  fillList(knobs.scaling, [AUTO, ...state.scalings], knobs.scaling.value || AUTO);
   knobLabels.slice(2).forEach((label) => (label.hidden = steering));
   name.placeholder = kind();
   start.textContent = state.job ? "Cancel" : "Train";
@@ -118,6 +120,7 @@ function draw() {
     advice,
     outOfDate && !state.job && h("p.warning", "Out of date: the data have changed since this net was trained. Train it again."),
     result && h("div.row", { style: { flexWrap: "nowrap" } }, h("ul.grow", notes.map((note) => h("li", note))), next),
+    result?.kept && h("p.hint", { id: "kept" }, `The older ${result.model} is kept as ${result.kept}.`),
     failures[kind()] && h("div.box.stack.failure", h("h3", "It could not train"), h("p", failures[kind()])),
     !result && !state.job && !failures[kind()] && h("p.hint", "Press Train. It takes a few seconds, and you can watch it learn."),
   );

@@ -8,7 +8,7 @@ import json
 import logging
 import os
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 from typing import Any
@@ -27,6 +27,7 @@ _RETRY_SECONDS = 0.1
 _NOISY_RETRY_SECONDS = 0.02
 _NOISY_SECONDS = 0.5  # how long one damaged frame makes us distrust the line
 _LONGEST_LAG = 0.25
+_SLEEP_SECONDS = 1.0  # no step of a wait takes this long while the laptop is awake
 _HEADER = struct.Struct(messages.HEADER)
 _PAYLOADS = {kind: struct.Struct(layout) for kind, layout in messages.PAYLOADS.items()}
 
@@ -47,6 +48,9 @@ class Connection:
         # For a program that passes everything on, and so must miss nothing.
         self.on_report: Callable[[bytes], None] | None = None
         self.on_answer: Callable[[int, bytes], None] | None = None
+        # Asked when this process is told that it is in its own way. True means that it has made room.
+        self.make_room: Callable[[], bool] = lambda: False
+        self.gaps = 0  # how often the robot's clock has shown a long silence, as when the laptop sleeps
         self.rebooted = False  # since we connected, or since this was last cleared
         self.frame_made_at = -float("inf")  # on the link's clock
         self._caller_name = caller_name.encode()[: messages.LONGEST_NAME]
@@ -92,24 +96,23 @@ class Connection:
 
     def request(self, kind: int, *values: int, data: bytes = b"") -> tuple[int, bytes]:
         """Repeat a command until it is answered. Returns the answer's status and the rest of it."""
-        first_number = self._number + 1
-        give_up_at = self.link.now() + SILENCE_SECONDS
+        first_number, gaps = self._number + 1, self.gaps
 
         def answered() -> bool:
             return self._answer[0] >= first_number and self._answer[1][0] != messages.LATE
 
-        while self.link.now() < give_up_at and not (self.rebooted and kind >= messages.FIRST_MOTION):
+        for seconds_left in self.countdown(SILENCE_SECONDS):
+            if kind >= messages.FIRST_MOTION and (self.rebooted or self.gaps != gaps):
+                return messages.REFUSED, b"reboot" if self.rebooted else b"paused"
             self.send(kind, *values, data=data, flags=messages.PLEASE_ANSWER)
             if self.wait_until(answered, _RETRY_SECONDS + self.lag):
                 status, rest = self._answer[1][0], self._answer[1][1:]
-                if status == messages.BUSY:
-                    raise RobotBusyError(
-                        f"{printable(rest)} is driving this robot. You can watch it now, "
-                        "and drive when they have finished."
-                    )
-                return status, rest
-        if self.rebooted and kind >= messages.FIRST_MOTION:
-            return messages.REFUSED, b"reboot"
+                if status != messages.BUSY:
+                    return status, rest
+                if not (rest == self._caller_name and seconds_left > 1 and self.make_room()):
+                    raise self._busy(rest)
+                self.wait_until(lambda: False, _NOISY_RETRY_SECONDS)
+                first_number = self._number + 1
         if self._answer[0] >= first_number:
             raise RobotConnectError(
                 f"The link to {self.link.address} is too slow to drive safely: commands reach the robot "
@@ -127,13 +130,21 @@ class Connection:
 
     def wait_until(self, done: Callable[[], bool], seconds: float) -> bool:
         """Listen until `done()`, or for `seconds` at most. Returns whether it is done."""
-        now = self.link.now()
-        give_up_at = now + seconds
-        while now < give_up_at:
-            now = self.listen(min(give_up_at - now, _RETRY_SECONDS))
+        for seconds_left in self.countdown(seconds):
+            self.listen(min(seconds_left, _RETRY_SECONDS))
             if done():
                 return True
         return False
+
+    def countdown(self, seconds: float) -> Iterator[float]:
+        """The seconds left, until there are none. Time for which we slept is not the robot's fault."""
+        now = self.link.now()
+        end = now + seconds
+        while now < end:
+            yield end - now
+            before, now = now, self.link.now()
+            if now - before > _SLEEP_SECONDS:
+                end += now - before
 
     def listen(self, timeout: float) -> float:
         """Take in what the robot has sent, waiting up to `timeout` for it. Returns the time."""
@@ -162,6 +173,17 @@ class Connection:
         return RobotSilentError(
             f"The robot at {self.link.address} has not answered for {SILENCE_SECONDS:g} s, and stops by "
             "itself. Check its battery and its cable or Wi-Fi."
+        )
+
+    def _busy(self, driver: bytes) -> RobotBusyError:
+        if driver == self._caller_name:
+            return RobotBusyError(
+                f"Another connection of this program, {printable(driver)}, is driving this robot. "
+                "Call stop() on that one first."
+            )
+        return RobotBusyError(
+            f"{printable(driver)} is driving this robot. You can watch it now, "
+            "and drive when they have finished."
         )
 
     def _ask_for_reports(self, now: float) -> None:
@@ -218,7 +240,9 @@ class Connection:
         made_at = min(made_at, now + _FRESH_SECONDS)  # or one from the future would stay fresh until then
         if self._new_boot:
             self._count_on_from(frame, made_at)
-        self._stamp_time += ticks.since(frame.stamp, self._stamp) / 1000
+        passed = ticks.since(frame.stamp, self._stamp) / 1000
+        self.gaps += passed > SILENCE_SECONDS
+        self._stamp_time += passed
         self._stamp = frame.stamp
         frame.time = self._stamp_time - frame.ranges_delay
         if frame.sequence:  # 0 means that the sensor has not started yet

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bugbot_firmware import messages
 from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, NO_RETURN, READINGS
+from bugbot_firmware.state import State
 
 _STATE = struct.Struct(messages.STATE)
 _GRID = struct.Struct(messages.RANGES)
@@ -60,7 +61,7 @@ class Frame:
     def __init__(self, report: bytes, origin: Origin) -> None:
         self._report = report
         self._origin = origin
-        self._state = state = messages.State._make(_STATE.unpack_from(report, 1))
+        self._state = state = State._make(_STATE.unpack_from(report, 1))
         self.stamp: int = state.stamp
         self.sequence = state.sequence
         self.ranges_delay: float = state.ranges_age / 1000
@@ -145,6 +146,19 @@ class Frame:
     @property
     def battery_flat(self) -> bool:
         return bool(self._flags & messages.BATTERY_FLAT)
+
+    @property
+    def stops_at_edges(self) -> bool:
+        """False for a robot that is set for a dark floor, or has old firmware."""
+        return bool(self._flags & messages.STOPS_AT_EDGES)
+
+    @property
+    def dark_floor(self) -> bool:
+        return bool(self._flags & messages.DARK_FLOOR)
+
+    @property
+    def calibrated(self) -> bool:
+        return not self._flags & messages.UNCALIBRATED
 
     @property
     def faults(self) -> list[str]:

@@ -20,6 +20,7 @@ class Link(ABC):
     greeting_seconds = 2.0  # how long the robot may take to answer at first
     pollable: Any = None  # what `zmq.zmq_poll` can wait on, if anything
     played_out = False  # true once a recording has no more frames
+    exclusive = False  # whether only one link at a time can have that address
 
     @abstractmethod
     def send(self, data: bytes) -> None:
@@ -31,6 +32,10 @@ class Link(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def leave_to_parent(self) -> bool:
+        """In a forked child, let go without a word to the robot. False if the child has a copy to use."""
+        return False
 
     def now(self) -> float:
         """Seconds, from any starting point."""

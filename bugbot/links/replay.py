@@ -12,6 +12,7 @@ from bugbot.links import Link
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED, NO_RETURN, ZONES
 from bugbot_firmware.motion import mix
+from bugbot_firmware.state import State
 from bugbot_firmware.switchboard import Caller, Switchboard
 
 _WINDOW = 8
@@ -119,5 +120,6 @@ class ReplayLink(Link):
 
 def _report(grid: list[int], **fields: float) -> bytes:
     """A recording holds no tilt, battery or faults, so those read as level, full and none."""
-    state = messages.State(**dict.fromkeys(messages.State._fields, 0) | {"battery": 100} | fields)
-    return struct.pack(messages.STATE, *state) + struct.pack(messages.RANGES, *grid)
+    usual = {"battery": 100, "flags": messages.DARK_FLOOR}  # nothing moves, so nothing looks for edges
+    state = dict.fromkeys(State._fields, 0) | usual | fields
+    return struct.pack(messages.STATE, *state.values()) + struct.pack(messages.RANGES, *grid)

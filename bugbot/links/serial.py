@@ -20,6 +20,7 @@ _WRITE_SECONDS = 0.05
 
 class SerialLink(Link):
     greeting_seconds = 4.0  # opening the port restarts some boards
+    exclusive = True
 
     def __init__(self, device: str) -> None:
         self.address = device
@@ -47,6 +48,10 @@ class SerialLink(Link):
             self._port.rts = False  # if DTR fell first, the chip would take that for a reset
         with suppress(OSError):
             self._port.close()
+
+    def leave_to_parent(self) -> bool:
+        self._port.close()  # or the port would stay locked for as long as the child lives
+        return True
 
     def explain_silence(self) -> str:
         return (

@@ -32,7 +32,7 @@ class VirtualClockLink(Link):
 
     def __init__(self, simulator: Simulator, run_until: Callable[[float], None]) -> None:
         self.simulator, self._run_until = simulator, run_until
-        self._pauses_count = True
+        self._ignoring: list[None] = []  # one entry for each open block, of whichever thread
         self._last_used = perf_counter()
 
     def run_until(self, time: float) -> None:
@@ -41,7 +41,7 @@ class VirtualClockLink(Link):
         self._last_used = perf_counter()
 
     def now(self) -> float:
-        if self._pauses_count:
+        if not self._ignoring:
             pause = perf_counter() - self._last_used
             if pause > _PAUSE_SECONDS:
                 self._run_until(self.simulator.now + pause)
@@ -54,12 +54,12 @@ class VirtualClockLink(Link):
         # so that a seeded run repeats however long its setting up took.
         if any(self.simulator.motors):
             self.now()
-        counted, self._pauses_count = self._pauses_count, False
+        self._ignoring.append(None)
         try:
             yield
         finally:
-            self._pauses_count = counted
             self._last_used = perf_counter()
+            self._ignoring.pop()
 
 
 class SimLink(VirtualClockLink):

@@ -72,6 +72,9 @@ class ZeroMqLink(Link):
     def close(self) -> None:
         self._context.destroy()
 
+    def leave_to_parent(self) -> bool:
+        return True  # ZeroMQ's own threads were not forked, so even closing would hang
+
     def explain_silence(self) -> str:
         seen = set()
         while self._monitor.poll(0):

@@ -40,6 +40,9 @@ WHY = {
     "lost road": "it lost sight of the road",
     "wall": "a wall was too close ahead",
     "no mat": "it lost sight of the mat, as at the edge of a desk",
+    "blocked": "it was pushing against something",
+    "paused": "it heard nothing from the laptop for over 2 s, as when a laptop sleeps",
+    "stopped": "another thread stopped it",
     "sensor stalled": "its range sensor stalled",
     "emergency stop": "of an emergency stop",
     "reboot": "the robot restarted",
@@ -95,11 +98,14 @@ class Driver:
 
     def step(self, frame: Frame) -> Decision:
         """Answer one of the robot's frames."""
+        if self._began is None:
+            self._began, self._gaps = frame.time, self.robot.connection.gaps
         decision = self.decide(frame)
-        self._began = frame.time if self._began is None else self._began
         # The first frames may still tell of a stop from before this drive.
         if frame.stop_reason in self.ends_at and (frame.latched or frame.time - self._began > SETTLING):
             decision = decision._replace(gave_up=frame.stop_reason)
+        if self.robot.connection.gaps != self._gaps and "paused" in self.ends_at and not frame.latched:
+            decision = decision._replace(gave_up="paused")  # whoever was watching may have gone
         if not decision.gave_up:
             self.move(decision)
         return decision

@@ -47,14 +47,17 @@ def drive(
     `on_frame` is told each frame and the driver's confidence. The motors are off afterwards.
     """
     driver, seconds = as_driver(model, speed, moves, onboard), number("seconds", seconds, 0)
-    frames, began, confidence, doubtful = 0, 0.0, 0.0, 0
+    frames, began, ended, confidence, doubtful = 0, 0.0, 0.0, 0.0, 0
     with robot.ignoring_pauses():
         driver.start(robot)
-        with tracing(robot, trace):
+        with tracing(robot, trace), robot.one_move() as was_stopped:
             try:
                 for frames, frame in enumerate(robot.frames(seconds), 1):
                     decision = driver.step(frame)
+                    if was_stopped() and "stopped" in driver.ends_at and not decision.gave_up:
+                        decision = decision._replace(gave_up="stopped")
                     began = frame.time if frames == 1 else began
+                    ended = max(began, ended) if decision.gave_up == "paused" else frame.time
                     confidence += float(decision.confidence)
                     doubtful += bool(decision.confidence < 0.5)
                     if decision.gave_up:
@@ -68,7 +71,7 @@ def drive(
             ran_out = "recording ended" if robot.connection.link.played_out else "time"
             robot.wait(SETTLING)  # so that a trace shows where it came to rest
     return DriveResult(
-        frame.time - began, str(decision.gave_up or ran_out), confidence / frames, doubtful / frames
+        ended - began, str(decision.gave_up or ran_out), confidence / frames, doubtful / frames
     )
 
 

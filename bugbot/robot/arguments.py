@@ -16,6 +16,7 @@ COLOURS = {
     "orange": (255, 128, 0),
     "purple": (128, 0, 255),
     "pink": (255, 105, 180),
+    "black": (0, 0, 0),
     "off": (0, 0, 0),
 }
 
@@ -27,7 +28,11 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     except OverflowError:  # a whole number too large for a float
         value, finite = (1e300 if value > 0 else -1e300), True
     except TypeError:
-        hint = " Leave out the quotes, or use float()." if isinstance(value, str) else ""
+        hint = (
+            " Leave out the quotes. input() gives text, so use float(input())."
+            if isinstance(value, str)
+            else ""
+        )
         raise TypeError(f"{name} must be a number, such as 50, not {value!r}.{hint}") from None
     if not finite:
         raise ValueError(f"{name} must be an ordinary number, not {value!r}. Check the sum that made it.")
@@ -41,7 +46,7 @@ def percent(name: str, value: Any) -> float:
 def colour(first: Any, green: Any, blue: Any) -> tuple[int, int, int]:
     """Red, green and blue from a name, from "#RRGGBB" or from three numbers."""
     if green is not None or blue is not None:
-        red, green, blue = (round(number("A colour", part, 0, 255)) for part in (first, green, blue))
+        red, green, blue = (round(number("led(): a colour", part, 0, 255)) for part in (first, green, blue))
         return red, green, blue
     if not isinstance(first, str):
         raise TypeError(f'Give a colour as led("red") or as led(255, 0, 0), not led({first!r}).')

@@ -40,7 +40,7 @@ def take_image(connection: Connection, width: int = CAMERA_COLUMNS, height: int 
 
 
 def _pixels(name: str, value: int, most: int) -> int:
-    count = number(name, value)
+    count = number(f"camera_image(): {name}", value)
     if not (count.is_integer() and 1 <= count <= most):
         raise ValueError(
             f"{name} must be a whole number from 1 to {most}, not {value!r}. "

@@ -1,22 +1,25 @@
 """Finding the robot that an address means. Only this module knows which kinds of link there are."""
 
 import atexit
+import functools
 import logging
 import operator
 import os
 import re
 import socket
+import sys
 import weakref
 
 from bugbot.connection import Connection
 from bugbot.errors import RobotConnectError
 from bugbot.links import Link
 from bugbot.robot import Robot
+from bugbot.robot.access import bar_other_threads, watch_for_ctrl_c
 
 log = logging.getLogger("bugbot")
 
 _current: Robot | None = None
-_robots: "weakref.WeakSet[Robot]" = weakref.WeakSet()
+_robots: "weakref.WeakValueDictionary[int, Robot]" = weakref.WeakValueDictionary()
 
 
 def connect(
@@ -36,27 +39,31 @@ def connect(
     """
     global _current
     address, seed = _unless_overruled(address, seed)
+    _take_over_port(named_address(address))
     link = open_link(address, seed, fall_back and hil is None, real_time)
     try:
-        _current = Robot(_greet(link, hil, seed))
+        robot = Robot(_greet(link, hil, seed))
     except BaseException:
         link.close()
         raise
-    if not _robots:
-        atexit.register(_close_all)
-    _robots.add(_current)
-    return _current
+    robot.connection.make_room = functools.partial(_make_room, weakref.ref(robot))
+    _watch_the_process()
+    watch_for_ctrl_c()
+    _current = _robots[id(robot)] = robot
+    return robot
 
 
 def current_robot() -> Robot:
-    """The robot that was connected last."""
-    if _current is None:
-        raise RobotConnectError("No robot is connected. Put connect() at the top of your program.")
-    return _current
+    """The robot that was connected last. A program that has not called `connect()` gets that done for it."""
+    return _current or connect()
 
 
 def named_address(address: str | None) -> str:
     """The address that was given, or else the one in BUGBOT_ROBOT. It is empty if there is neither."""
+    if not isinstance(address, str | None):
+        raise TypeError(
+            f'A robot\'s address is text, such as "sim", not {address!r}. For USB, write connect().'
+        )
     return (address or os.environ.get("BUGBOT_ROBOT", "")).strip()
 
 
@@ -64,8 +71,6 @@ def open_link(
     address: str | None, seed: int | None = None, fall_back: bool = False, real_time: bool = False
 ) -> Link:
     """The link for an address. Each kind is imported only when it is chosen."""
-    if not isinstance(address, str | None):
-        raise TypeError(f'A robot\'s address is text, such as "sim", not {address!r}.')
     address = named_address(address)
     if not address and fall_back:
         from bugbot.robot import usb
@@ -136,6 +141,67 @@ def _checked_seed(seed: int | None) -> int | None:
     return operator.index(seed)
 
 
+def stop_after_error() -> None:
+    """An error has ended the program. Stop its robots, and let none of its other threads drive on."""
+    bar_other_threads()
+    for robot in _open_robots():
+        robot.let_go()
+
+
+def _open_robots() -> list[Robot]:
+    robots = [reference() for reference in _robots.valuerefs()]  # a copy, as another thread may connect
+    return [robot for robot in robots if robot and not robot.closed]
+
+
+def _take_over_port(address: str) -> None:
+    """Close any robot of ours that has the serial port, as after a notebook's cell has run once already."""
+    kind, _, name = address.lower().partition(":")
+    for robot in _open_robots():
+        if not robot.connection.link.exclusive:
+            continue
+        if kind in ("", "usb") and not name:
+            from bugbot.robot import usb
+
+            is_wanted = [port_key(port.device) for port in usb.candidate_ports()] == [port_key(robot.address)]
+        else:
+            is_wanted = (
+                robot.name.lower() == name if kind == "usb" else port_key(address) == port_key(robot.address)
+            )
+        if is_wanted:
+            robot.close("A later connect() has taken over this robot. Use the Robot that it returned.")
+
+
+def port_key(device: str) -> str:
+    """The same text for every name of one serial port."""
+    return os.path.normcase(os.path.realpath(device))
+
+
+def _make_room(asker: "weakref.ref[Robot]") -> bool:
+    """Have our other connections to that robot give it up. False if one of them is driving it."""
+    robot = asker()
+    assert robot
+    boot = robot.connection.greeting["boot"]
+    others = [
+        each for each in _open_robots() if each is not robot and each.connection.greeting["boot"] == boot
+    ]
+    return bool(others) and all(each.step_aside() for each in others)
+
+
+@functools.cache  # so that it happens once
+def _watch_the_process() -> None:
+    atexit.register(_close_all)
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=_leave_all_to_parent)
+
+
 def _close_all() -> None:
-    for robot in list(_robots):
+    bar_other_threads()
+    if hasattr(sys, "last_value"):
+        stop_after_error()
+    for robot in _open_robots():
         robot.close()
+
+
+def _leave_all_to_parent() -> None:
+    for robot in _open_robots():
+        robot.leave_to_parent()

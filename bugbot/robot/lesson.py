@@ -1,4 +1,4 @@
-"""The lessons' bare names, such as `forward()`. Each calls that method of the robot connected last."""
+"""The lessons' bare names, such as `forward()`. Each calls that method of `current_robot()`."""
 
 import functools
 import inspect

@@ -2,33 +2,44 @@
 
 import logging
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import get_ident
 
 from bugbot.connection import Connection
 from bugbot.connection.frame import printable
+from bugbot.errors import RobotConnectError
+from bugbot.robot import advice
+from bugbot.robot.access import Access, is_barred
 from bugbot_firmware import messages
 from bugbot_firmware.safety import DEADMAN_MS
 
 log = logging.getLogger("bugbot")
 
+_DEADMAN_SECONDS = DEADMAN_MS / 1000
 _REPEAT_SECONDS = 0.1
 _SAME_COMMAND_SECONDS = 0.04
 _NEW_COMMAND_SECONDS = 0.01
-_ADVICE = {
-    "emergency stop": "its emergency stop was pressed. Call arm() when it is safe to go on",
-    "reboot": "it has restarted. Call arm() when it is safe to go on",
-    "another net": "someone has given it another net. Start again",
-    "low battery": "its battery is flat. Charge it",
-    "motor fault": "its motor chip does not answer. Run `bugbot doctor`",
-}
+_HELD_UP_SECONDS = 0.3  # if one call takes this long, a silence is not the learner's doing
+_ROUNDING_SECONDS = 0.002
+
+Command = tuple[int, ...]  # a message's kind, then its values
 
 
 class Motors:
     """A command is only ever repeated from `keep_going`, so a program that hangs lets the robot stop."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._command: tuple[int, ...] | None = None  # a message's kind, then its values
-        self._sent_at = -math.inf
+    def __init__(self, connection: Connection, access: Access) -> None:
+        self.adviser = advice.Adviser()
+        self._connection, self._access = connection, access
+        self._command: Command | None = None
+        self._way: tuple[bool, ...] = ()
+        self._sent_at = self._began_at = -math.inf  # the last command; the first that went this way
+        self._gaps = 0  # the connection's count, when the last command was sent
+        self._by_learner = self._waited = False
+        self._sender = 0  # a thread, as are those in the two sets
+        self._in_move: set[int] = set()
+        self._cut_short: set[int] = set()
         self._refusal = b""
 
     def now(self) -> float:
@@ -39,26 +50,52 @@ class Motors:
         """Seconds from the robot making a report to our answer reaching it."""
         return self._connection.lag
 
-    def send(self, kind: int, *values: int) -> bool:
+    @property
+    def is_running(self) -> bool:
+        """Whether a command of ours may still be turning the motors."""
+        return self._is_moving and self.now() - self._sent_at < _DEADMAN_SECONDS
+
+    @property
+    def _is_moving(self) -> bool:
+        return self._command is not None and any(self._way)
+
+    @property
+    def in_use(self) -> bool:
+        return self.is_running or bool(self._in_move)
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether another thread has ended this thread's move."""
+        return get_ident() in self._cut_short
+
+    @contextmanager
+    def one_move(self) -> Iterator[Callable[[], bool]]:
+        """The commands in this block make one move. Gives a way to ask if another thread has ended it."""
+        thread = get_ident()
+        is_outermost = thread not in self._in_move
+        try:
+            self._in_move.add(thread)
+            yield lambda: self.was_cut_short
+        finally:
+            if is_outermost:
+                self._in_move.discard(thread)
+                self._cut_short.discard(thread)
+
+    def send(self, kind: int, *values: int, by_learner: bool = False) -> bool:
         """Give a motion command. Returns False if the robot will not move."""
-        connection, link = self._connection, self._connection.link
-        command = (kind, *values)
-        waited = link.now() - self._sent_at
-        if command == self._command and waited < _SAME_COMMAND_SECONDS:
-            connection.listen(link.poll_seconds)
-            return True
-        if waited < _NEW_COMMAND_SECONDS:
-            connection.wait_until(lambda: False, _NEW_COMMAND_SECONDS - waited)
-        accepted = self.send_once(kind, *values)
-        self._command = command if accepted else None
-        self._sent_at = link.now()
+        self._end_if_barred()
+        thread, command = get_ident(), (kind, *values)
+        if thread in self._cut_short:
+            return False
+        is_part_of_move = thread in self._in_move
+        accepted = self._pace(command, self.now(), is_part_of_move)
+        self._sender, self._by_learner = thread, by_learner and not is_part_of_move
+        self._cut_others_short()
         return accepted
 
     def send_once(self, kind: int, *values: int) -> bool:
-        """Give a command that moves something, and do not remember it."""
-        connection = self._connection
-        connection.refresh()  # the robot ignores a command that answers an old report
-        frame = connection.frame
+        """Give a command that moves something, and do not remember it. Call `refresh` first."""
+        connection, frame = self._connection, self._connection.frame
         if (
             self._command
             and frame.we_drive
@@ -70,26 +107,113 @@ class Motors:
         # We have no reason to think that it will obey, so we ask.
         status, reason = connection.request(kind, *values)
         if status == messages.REFUSED and reason != self._refusal:
-            log.warning("The robot will not move: %s.", _ADVICE.get(printable(reason), printable(reason)))
+            why = printable(reason)
+            log.warning("The robot will not move: %s.", advice.REFUSALS.get(why, why))
         self._refusal = reason
         return status == messages.DONE
+
+    def refresh(self, called_at: float, made_after: float = -math.inf) -> None:
+        """Get a fresh report. If it shows that the robot has ended our motion, say why, and let it be."""
+        self._connection.refresh(made_after)
+        if self._command and self._connection.frame.stop_reason:
+            self._notice_ending(called_at)
 
     def forget(self) -> None:
         """The robot is being stopped, so there is nothing to keep going."""
         self._command = None
+        self._cut_others_short()
+
+    def explain_last_command(self, what_came_next: str, too_soon: float) -> None:
+        """Before a stop, tell a learner if their command has had no time to work, or ran out long ago."""
+        if not (self._by_learner and self._is_moving):
+            return
+        connection, now = self._connection, self.now()
+        if now - self._began_at < too_soon and not self._waited:
+            self.adviser.say(advice.NO_TIME.format(what_came_next))
+        elif now - self._sent_at > _DEADMAN_SECONDS:
+            with suppress(RobotConnectError):
+                if connection.wait_until(lambda: connection.frame_made_at > now - _REPEAT_SECONDS, 0.2):
+                    self._notice_ending(now)
 
     def keep_going(self, seconds: float) -> bool:
         """Wait, repeating the current motion. Returns whether there still is one."""
         connection, link = self._connection, self._connection.link
-        now = link.now()
+        now = called_at = link.now()
         end = now + seconds
         while now < end - 1e-9:
+            self._access.give_way()
+            self._end_if_barred()
+            self._waited = True
             if now - self._sent_at >= _REPEAT_SECONDS:
-                connection.refresh()
-                # A motion that the deadman has ended stays ended.
-                if link.now() - self._sent_at >= DEADMAN_MS / 1000 or connection.frame.latched:
-                    self._command = None
+                self.refresh(called_at)
+                self._drop_if_lapsed(called_at)
                 if self._command:
-                    self.send(*self._command)
+                    self._pace(self._command, called_at, is_part_of_move=True)
             now = connection.listen(max(0.0, min(end - link.now(), _REPEAT_SECONDS / 2)))
-        return bool(self._command)
+        self._drop_if_lapsed(called_at)
+        return bool(self._command) and not self.was_cut_short
+
+    def _drop_if_lapsed(self, called_at: float) -> None:
+        """A motion that the deadman has ended stays ended. In a sleep, only the robot's clock may run."""
+        connection = self._connection
+        if connection.frame.latched:
+            self._command = None
+        elif self.now() - self._sent_at >= _DEADMAN_SECONDS or connection.gaps != self._gaps:
+            if self._by_learner:
+                self._explain_deadman(called_at)
+            self._command = None
+
+    def _pace(self, command: Command, called_at: float, is_part_of_move: bool) -> bool:
+        connection, link = self._connection, self._connection.link
+        gaps = connection.gaps
+        waited = (link.now() if is_part_of_move else called_at) - self._sent_at
+        if command == self._command and waited < _SAME_COMMAND_SECONDS:
+            connection.listen(link.poll_seconds)
+            return True
+        if waited < _NEW_COMMAND_SECONDS:
+            connection.wait_until(lambda: False, _NEW_COMMAND_SECONDS - waited)
+        self.refresh(called_at)  # the robot ignores a command that answers an old report
+        accepted = not (is_part_of_move and connection.gaps != gaps) and self.send_once(*command)
+        self._sent_at, self._gaps = link.now(), connection.gaps
+        way = _way_of(command)
+        if way != self._way or not self._command:
+            self._way, self._began_at, self._waited = way, self._sent_at, False
+        self._command = command if accepted else None
+        return accepted
+
+    def _notice_ending(self, called_at: float) -> None:
+        frame, made_at = self._connection.frame, self._connection.frame_made_at
+        if not self._is_moving or made_at < self._began_at + _ROUNDING_SECONDS:
+            return  # then the report tells of some earlier motion
+        if frame.stop_reason in advice.ENDINGS:
+            self.adviser.explain_ending(frame)
+            self._command = None
+        elif frame.stop_reason == "deadman" and made_at > self._sent_at + _HELD_UP_SECONDS:
+            if self._by_learner:
+                self._explain_deadman(called_at)
+            self._command = None
+
+    def _explain_deadman(self, called_at: float) -> None:
+        if self._is_moving:
+            now = self.now()
+            held_up = now - called_at > _HELD_UP_SECONDS or now - self._sent_at < _HELD_UP_SECONDS
+            self.adviser.say(advice.PAUSED if held_up else advice.DEADMAN)
+
+    def _cut_others_short(self) -> None:
+        if self._in_move:
+            self._cut_short |= self._in_move - {get_ident()}
+
+    def _end_if_barred(self) -> None:
+        if is_barred():
+            if self._sender == get_ident():
+                self._command = None
+                self._connection.send(messages.STOP)
+            raise SystemExit  # which ends a thread without a traceback
+
+
+def _way_of(command: Command) -> tuple[bool, ...]:
+    """Enough of a command to tell one kind of motion from another. For standing still, none is true."""
+    if command[0] != messages.DRIVE:
+        return (True,)
+    _, fwd, lat, rot, _ = command
+    return fwd > 0, fwd < 0, lat > 0, lat < 0, bool(rot and not (fwd or lat))

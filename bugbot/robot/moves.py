@@ -4,13 +4,15 @@ import logging
 import math
 from collections.abc import Callable
 
+from bugbot.connection.connection import SILENCE_SECONDS
 from bugbot.connection.frame import Frame
 from bugbot.robot.motors import Motors
-from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPIN
+from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED, FULL_SPIN
 from bugbot_firmware.motion import shortest_turn
 
 log = logging.getLogger("bugbot")
 
+COAST_SECONDS = 0.3  # from cutting the motors to standing all but still
 _STEP_SECONDS = 1 / FRAME_RATE
 _CLOSE_ENOUGH = 1.0  # degrees
 _WORTH_A_WARNING = 3.0
@@ -18,23 +20,34 @@ _SHORTEST_SPIN = 0.15  # seconds; a small angle is turned gently, so that a late
 _GENTLEST_SPIN = 15.0  # percent; motors may not start on less
 _REACTION_SECONDS = 0.25  # until the gyro shows what a command did
 _SETTLED = 4.0  # degrees a second
-_SHORTEST_PATIENCE = 2.0  # seconds; even a tiny turn needs time to start and to settle
+_SHORTEST_PATIENCE = 2.0  # seconds; even a tiny move needs time to start and to settle
 
 
-def travel(look: Callable[[], Frame], motors: Motors, start: Frame, distance: float) -> None:
-    """Keep the current motion going until the robot reckons that it is `distance` from `start`."""
+def travel(look: Callable[[], Frame], motors: Motors, start: Frame, distance: float, speed: float) -> bool:
+    """Keep the current motion going until the robot reckons that it is `distance` from `start`.
+
+    Returns whether it got there.
+    """
+    give_up_at = motors.now() + _patience(distance / (FULL_SPEED * speed / 100))
+    going = True
     while True:
         frame = look()
-        speed = math.hypot(*frame.velocity)
+        pace = math.hypot(*frame.velocity)
         left = distance - math.dist(frame.position, start.position)
-        seconds_left = left / speed - (frame.age - frame.ranges_delay) if speed else math.inf
-        if left <= 0:
-            return
-        if not motors.keep_going(min(seconds_left, _STEP_SECONDS)):
-            log.warning("The robot stopped %.0f cm short: %s.", left, look().stop_reason or "the link paused")
-            return
-        if seconds_left <= _STEP_SECONDS:
-            return
+        seconds_left = left / pace - (frame.age - frame.ranges_delay) if pace else math.inf
+        if left <= 0 or motors.was_cut_short:
+            return left <= 0
+        if not going or motors.now() >= give_up_at:
+            why = frame.stop_reason or ("it took far too long" if going else "the link paused")
+            log.warning("The robot stopped %.0f cm short: %s.", left, why)
+            return False
+        going = motors.keep_going(min(seconds_left, _STEP_SECONDS))
+        if going and seconds_left <= _STEP_SECONDS:
+            return True
+
+
+def _patience(expected_seconds: float) -> float:
+    return max(4 * expected_seconds, _SHORTEST_PATIENCE)
 
 
 class Turn:
@@ -47,6 +60,7 @@ class Turn:
         self._look, self._spin, self._motors = look, spin, motors
         self._frame = look()
         self._left = self._rate = 0.0
+        self._was_paused = False
 
     def by(self, degrees: float, speed: float) -> None:
         if "gyro" in self._frame.faults:
@@ -55,7 +69,7 @@ class Turn:
         if speed < 0.01:
             return
         per_percent = FULL_SPIN / 100  # degrees a second, until we have seen better
-        give_up_at = self._motors.now() + max(4 * abs(degrees) / (per_percent * speed), _SHORTEST_PATIENCE)
+        give_up_at = self._motors.now() + _patience(abs(degrees) / (per_percent * speed))
         self._left = degrees
         while abs(self._left) > _CLOSE_ENOUGH and self._motors.now() < give_up_at:
             angle = self._left
@@ -66,9 +80,12 @@ class Turn:
             self._keep_spinning(angle, min(began + abs(angle) / (per_percent * power), give_up_at))
             effort = math.copysign(power, angle) * (self._motors.now() - began)
             self._settle(give_up_at)
+            if self._was_paused:
+                log.warning("turn() ended with %.0f degrees to go, as the laptop slept.", abs(self._left))
+                return
             if abs(angle) > _WORTH_A_WARNING and effort:
                 per_percent = min(max((angle - self._left) / effort, per_percent / 2), per_percent * 2)
-        if abs(self._left) > _WORTH_A_WARNING:
+        if abs(self._left) > _WORTH_A_WARNING and not self._motors.was_cut_short:
             log.warning("turn() gave up with %.0f degrees to go. Is the robot stuck?", abs(self._left))
 
     def _keep_spinning(self, angle: float, until: float) -> None:
@@ -89,6 +106,7 @@ class Turn:
         before, frame = self._frame, self._look()
         # When each heading was read, which moves on even if the range sensor has stalled.
         seconds = (frame.time + frame.ranges_delay) - (before.time + before.ranges_delay)
+        self._was_paused |= seconds > SILENCE_SECONDS
         if seconds > 0.001:
             turned = shortest_turn(frame.heading - before.heading)
             self._left, self._rate, self._frame = self._left - turned, turned / seconds, frame

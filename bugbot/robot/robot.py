@@ -4,64 +4,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-from bugbot.connection import Connection
-from bugbot.connection.connection import SILENCE_SECONDS
 from bugbot.connection.frame import Frame, printable
-from bugbot.errors import RecordingEndedError, RobotBusyError, RobotConnectError
+from bugbot.errors import RobotBusyError
 from bugbot.files import PathLike
-from bugbot.robot import arguments, moves
+from bugbot.robot import advice, arguments, moves
+from bugbot.robot.access import exclusive
 from bugbot.robot.arguments import number, percent
-from bugbot.robot.motors import Motors
-from bugbot.robot.senses import Senses
+from bugbot.robot.session import Session
 from bugbot_firmware import messages
 from bugbot_firmware.motion import fit_motors, spin_for
 
 if TYPE_CHECKING:
     from bugbot.data.recording import RecordingWriter
-    from bugbot_sim.simulator import Simulator
 
 
-class Robot:
+class Robot(Session):
     """Get one from `connect()`. Units are centimetres, seconds, degrees and percent.
 
     The motors stop half a second after the last motion command. `wait` and the blocking moves keep
-    them going; reading a sensor does not.
+    them going; reading a sensor does not. Threads may share a robot.
     """
-
-    def __init__(self, connection: Connection) -> None:
-        self.name, self.board = (printable(str(connection.greeting.get(key))) for key in ("name", "board"))
-        self.address = connection.link.address
-        self.simulator: Simulator | None = connection.simulator
-        """The simulator's truth, if the robot is simulated in this process."""
-        self._connection, self._closed = connection, False
-        self._link = connection.link
-        self._motors = Motors(connection)
-        self._senses = Senses(connection)
-
-    def __repr__(self) -> str:
-        return f"<Robot {self.name} at {self.address}>"
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Let go of the robot. If we were driving it, it stops."""
-        if not self._closed:
-            self._closed = True
-            self._connection.close()
-
-    @property
-    def connection(self) -> Connection:
-        """The protocol underneath, for tools that need more than a lesson does."""
-        self._check_open()
-        return self._connection
 
     @property
     def wifi_address(self) -> str | None:
@@ -79,63 +45,62 @@ class Robot:
     def drive(self, fwd: float, lat: float, rot: float = 0, *, guarded: bool = False) -> None:
         """Move forward, right and clockwise all at once, each from -100 to 100.
 
-        Pass guarded=True when a net chooses the move: the robot then refuses to go on into a wall,
-        over an edge or blind.
+        Pass guarded=True when a net chooses the move: the robot then stops short of a wall too.
         """
-        self._drive(percent("fwd", fwd), percent("lat", lat), percent("rot", rot), guarded)
+        motion = percent("drive(): fwd", fwd), percent("drive(): lat", lat), percent("drive(): rot", rot)
+        self._drive(*motion, guarded, by_learner=not guarded)
 
     def steer(self, steering: float, speed: float = 50) -> None:
         """Drive along a curve, under the guard. Steering is -1 (hard left) to 1 (hard right)."""
-        speed = percent("speed", speed)
-        self._drive(speed, 0, spin_for(number("steering", steering, -1, 1), speed), guarded=True)
+        speed = percent("steer(): speed", speed)
+        self._drive(speed, 0, spin_for(number("steer(): steering", steering, -1, 1), speed), guarded=True)
 
     def forward(self, speed: float = 50, distance: float | None = None) -> None:
         """Drive forward. With a distance, go that far and stop."""
-        self._travel(1, 0, speed, distance)
+        self._travel("forward", 1, 0, speed, distance)
 
     def backward(self, speed: float = 50, distance: float | None = None) -> None:
         """Drive backward. With a distance, go that far and stop."""
-        self._travel(-1, 0, speed, distance)
+        self._travel("backward", -1, 0, speed, distance)
 
     def left(self, speed: float = 50, distance: float | None = None) -> None:
         """Slide left without turning. With a distance, go that far and stop."""
-        self._travel(0, -1, speed, distance)
+        self._travel("left", 0, -1, speed, distance)
 
     def right(self, speed: float = 50, distance: float | None = None) -> None:
         """Slide right without turning. With a distance, go that far and stop."""
-        self._travel(0, 1, speed, distance)
+        self._travel("right", 0, 1, speed, distance)
 
     def spin_left(self, speed: float = 50) -> None:
         """Spin anticlockwise on the spot."""
-        self._drive(0, 0, -number("speed", speed, 0, 100))
+        self._drive(0, 0, -self._speed("spin_left", speed))
 
     def spin_right(self, speed: float = 50) -> None:
         """Spin clockwise on the spot."""
-        self._drive(0, 0, number("speed", speed, 0, 100))
+        self._drive(0, 0, self._speed("spin_right", speed))
 
+    @exclusive
     def turn(self, degrees: float, speed: float = 30) -> None:
         """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
-        degrees, speed = number("degrees", degrees), number("speed", speed, 0, 100)
+        degrees, speed = number("turn(): degrees", degrees), self._speed("turn", speed)
         with self._blocking_move():
             moves.Turn(self.status, lambda rot: self._drive(0, 0, rot), self._motors).by(degrees, speed)
 
+    @exclusive
     def stop(self) -> None:
-        """Stop the motors."""
+        """Stop the motors, and end any other thread's move."""
+        self._access.check_open()
+        self._motors.explain_last_command("stop() came", too_soon=0.02)
         self._motors.forget()
         self._change(messages.STOP)
 
-    def let_go(self) -> None:
-        """Stop, unless someone else is driving. It never waits or raises, so it suits `finally`."""
-        self._motors.forget()
-        with suppress(RobotConnectError):  # then the deadman does the stopping
-            self.connection.send(messages.STOP)
-        self._senses.expect_change()
-
+    @exclusive
     def emergency_stop(self) -> None:
         """Stop the robot, whoever is driving it, and keep it still until `arm()`."""
         self._motors.forget()
         self._change(messages.EMERGENCY_STOP)
 
+    @exclusive
     def arm(self) -> None:
         """Allow motion again after an emergency stop. The robot stays still until it is told to move."""
         # The robot stays latched unless we show that we know of its latest stop.
@@ -145,13 +110,15 @@ class Robot:
         self.connection.rebooted = False
         self.status()
 
+    @exclusive
     def wait(self, seconds: float) -> None:
         """Let time pass. A moving robot keeps moving."""
-        seconds = number("seconds", seconds, 0)
+        seconds = number("wait(): seconds", seconds, 0)
         self.connection.link.now()  # a pause before this call still counts
         with self.ignoring_pauses():
             self._motors.keep_going(seconds)
 
+    @exclusive
     def clock(self) -> float:
         """Seconds of robot time since `connect()`."""
         return self.connection.listen(self._link.poll_seconds) - self.connection.started_at
@@ -159,35 +126,20 @@ class Robot:
     # Sensing
 
     def sensors(self) -> Frame:
-        """The newest frame. Raises TimeoutError if the range sensor has been silent for 2 s."""
-        frame = self.status()
-        if frame.sequence and frame.ranges_delay < SILENCE_SECONDS:
-            return frame
-        return self.next_frame()
+        """The newest frame. It waits rather than give a stale one, and raises TimeoutError after 2 s."""
+        return self._senses.newest_frame()
 
     def next_frame(self) -> Frame:
         """Wait for a frame that was measured after this call."""
-        self._check_open()
         return self._senses.next_frame()
 
     def status(self) -> Frame:
         """The newest report, which keeps coming even if the range sensor has failed."""
-        self._check_open()
         return self._senses.status()
 
     def frames(self, seconds: float | None = None) -> Iterator[Frame]:
         """Each new frame, for ever or for that many seconds. A slow loop skips frames, never lags."""
-        # The time that the sensor takes to start is not part of `seconds`.
-        first = None if self.connection.frame.sequence else self.next_frame()
-        end = math.inf if seconds is None else self._link.now() + number("seconds", seconds) - 1e-6
-        frame = first or self.next_frame()
-        with suppress(RecordingEndedError):
-            while True:
-                yield frame
-                if self._link.now() >= end:
-                    return
-                self._check_open()
-                frame = self._senses.unseen_frame()
+        return self._senses.frames(math.inf if seconds is None else number("frames(): seconds", seconds))
 
     def readings(self) -> list[int]:
         """The 16 readings: the two level rows of the grid, each from left to right."""
@@ -220,10 +172,12 @@ class Robot:
         frame = self.status()
         return frame.heading, *frame.tilt
 
+    @exclusive
     def reset_heading(self) -> None:
         """Call the way that the robot faces now 0."""
         self.connection.count_from(self.status().position, 0.0)
 
+    @exclusive
     def reset_position(self) -> None:
         """Call the place where the robot is now (0, 0)."""
         self.connection.count_from((0.0, 0.0), self.status().heading)
@@ -236,6 +190,7 @@ class Robot:
         """True for about 0.3 s after a knock."""
         return self.status().bumped
 
+    @exclusive
     def camera_image(self, width: int = 32, height: int = 24) -> list[list[tuple[int, int, int]]]:
         """Rows of (r, g, b) from the top, up to 64 by 48. Only the simulator has a camera."""
         from bugbot.robot.camera import take_image
@@ -245,6 +200,7 @@ class Robot:
 
     # The rest
 
+    @exclusive
     def led(
         self,
         colour: str | float | None = None,
@@ -256,11 +212,12 @@ class Robot:
         """Light the LED: led("red"), led("#FF8000") or led(255, 128, 0)."""
         self.connection.request(messages.LED, *arguments.colour(colour if r is None else r, g, b))
 
+    @exclusive
     def servo(self, index: int, angle: float) -> None:
         """Turn servo 0 or 1 to an angle from 0 to 180."""
-        if number("index", index) not in (0, 1):
+        if number("servo(): index", index) not in (0, 1):
             raise ValueError(f"There is no servo {index!r}. The robot has servos 0 and 1.")
-        degrees = round(number("angle", angle, 0, 180))
+        degrees = round(number("servo(): angle", angle, 0, 180))
         self.connection.refresh()
         self._motors.send_once(messages.SERVO, int(index), degrees)
 
@@ -275,55 +232,74 @@ class Robot:
             path, self.source, camera=partial(take_image, self.connection) if camera else None
         )
 
+    @exclusive
     def let_net_drive(self, checksum: int, speed: float) -> None:
         """Let the uploaded net drive for the next half second. `bugbot.pilot.drive(onboard=True)` uses it."""
+        self._access.check_open()
         self._motors.send(messages.PILOT, checksum, round(number("speed", speed, 0, 100) * 100), 0)
 
+    @exclusive
     def test_motors(self, first: float, second: float, third: float, fourth: float) -> None:
         """Run the board's four outputs, in percent, with no mixing or calibration, as `doctor` does."""
         outputs = [round(percent("A motor's power", power)) for power in (first, second, third, fourth)]
+        self._access.check_open()
         self._motors.send(messages.TEST_MOTORS, *outputs)
 
-    def ignoring_pauses(self) -> AbstractContextManager[None]:
-        """Inside this block a simulator ignores the wall clock, so a seeded run repeats exactly."""
-        return self.connection.link.ignoring_pauses()
+    def _speed(self, call: str, speed: float) -> float:
+        speed = percent(f"{call}(): speed", speed)
+        if speed < 0:
+            self._motors.adviser.explain_negative_speed(call)
+        return max(speed, 0.0)
 
-    def _drive(self, fwd: float, lat: float, rot: float, guarded: bool = False) -> bool:
-        self._check_open()
+    @exclusive
+    def _drive(
+        self, fwd: float, lat: float, rot: float, guarded: bool = False, by_learner: bool = True
+    ) -> bool:
+        self._access.check_open()
+        frame = self._connection.frame
+        if fwd > 0 and not (frame.stops_at_edges or frame.dark_floor):
+            self._motors.adviser.say(advice.OLD_FIRMWARE)
+        elif not frame.sequence and fwd > 0 and by_learner and _is_starting(frame):
+            self.next_frame()  # it has just been switched on, and will not go forward until it can see
         fwd, lat, rot = fit_motors(fwd, lat, rot)
-        return self._motors.send(
-            messages.DRIVE, round(fwd * 100), round(lat * 100), round(rot * 100), guarded
-        )
+        values = round(fwd * 100), round(lat * 100), round(rot * 100), guarded
+        return self._motors.send(messages.DRIVE, *values, by_learner=by_learner)
 
-    def _travel(self, ahead: int, right: int, speed: float, distance: float | None) -> None:
-        speed = number("speed", speed, 0, 100)
+    @exclusive
+    def _travel(self, call: str, ahead: int, right: int, speed: float, distance: float | None) -> None:
+        speed = self._speed(call, speed)
         if distance is None:
             self._drive(ahead * speed, right * speed, 0)
             return
-        distance = number("distance", distance)
+        distance = number(f"{call}(): distance", distance)
         if distance < 0:
             raise ValueError(f"distance must be 0 or more, not {distance:g}. To reverse, use backward().")
+        arrived = False
         with self._blocking_move():
             start = self.status()
             if speed >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
-                moves.travel(self.status, self._motors, start, distance)
+                arrived = moves.travel(self.status, self._motors, start, distance, speed)
+        if arrived:
+            self.wait(moves.COAST_SECONDS)
 
     @contextmanager
     def _blocking_move(self) -> Iterator[None]:
         self.connection.link.now()  # a pause before this call still counts
-        with self.ignoring_pauses():
+        with self.ignoring_pauses(), self.one_move() as was_cut_short:  # then the robot is another thread's
             try:
                 yield
             except BaseException:
-                self.let_go()  # after Ctrl-C or a lost link, there is no time to wait for an answer
+                if not was_cut_short():
+                    self.let_go()  # after Ctrl-C or a lost link, there is no time to wait for an answer
                 raise
-            self.stop()
+            if not was_cut_short():
+                self.stop()
 
     def _change(self, kind: int, *values: int) -> int:
         status, _ = self.connection.request(kind, *values)
         self._senses.expect_change()
         return status
 
-    def _check_open(self) -> None:
-        if self._closed:
-            raise RobotConnectError("This robot has been closed. Call connect() again.")
+
+def _is_starting(frame: Frame) -> bool:
+    return frame.stops_at_edges and not frame.latched and "range sensor" not in frame.faults

@@ -46,7 +46,7 @@ def candidate_ports() -> list[Port]:
 def find_robots() -> list[Found]:
     """Ask every board its name, all at once, since one without firmware takes seconds to give up on."""
     with ThreadPoolExecutor(16) as pool:
-        return list(pool.map(_greet, candidate_ports()))
+        return list(pool.map(greet, candidate_ports()))
 
 
 def choose_port(address: str | None) -> str:
@@ -82,7 +82,7 @@ def flashing_advice() -> str:
     return f"{page} says how to back up the maker's firmware, install MicroPython, and go back."
 
 
-def _greet(port: Port) -> Found:
+def greet(port: Port) -> Found:
     if port.in_bootloader:
         return Found(port.device, problem=_no_micropython(port.device))
     try:

@@ -4,25 +4,27 @@ The same class runs on the chip and inside the simulator, so there is one set of
 """
 
 import struct
+from binascii import crc32
 
 from . import messages, ticks
 from .devices import Devices
 from .dimensions import NO_RETURN, ZONES
+from .drivers import const
 from .drivetrain import STILL, Drivetrain
 from .motion import clamp, fit_motors
-from .safety import Safety, is_late
+from .safety import Pushing, Safety, is_late
 from .switchboard import Caller, Switchboard
-from .transfers import Download, Upload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .fed_sensors import FedSensors
     from .pilot import Pilot
+    from .transfers import Upload
 
 _DONE = bytes([messages.DONE])
-_BUMP_MS = 300
-_REPORT_MS = 66
-_OVERDUE_MS = 90
+_BUMP_MS = const(300)
+_REPORT_MS = const(66)
+_OVERDUE_MS = const(90)
 
 
 class Firmware(Switchboard):
@@ -33,6 +35,7 @@ class Firmware(Switchboard):
         self.drivetrain = Drivetrain(devices, now)
         self.devices = devices
         self.safety = Safety()
+        self._pushing = Pushing()
         self.stop_reason: str | None = None
         self._boot_id = boot_id
         self._wish = STILL  # the motion that the driver asked for, before the safety rules
@@ -42,7 +45,9 @@ class Firmware(Switchboard):
         self._pilot_speed = 0.0  # above 0 while the pilot drives
         self._thought_of = b""  # the ranges that the pilot saw last
         self._fed: FedSensors | None = None
-        self._upload, self._download = Upload(), Download()
+        self._upload: Upload | None = None
+        self._download = b""  # held still while the laptop fetches it
+        self._summary = struct.pack(messages.FETCHED, 0, 0)
         self._bumped_at: int | None = None
         self._ranges = struct.pack("<H", NO_RETURN) * ZONES
         self._ranges_sequence = 0
@@ -66,13 +71,14 @@ class Firmware(Switchboard):
             self._ranges = ranges
             self._ranges_sequence += 1
             self._ranges_at = now
+            self._pushing.watch(now, ranges, self.safety, self.drivetrain, self._bumped_at is not None)
         battery = self.devices.read_battery(now)
         self.safety.watch_battery(battery)
 
         if self._pilot_speed and ranges is not None:
             self._ask_pilot()
         if self.moving:
-            self._steer(now)
+            self._steer(now, ranges is not None)
         # Reports follow the range sensor's frames, but go on at the same pace without them.
         if ranges is not None or not self._report or self._report_is_overdue(now):
             self.publish(self._state(now, pitch, roll, battery) + self._ranges, now)
@@ -205,9 +211,15 @@ class Firmware(Switchboard):
         try:
             if kind == messages.FETCH:
                 if offset == 0:
-                    self._download.hold(self.devices.fetch(item))
-                return _DONE + self._download.piece(offset, values[2])
+                    data = self._download = self.devices.fetch(item)
+                    self._summary = struct.pack(messages.FETCHED, len(data), crc32(data))
+                offset = min(offset, len(self._download))
+                end = offset + min(values[2], messages.LARGEST_PIECE)
+                return _DONE + self._summary + self._download[offset:end]
             self._halt(now, None)  # writing to flash holds up this loop, and so the deadman
+            from .transfers import Upload  # only now, as most evenings have no upload
+
+            self._upload = self._upload or Upload()
             whole = self._upload.add(offset, values[2], values[3], piece)
             if whole is not None and item == messages.NET:
                 from .pilot import Pilot  # only now, as it takes time to compile and memory to hold
@@ -221,7 +233,7 @@ class Firmware(Switchboard):
         except MemoryError:
             return _refusal("it has too little memory")
 
-    def _steer(self, now: int) -> None:
+    def _steer(self, now: int, just_looked: bool = False) -> None:
         reason = self._forbidden() or ("deadman" if self.safety.deadman_fired(now) else None)
         if reason:
             self._halt(now, reason)
@@ -229,12 +241,18 @@ class Firmware(Switchboard):
         if self._testing:
             return
         fwd, lat, rot = self._wish
-        danger = self.safety.forbids_a_net() if self._guarded else None
-        if danger and (fwd > 0 or (fwd == 0 and danger != "wall")):
-            # It may still back away. Only at a wall, which it can see, may it also turn or sidestep.
-            self.stop_reason = danger
-            fwd, lat, rot = (0.0, lat, rot) if danger == "wall" else STILL
-        self.drivetrain.move(now, fwd, lat, rot)
+        danger = self.safety.danger_ahead(self._guarded, self.devices.dark_floor)
+        # It may always back away. At a wall it may also turn or sidestep, and unguarded it may anywhere.
+        if danger == "wall" and fwd > 0:
+            self.stop_reason, fwd = danger, 0.0
+        elif danger and danger != "wall" and (fwd > 0 or (fwd == 0 and self._guarded)):
+            reason = danger
+        if not (reason or self._pushing.forbids(fwd, lat)):
+            self.drivetrain.move(now, fwd, lat, rot)
+        elif just_looked or reason == "sensor stalled":
+            self._halt(now, reason or "blocked")
+        else:  # it may have been moved since it looked, so the next frame decides
+            self.drivetrain.move(now, 0.0, 0.0, 0.0)
 
     def _halt(self, now: int, reason: "str | None") -> None:
         self._wish, self._testing, self._pilot_speed = STILL, False, 0.0
@@ -250,22 +268,21 @@ class Firmware(Switchboard):
             | safety.latched * messages.LATCHED
             | safety.battery_low * messages.BATTERY_LOW
             | safety.battery_flat * messages.BATTERY_FLAT
+            | (messages.DARK_FLOOR if self.devices.dark_floor else messages.STOPS_AT_EDGES)
+            | (not self.devices.calibrated) * messages.UNCALIBRATED
         )
         faults = 0
         for fault in self.devices.faults:
             faults |= 1 << messages.FAULTS.index(fault)
-        state = messages.State(
-            stamp=now, sequence=self._ranges_sequence,
-            ranges_age=min(abs(ticks.since(now, self._ranges_at)), 0xFFFF),
-            heading=body.heading, pitch=pitch, roll=roll, x=body.x, y=body.y,
-            speed_right=body.speed_right, speed_ahead=body.speed_ahead,
-            forward=round(fwd * 100), right=round(lat * 100), clockwise=round(rot * 100),
-            front_left=round(front_left * 100), front_right=round(front_right * 100),
-            back_left=round(back_left * 100), back_right=round(back_right * 100),
-            battery=battery, flags=flags, faults=faults,
-            stop_reason=messages.STOP_REASONS.index(self.stop_reason), emergency_stops=safety.emergency_stops,
+        return struct.pack(
+            messages.STATE,
+            now, self._ranges_sequence, min(abs(ticks.since(now, self._ranges_at)), 0xFFFF),
+            body.heading, pitch, roll, body.x, body.y, body.speed_right, body.speed_ahead,
+            round(fwd * 100), round(lat * 100), round(rot * 100),
+            round(front_left * 100), round(front_right * 100),
+            round(back_left * 100), round(back_right * 100),
+            battery, flags, faults, messages.STOP_REASONS.index(self.stop_reason), safety.emergency_stops,
         )  # fmt: skip
-        return struct.pack(messages.STATE, *state)
 
 
 def _refusal(reason: str) -> bytes:

@@ -10,6 +10,8 @@ class Devices:
     board = "unknown"
     abilities: "tuple[str, ...]" = ()  # extras, such as a camera
     full_speed = FULL_SPEED  # cm/s at 100 percent, as calibrated
+    calibrated = True
+    dark_floor = False  # too dark for the range sensor, which so cannot look for edges
     wifi_address: "str | None" = None
     faults: "tuple[str, ...]" = ()  # those of messages.FAULTS that are not working now
 

@@ -28,6 +28,10 @@ class Drivetrain:
         self.reckon(now, self.heading)
         if self.motion == STILL:
             self._course = self.heading  # it may have been turned by hand while it stood
+        if rot and self.motion == (fwd, lat, rot):  # a turn holds no course, so the outputs are the same
+            self._course = self.heading
+            self._devices.set_motors(_OFF if self.on_bench else self.outputs)
+            return
         self.motion = (fwd, lat, rot)
         spin, self._course = hold_heading(fwd, lat, rot, self.heading, self._course)
         self.outputs = mix(fwd, lat, spin)

@@ -13,14 +13,15 @@ import machine
 import micropython
 
 from . import ticks
+from .drivers import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .boards.board import Board
 
-_TICK_MS = 5
-_LAST_STOP_ATTEMPTS = 50
-_TIDY_LOADING_BYTES = 4096
+_TICK_MS = const(5)
+_LAST_STOP_ATTEMPTS = const(50)
+_TIDY_LOADING_BYTES = const(4096)
 
 
 def run() -> None:

@@ -10,7 +10,6 @@ Every message is a header and then a payload. The header holds:
 """
 
 import struct
-from collections import namedtuple
 
 from .framing import encode
 
@@ -94,15 +93,7 @@ NOBODY_DRIVES = 0
 YOU_DRIVE = 1
 ANOTHER_DRIVES = 2
 
-State = namedtuple(
-    "State",
-    "stamp sequence ranges_age "  # ms on the robot's clock; the range frame's number; its age in ms
-    "heading pitch roll x y speed_right speed_ahead "
-    "forward right clockwise "  # the applied motion, in hundredths of a percent
-    "front_left front_right back_left back_right "  # the motors, in percent
-    "battery flags faults stop_reason emergency_stops",
-)
-STATE = "<IIH7f3h4b5B"
+STATE = "<IIH7f3h4b5B"  # state.py names the fields
 STATE_SIZE = struct.calcsize(STATE)
 RANGES = "<64H"
 RANGES_SIZE = struct.calcsize(RANGES)
@@ -111,6 +102,9 @@ BUMPED = 1
 LATCHED = 2
 BATTERY_LOW = 4
 BATTERY_FLAT = 8
+STOPS_AT_EDGES = 16
+DARK_FLOOR = 32  # so it does not. Firmware that sets neither is older than that rule
+UNCALIBRATED = 64
 
 # A stop reason is sent as its place in this list, and a fault as that bit.
 STOP_REASONS = (
@@ -124,6 +118,7 @@ STOP_REASONS = (
     "driver left",
     "motor fault",
     "dead end",
+    "blocked",
 )
 FAULTS = ("range sensor", "gyro", "motors")
 

@@ -7,6 +7,7 @@ floats and a thousand simulated robots from numpy arrays.
 import math
 
 from .dimensions import FULL_SPEED, FULL_SPIN, TIGHTEST_TURN
+from .drivers import const
 
 TYPE_CHECKING = False  # MicroPython has no `typing`, and never looks at annotations
 if TYPE_CHECKING:
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 
     Number: TypeAlias = Any  # a float, or an array of them
 
-_HOLD_GAIN = 1.3  # percent of spin for each degree off course; more would swing, as the motors lag
-_HOLD_LIMIT = 25.0
+_HOLD_GAIN = const(1.3)  # percent of spin for each degree off course; more would swing, as the motors lag
+_HOLD_LIMIT = const(25.0)
 _SPIN_PER_STEERING = math.degrees(FULL_SPEED / TIGHTEST_TURN) / FULL_SPIN
 
 

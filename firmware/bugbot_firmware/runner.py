@@ -1,6 +1,7 @@
 """One round of the robot's main loop: listen, see to the chips, think."""
 
 from .core import Firmware
+from .drivers import const
 from .messages import USB_PIECE
 from .switchboard import Caller
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
         def write(self, data: bytes) -> object: ...
 
 
-_USB_WINDOW = 1  # a second unread report would overfill the USB buffer, and the write would block
+_USB_WINDOW = const(1)  # a second unread report would overfill the USB buffer, and the write would block
 
 
 class Runner:

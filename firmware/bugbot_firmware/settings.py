@@ -3,13 +3,15 @@
 import json
 import os
 
+from .drivers import const
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 FILE = "settings.json"
 VERSION = 1
-_MOST_BRACKETS = 20
+_MOST_BRACKETS = const(20)
 
 # Motor lists run front left, front right, back left, back right.
 DEFAULTS: "dict[str, Any]" = {
@@ -27,6 +29,8 @@ DEFAULTS: "dict[str, Any]" = {
     "flip_rows": False,
     "flip_columns": False,
     "level_row": 2,  # the upper of the two level rows, after flipping
+    "calibrated": False,
+    "dark_floor": False,  # then it does not look for the mat, and cannot stop at an edge
 }
 
 

@@ -1,12 +1,9 @@
-"""Things too large for one message, such as settings, moved a piece at a time.
+"""Things too large for one message, such as settings, sent to the robot a piece at a time.
 
 Any piece may be sent twice, as the laptop repeats whatever goes unanswered.
 """
 
-import struct
 from binascii import crc32
-
-from . import messages
 
 LARGEST_UPLOAD = 32_000
 
@@ -32,18 +29,3 @@ class Upload:
         if crc32(self._data) != checksum:
             raise ValueError("it arrived damaged")
         return bytes(self._data)
-
-
-class Download:
-    """Holds one thing still while the laptop fetches it."""
-
-    def __init__(self) -> None:
-        self.hold(b"")
-
-    def hold(self, data: bytes) -> None:
-        self._data = data
-        self._summary = struct.pack(messages.FETCHED, len(data), crc32(data))
-
-    def piece(self, offset: int, count: int) -> bytes:
-        offset = min(offset, len(self._data))
-        return self._summary + self._data[offset : offset + min(count, messages.LARGEST_PIECE)]

@@ -1,15 +1,16 @@
 """The USB port, which the firmware shares with MicroPython's own Ctrl-C."""
 
+from .drivers import const
 from .framing import Decoder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_CTRL_C = 3
-_LONGEST_READ = 260  # the chip's whole buffer, but no more, so that a flood cannot hold up the deadman
-_LONGEST_COMMAND = 320
-_QUIET_READS = 8  # about 40 ms
+_CTRL_C = const(3)
+_LONGEST_READ = const(260)  # the chip's whole buffer, but no more, so that a flood cannot hold up the deadman
+_LONGEST_COMMAND = const(320)
+_QUIET_READS = const(8)  # about 40 ms
 
 
 def is_ctrl_c(before: bytes, after: bytes) -> bool:

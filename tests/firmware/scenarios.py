@@ -181,20 +181,67 @@ def a_net_stops_when_the_sensor_stalls():
     assert bench.firmware.stop_reason == "sensor stalled"
 
 
-def a_net_stops_when_the_mat_that_it_saw_is_gone():
+def nothing_goes_forward_without_a_mat_in_view_even_after_arm():
+    for guarded in (False, True):
+        bench = Bench()
+        client = Client(bench)
+        bench.devices.grid[48:51] = [400] * 3
+        client.keep_driving(700, 50, guarded=guarded)
+        assert bench.moving()
+        bench.devices.grid[48:] = [90] * 16  # the room's floor, far below
+        client.keep_driving(150, 50, guarded=guarded)
+        assert not bench.moving()
+        client.ask(messages.ARM, 0)
+        for motion, moves in (((50, 50, 9), False), ((-50, 0, 0), True), ((0, 0, 50), not guarded)):
+            client.drive(*motion, guarded=guarded)
+            assert bench.moving() == moves
+            bench.run(70)
+            assert bench.firmware.stop_reason == (None if moves else "no mat")
+        bench.devices.dark_floor = True
+        client.keep_driving(700, 50, guarded=guarded)
+        assert bench.moving()
+
+
+def two_dead_zones_are_no_edge_even_on_a_floor_that_shows_only_close_by():
+    for further_rows in ([34] * 8 + [21] * 8, [400] * 16):
+        bench = Bench()
+        client = Client(bench)
+        for first in range(32, 56):
+            for second in range(48, 56):
+                bench.devices.grid[32:56] = further_rows + [15] * 8
+                bench.devices.grid[first] = bench.devices.grid[second] = 400
+                client.drive()
+                bench.run(140)
+                assert bench.moving()
+
+
+def only_on_a_dark_floor_may_a_person_drive_forward_blind():
     bench = Bench()
     client = Client(bench)
-    bench.devices.grid[48:51] = [400] * 3
-    client.keep_driving(700, 50, guarded=True)
+    bench.devices.sensor_works = False
+    client.keep_driving(300)
+    assert bench.firmware.stop_reason == "sensor stalled"
+    bench.devices.dark_floor = True
+    client.drive()
     assert bench.moving()
-    bench.devices.grid[48:] = [400] * 16
-    client.keep_driving(250, 50, guarded=True)
-    assert bench.moving()
-    client.keep_driving(150, 50, guarded=True)
+    client.drive(guarded=True)
     assert not bench.moving()
-    assert bench.firmware.stop_reason == "no mat"
-    client.ask(messages.ARM, 0)
-    client.keep_driving(700, 50, guarded=True)
+
+
+def a_wall_that_never_comes_closer_blocks_it_even_without_a_knock():
+    bench = Bench()
+    client = Client(bench)
+    bench.devices.grid = [1] * 64
+    client.keep_driving(900)
+    assert bench.moving()
+    client.keep_driving(300)
+    assert not bench.moving()
+    bench.run(1000)
+    assert bench.firmware.stop_reason == "blocked"
+    assert bench.firmware.drivetrain.y < 6
+    client.drive()
+    assert not bench.moving()
+    client.drive(-50)
     assert bench.moving()
 
 
@@ -249,7 +296,7 @@ def on_the_bench_the_loop_runs_on_fed_sensors_and_the_real_motors_stay_off():
     client.drive()
     for nearest, outputs in ((30, (50, 50, 50, 50)), (4, (0, 0, 0, 0))):
         for _ in range(2):
-            client.ask(messages.FEED, 9000, 0, data=struct.pack("<64H", *[nearest] * 64))
+            client.ask(messages.FEED, 9000, 0, data=struct.pack("<64H", *[nearest] * 48 + [15] * 16))
             assert not bench.moving()
             bench.run(10)
             client.ask(messages.DRIVE, 5000, 0, 0, messages.GUARDED | messages.ON_BENCH)
@@ -257,7 +304,7 @@ def on_the_bench_the_loop_runs_on_fed_sensors_and_the_real_motors_stay_off():
         client.credit()
         state = struct.unpack_from(messages.STATE, client.reports()[-1], 1)
         assert (state[3], state[13:17]) == (90, outputs)
-    client.ask(messages.FEED, 0, 0, data=struct.pack("<64H", *[30] * 64))
+    client.ask(messages.FEED, 0, 0, data=struct.pack("<64H", *[15] * 64))
     bench.run(10)
     client.drive(guarded=True)  # for real: what was fed in no longer counts
     assert not bench.moving()

@@ -110,7 +110,12 @@ def test_a_negative_speed_is_clamped_to_standing_still(quiet):
 
 
 def test_led_and_servo(quiet):
-    for given, shown in ((["Red"], (255, 0, 0)), (["#10a0FF"], (16, 160, 255)), ([3, 300, -1], (3, 255, 0))):
+    for given, shown in (
+        (["Red"], (255, 0, 0)),
+        (["#10a0FF"], (16, 160, 255)),
+        ([3, 300, -1], (3, 255, 0)),
+        (["black"], (0, 0, 0)),
+    ):
         quiet.led(*given)
         assert quiet.simulator.led == shown
     quiet.led(r=1, g=2, b=3)
@@ -136,10 +141,12 @@ def test_go_connects_and_adds_the_names():
     assert 14 <= int(result.stdout) <= 23
 
 
-def test_importing_does_nothing_and_a_call_before_connect_says_so():
+def test_importing_does_nothing_and_a_call_before_connect_connects():
     result = python("from bugbot import *")
     assert result.stdout + result.stderr == ""
-    assert "Put connect()" in python("from bugbot import *; forward()").stderr
+    result = python("from bugbot import *; print(distance()); forward()")
+    assert result.stdout == "51\n"
+    assert result.stderr.count("your program ended straight after it. Add wait") == 1
 
 
 def test_the_lessons_solution_runs_unchanged_and_does_not_move(shared):

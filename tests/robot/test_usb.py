@@ -4,6 +4,7 @@ import os
 import select
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -13,9 +14,11 @@ from serial.tools import list_ports
 
 import bugbot
 from bench import Bench
+from bugbot import pilot
 from bugbot_firmware import messages
 from bugbot_firmware.switchboard import Caller
 from bugbot_host.cli import main
+from virtual_robots import eventually
 
 tty = pytest.importorskip("tty", reason="Windows has no pty")
 
@@ -165,3 +168,54 @@ def test_the_stop_command_latches_until_released(plug_in):
     assert safety.latched
     CliRunner().invoke(main, ["stop", "--release"])
     assert not safety.latched
+
+
+def test_stop_reaches_every_robot_without_waiting_for_one_that_is_silent(plug_in):
+    silent = plug_in("silent", boot_seconds=999)
+    ada, bob, eve = (plug_in(name) for name in ("ada", "bob", "eve"))
+    robots = [silent.device, "usb:ada", "nonsense", "usb:BOB", bob.device]
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(CliRunner().invoke, main, ["stop", *(f"--robot={each}" for each in robots)])
+        eventually(lambda: ada.bench.firmware.safety.latched and bob.bench.firmware.safety.latched)
+        silent.unplug()  # before it has been given up on
+    result = running.result()
+    assert result.exit_code == 1 and not eve.bench.firmware.safety.latched
+    assert sorted(line.split()[1] for line in result.stdout.splitlines()) == ["ada", "bob"]
+    assert result.stderr.count("NOT stopped") == 2 and "no firmware" not in result.stderr
+    list_ports.comports().pop(0)
+    result = CliRunner().invoke(main, ["stop", "--all", "--robot", "usb:alan"])
+    assert result.stdout.count("is stopped") == 3 and "usb:alan: NOT stopped" in result.stderr
+
+
+def test_a_second_connect_takes_over_the_port_by_any_of_its_names(plug_in, tmp_path):
+    ada = plug_in("ada")
+    (tmp_path / "by-id").symlink_to(ada.device)
+    first = bugbot.connect()
+    for address in (None, "usb", "usb:Ada", ada.device, str(tmp_path / "by-id")):
+        first.forward(50)
+        second = bugbot.connect(address)
+        assert not ada.bench.moving()
+        with pytest.raises(bugbot.RobotConnectError, match="later connect"):
+            first.forward(50)
+        first = second
+    plug_in("bob")
+    with first, bugbot.connect("usb:bob"):
+        assert first.distance() == 50
+
+
+def test_threads_share_a_cable_and_one_can_stop_anothers_move(plug_in):
+    board = plug_in("ada")
+    with bugbot.connect() as robot, ThreadPoolExecutor() as pool:
+        looks = [pool.submit(lambda: {robot.distance() for _ in range(300)}) for _ in range(3)]
+        assert [look.result() for look in looks] == [{50}] * 3
+        for move in (
+            lambda: robot.turn(9000),
+            lambda: robot.forward(50, 9000),
+            lambda: pilot.drive(robot, lambda frame: 0.0, 900),
+        ):
+            moving = pool.submit(move)
+            eventually(board.bench.moving)
+            robot.stop()
+            result = moving.result(5)
+            assert not board.bench.moving()
+        assert result.reason == "stopped"

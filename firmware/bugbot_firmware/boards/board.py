@@ -7,6 +7,7 @@ import sys
 from .. import messages
 from .. import settings as settings_file
 from ..devices import Devices
+from ..drivers import const
 from .calibration import Calibration
 from .wiring import BOARDS, Parts
 
@@ -14,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_WATCHDOG_MS = 2000
+_WATCHDOG_MS = const(2000)
 
 
 class Board(Devices):
@@ -118,6 +119,12 @@ class Board(Devices):
         self.settings_error = error
         self.name = settings["name"]
         self.full_speed = settings["full_speed"]
+        self.dark_floor = settings["dark_floor"]
+        # Older settings do not say, but a calibration has measured their speed and their motors.
+        self.calibrated = any(
+            settings[key] != settings_file.DEFAULTS[key]
+            for key in ("calibrated", "full_speed", "motor_gains")
+        )
         self._calibration = Calibration(settings)
         self._note_faults()
 

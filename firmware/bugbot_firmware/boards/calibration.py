@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ..drivers.vl53l5cx_data import Frame
 
-_IDLE = 0.02  # a smaller wish is not worth lifting to the minimum power
+_IDLE = const(0.02)  # a smaller wish is not worth lifting to the minimum power
 _LAST = GRID_SIDE - 1
 UNSEEN = const(255)
 _QUARTER_MM_PER_CM = const(40)

@@ -26,11 +26,11 @@ _BLOB_SIZE = const(8192)
 _GYRO_START_MS = const(50)
 # At the ranges that a reset leaves: 8 g and 2000 degrees a second.
 _PER_G = const(4096)
-_PER_DEGREE_A_SECOND = 16.384
+_PER_DEGREE_A_SECOND = const(16.384)
 
-_SPELL_SECONDS = 0.4
-_STEADY_SPREAD = 1.5  # degrees a second; a hand is never this steady
-_LARGEST_BIAS = 3.0
+_SPELL_SECONDS = const(0.4)
+_STEADY_SPREAD = const(1.5)  # degrees a second; a hand is never this steady
+_LARGEST_BIAS = const(3.0)
 _SPELLS_REMEMBERED = const(8)
 
 

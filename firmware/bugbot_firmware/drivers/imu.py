@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Steps
 
-_KNOCK_G = 0.5  # the motors alone manage about 0.3, going from full ahead to full astern
-_GRAVITY_SECONDS = 0.3
+_KNOCK_G = const(0.5)  # the motors alone manage about 0.3, going from full ahead to full astern
+_GRAVITY_SECONDS = const(0.3)
 _STALLED_MS = const(500)
 
 

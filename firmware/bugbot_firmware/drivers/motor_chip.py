@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .chip import Steps
 
 _CHECK_MS = const(250)
-_DEAD_BAND = 0.02
+_DEAD_BAND = const(0.02)
 
 
 class MotorChip(Chip):

@@ -7,10 +7,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_EMPTY_VOLTS, _FULL_VOLTS = 3.2, 4.2
+_EMPTY_VOLTS = const(3.2)
+_FULL_VOLTS = const(4.2)
 _DIVIDER = const(2)
 _SAMPLE_MS = const(100)
-_SMOOTHING = 0.1  # so about a second: the dip as the motors start is not a flat battery
+_SMOOTHING = const(0.1)  # so about a second: the dip as the motors start is not a flat battery
 _UNSMOOTHED_SAMPLES = const(2)  # the very first may come before the board's power has settled
 
 _WS2812_NANOSECONDS = (400, 850, 800, 450)  # high and low for a 0, then for a 1

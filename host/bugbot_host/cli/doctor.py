@@ -8,6 +8,8 @@ import click
 
 from .options import json_option, robot_options
 
+_DARK = "It will NOT stop at an edge, so keep it off desks until you run `bugbot doctor --no-dark-floor`."
+
 
 class PersonAtTerminal:
     """Asks on stderr, so that stdout holds only the report. End of input is no answer."""
@@ -38,9 +40,16 @@ class PersonAtTerminal:
 
 @click.command("doctor")
 @click.option("--calibrate", "wants_calibration", is_flag=True, help="Then calibrate. It asks before moving.")
+@click.option(
+    "--dark-floor/--no-dark-floor",
+    default=None,
+    help="Only tell the robot whether its floor is too dark to see. If so, it cannot stop at an edge.",
+)
 @robot_options
 @json_option
-def command(wants_calibration: bool, address: str | None, seed: int | None, as_json: bool) -> None:
+def command(
+    wants_calibration: bool, dark_floor: bool | None, address: str | None, seed: int | None, as_json: bool
+) -> None:
     """Check a robot without moving it, and print a report to paste. Exits with 1 if something is broken.
 
     \b
@@ -52,9 +61,15 @@ def command(wants_calibration: bool, address: str | None, seed: int | None, as_j
 
     from ..doctor.calibration import calibrate
     from ..doctor.checkup import check_up
+    from ..doctor.stored import set_dark_floor
 
     person = PersonAtTerminal()
     with connect(address, seed, fall_back=False) as robot:
+        if dark_floor is not None:
+            set_dark_floor(robot, dark_floor)
+            person.tell(f"Saved on {robot.name}. " + (_DARK if dark_floor else "It stops at an edge again."))
+            if not (wants_calibration or as_json):
+                return
         report = check_up(robot)
         if not as_json:
             click.echo(report.as_text())

@@ -45,6 +45,8 @@ def command(script: Path, arguments: tuple[str, ...], address: str | None, seed:
       bugbot run square.py --robot sim:track --seed 1
       bugbot run square.py --robot sim -- --side 30
     """
+    from bugbot.robot.connect import stop_after_error
+
     given = {"robot": address, "seed": seed}
     chosen = {name: str(value) for name, value in given.items() if value not in (None, "")}
     os.environ.update({f"BUGBOT_{name.upper()}": value for name, value in chosen.items()})
@@ -56,6 +58,7 @@ def command(script: Path, arguments: tuple[str, ...], address: str | None, seed:
     try:
         runpy.run_path(str(script), run_name="__main__")
     except Exception as error:
+        stop_after_error()
         raise click.ClickException(_explain(error, script) + _advise_renaming(error, folder)) from error
 
 

@@ -2,25 +2,29 @@
 
 import click
 
-from .options import flag, robot_options
+from .options import flag
+from .several import report_on_each, several_robots_options
 
 
 @click.command("stop")
 @flag("--release", "Let the robot move again instead.")
-@robot_options
-def command(release: bool, address: str | None, seed: int | None) -> None:
+@several_robots_options
+def command(release: bool, addresses: tuple[str, ...], all_on_usb: bool, seed: int | None) -> None:
     """Stop a robot, whoever is driving it. It stays still until it is released.
 
     \b
-    Example:
+    Examples:
       bugbot stop --robot usb
+      bugbot stop --robot usb:ada --robot tcp://192.168.1.20:5570
     """
     from bugbot.robot.connect import connect
 
-    with connect(address, seed, fall_back=False) as robot:
-        if release:
-            robot.arm()
-            click.echo(f"{robot.name} may move again.")
-        else:
+    def stop(address: str) -> str:
+        with connect(address, seed, fall_back=False) as robot:
+            if release:
+                robot.arm()
+                return f"{robot.name} may move again."
             robot.emergency_stop()
-            click.echo(f"{robot.name} is stopped. To go on, call arm() or run this again with --release.")
+            return f"{robot.name} is stopped. To go on, call arm() or run this again with --release."
+
+    report_on_each(addresses, all_on_usb, stop, "NOT released." if release else "NOT stopped.")

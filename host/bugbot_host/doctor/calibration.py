@@ -64,7 +64,7 @@ def calibrate(robot: Robot, person: Person) -> Settings | None:
         stored = fetch_settings(robot)
         found = _Calibration(Rig(robot, stored), person).run()
         person.tell(describe_changes(stored, found))
-        store_settings(robot, found)
+        store_settings(robot, {**found, "calibrated": True})
         return fetch_settings(robot)
 
 

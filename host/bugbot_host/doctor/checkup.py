@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bugbot.connection.frame import Frame
 from bugbot.robot import Robot
+from bugbot.robot.advice import DARK_FLOOR
 from bugbot_firmware import messages
 from bugbot_firmware.dimensions import FRAME_RATE, GRID_SIDE, NO_RETURN
 from bugbot_firmware.motion import shortest_turn
@@ -63,6 +64,11 @@ def check_up(robot: Robot) -> Report:
     if len(frames) >= 5:
         grid = steady_grid(frames)
         findings += [_dead_zones(frames), _mat(grid[MAT_ROW])]
+    if reports[-1].dark_floor and settings:
+        fix = "Before it goes on a desk, run `bugbot doctor --no-dark-floor`."
+        findings.append(Finding("edges", "warning", "set for a dark floor, so it will not stop at one", fix))
+    elif not (reports[-1].stops_at_edges or reports[-1].dark_floor):
+        findings.append(Finding("firmware", "broken", "too old to stop at an edge", "Run `bugbot deploy`."))
     if "gyro" not in reports[-1].faults:
         findings.append(_drift(reports[0], reports[-1]))
     findings += [latency, _battery(reports[-1], health.get("volts"))]
@@ -142,6 +148,8 @@ def _mat(row: Floats) -> Finding:
     if np.mean(abs(row / expected - 1) < 0.15) > 0.6:
         return Finding("mat", "ok", f"row {MAT_ROW} meets it at {np.nanmedian(row):.0f} cm")
     fix = "Stand it on the mat with 25 cm clear ahead. If this stays, run `bugbot doctor --calibrate`."
+    if np.isnan(row).all():
+        fix += f" {DARK_FLOOR}"
     return Finding("mat", "warning", f"row {MAT_ROW} does not meet it at {expected:.0f} cm", fix)
 
 

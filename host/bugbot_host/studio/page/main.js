@@ -20,7 +20,8 @@ const WHY_STOPPED = {
   reboot: "The robot has restarted.",
   reconnected: "The robot is back, and is waiting.",
   wall: "A wall is too close. Back away or turn.",
-  "no mat": "It cannot see the mat. Is it at an edge?",
+  "no mat": "It cannot see the mat. Is it at an edge? If not, run bugbot doctor --calibrate, or for a dark floor --dark-floor.",
+  blocked: "It is pushing against something. Back away or turn.",
   "sensor stalled": "The range sensor has stalled.",
   "low battery": "The battery is flat. Charge it.",
   "motor fault": "The motors do not answer. Run bugbot doctor.",
@@ -64,7 +65,7 @@ on("frame", (frame) => {
   showGrid(frame.grid);
   $("battery").textContent = `${frame.battery}%`;
   $("driver").textContent = frame.driver ?? "nobody";
-  $("arm").hidden = !frame.latched && frame.stopReason !== "no mat";
+  $("arm").hidden = !frame.latched;
   showHealth();
 });
 

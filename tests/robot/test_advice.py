@@ -1,0 +1,72 @@
+"""A robot that does not do what a learner's program seems to say tells them why, once."""
+
+from contextlib import suppress
+
+import pytest
+
+import bugbot
+
+
+def run(program):
+    with suppress(ZeroDivisionError), bugbot.connect("sim:lesson") as robot, robot.ignoring_pauses():
+
+        def sleep(seconds):
+            robot.connection.link.run_until(robot.simulator.now + seconds)
+
+        exec(program, {**vars(bugbot), "sleep": sleep})
+
+
+@pytest.mark.parametrize(
+    ("program", "advice"),
+    [
+        ("forward(50); sleep(3)", "in place of time.sleep"),
+        ("forward(50); sleep(3); stop()", "in place of time.sleep"),
+        ("forward(50); sleep(3); wait(1)", "in place of time.sleep"),
+        ("steer(0.5); sleep(3); turn(90)", "in place of time.sleep"),
+        ("for _ in range(3): spin_left(); sleep(1)", "in place of time.sleep"),
+        ("forward(50)\nwhile clock() < 2: distance()", "inside your loop"),
+        ("forward(50)\nwhile clock() < 2: pass", "inside your loop"),
+        ("forward(50)", "your program ended"),
+        ("forward(50); wait(1); spin_left(); print(distance())", "your program ended"),
+        ("left(50); stop()", "stop() came"),
+        ("forward(-50); forward(-20, 10)", "backward(50)"),
+        ("spin_right(-50)", "spin_left(50)"),
+        ("turn(90, -30)", "turn(-90"),
+        ("while distance() > 20: forward(50)\nstop(); turn(180); forward(50, 10)", None),
+        ("while distance() > 20: forward(50)", None),
+        ("forward(50); wait(2)", None),
+        ("forward(50); sleep(0.3); stop(); sleep(3); forward(0); sleep(3)", None),
+        ("forward(50); 1 / 0", None),
+    ],
+)
+def test_advice_is_given_once_and_only_when_it_is_due(program, advice, caplog):
+    run(program)
+    assert [advice in message for message in caplog.messages] == [True] * bool(advice)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["forward('5')", "left(5, '5')", "spin_left('5')", "turn('5')", "wait('5')", "drive(0, '5')",
+     "steer('1')", "servo(0, '5')", "led(1, 2, '3')", "camera_image('5')"],
+)  # fmt: skip
+def test_text_for_a_number_names_the_call_and_hints_at_input(call):
+    with pytest.raises(TypeError, match=rf"^{call.partition('(')[0]}\(\): .*float\(input\(\)\)"):
+        run(call)
+
+
+@pytest.mark.parametrize("call", [bugbot.Robot, bugbot.connect])
+def test_the_older_way_to_connect_says_what_to_write(call):
+    with pytest.raises(TypeError, match=r"connect\(\)"):
+        call(0)
+
+
+def test_a_move_by_distance_comes_to_rest_or_gives_up(caplog):
+    with bugbot.connect("sim:track", seed=1) as robot, robot.ignoring_pauses():
+        robot.forward(50, 10)
+        pose = robot.simulator.pose
+        robot.wait(1)
+        assert robot.simulator.pose[:2] == pytest.approx(pose[:2], abs=0.5)
+        robot.connection.link.robot.devices.full_speed = 1
+        began = robot.clock()
+        robot.backward(50, 10)
+        assert robot.clock() - began == pytest.approx(4, abs=0.2) and "too long" in caplog.text

@@ -6,9 +6,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 LONGEST_LABEL = 100  # characters
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _EMPTY = {"", "nan", "na", "n/a", "#n/a", "null", "none"}  # as numpy, R, Excel and others write it
+_EMPTY |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞", "nan")}  # no return
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -26,6 +30,19 @@ def to_number(cell: str) -> float | None:
     if is_number(cell):
         return float(cell.strip().replace(",", ".").replace("\u2212", "-"))
     return math.nan if cell.strip().lower() in _EMPTY else None
+
+
+def to_numbers(cells: list[str]) -> NDArray[np.float64]:
+    """A column's values. NaN is an empty cell; infinity stands for text, or a number too large to use."""
+    try:
+        values = np.array(cells, dtype=float)
+        if not (np.abs(values) > 1e30).any():
+            return values
+    except ValueError:
+        pass
+    meanings = {cell: to_number(cell) for cell in set(cells)}
+    values = np.array([np.inf if meanings[cell] is None else meanings[cell] for cell in cells])
+    return np.where(np.abs(values) > 1e30, np.inf, values)
 
 
 def protect(text: str) -> str:

@@ -1,139 +1,186 @@
-"""Decides what each column of a sheet is for: an input, the target, or bookkeeping."""
+"""What each column of a table holds: readings, or something that a net must not be given."""
 
-import logging
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bugbot.data.cells import is_text, quote
+from bugbot.data import clocks
+from bugbot.data.cells import is_number, is_text, quote, to_number, to_numbers
+from bugbot.data.clocks import Floats
 from bugbot.data.sheet import READING_NAMES, Sheet
 from bugbot.errors import DataError
 
-_BOOKKEEPING = re.compile(
-    r"take|source|date|datetime|millis|notes?|comments?|index|idx|id|#|unnamed: \d+|sequence|seq"
-    r"|(frame|row|sample)([ _]?(id|no|nr|number|index|count))?"
-    r"|(time|timestamp|t(?=[ _(]))([ _]*\(?(s|ms|us|ns|sec|seconds)\)?)?"
-)
-_MAYBE_COUNTERS = {"t", "n", "i", "no", "nr"}  # or a temperature, a current...
-_LABEL_NAMES = {"class", "category", "target", "labels"}
-_OPTIONS = (
-    "Name the right column with --label-column, "
-    "or use --labels-from-names if each file holds one label (rock2.csv is take 2 of 'rock')."
-)
+# Why a column is no input.
+OURS, EMPTY, TEXT, CLOCK = "bugbot's own bookkeeping", "empty", "text", "a clock or a counter"
+
+_SAMPLE = 50  # cells that are enough to tell what kind of text a column holds
 
 
 def name_key(name: str) -> str:
     return name.strip().lower()
 
 
-def find_named(sheet: Sheet, name: str) -> int | None:
-    found = [column for column, each in enumerate(sheet.names or []) if name_key(each) == name_key(name)]
-    if len(found) > 1:
-        raise DataError(f"{sheet.path} has {len(found)} columns named {quote(name)}. Rename all but one.")
-    return found[0] if found else None
-
-
-def find_chosen(sheet: Sheet, choice: str | int) -> int:
-    """The column that the user chose, by name or by number from 1."""
-    named = find_named(sheet, str(choice))
-    if named is not None:
-        return named
-    if re.fullmatch(r"-?\d{1,6}", str(choice)) and 1 <= abs(int(choice)) <= sheet.width:
-        return int(choice) - 1 if int(choice) > 0 else sheet.width + int(choice)
-    names = f"one of {list_names(sheet.names)}, or " if sheet.names else ""
-    raise DataError(
-        f"{sheet.path} has no column {quote(str(choice))}. "
-        f"Give --label-column {names}a number from 1 to {sheet.width}."
-    )
-
-
 def list_names(names: Sequence[str]) -> str:
     return ", ".join(names if len(names) <= 8 else [*names[:4], "...", *names[-3:]])
 
 
-def data_columns(sheet: Sheet, target: int | None) -> list[int]:
-    """The columns that are neither the target nor bookkeeping."""
-    keys = [name_key(name) for name in sheet.names or [""] * sheet.width]
-    ours = target is not None and set(READING_NAMES) <= set(keys[:target])
-    columns = [
-        column
-        for column in range(target if ours and target else sheet.width)
-        if column != target and keys[column] != "label" and not _BOOKKEEPING.fullmatch(keys[column])
-    ]
-    for end in (0, -1):  # a spreadsheet saves the empty columns round a table too
-        while columns and not keys[columns[end]] and sheet.is_blank(columns[end]):
-            del columns[end]
-    if len(columns) > 1 + (target is None) and _is_counter(sheet, columns[0]):
-        del columns[0]
-    return columns
+class Columns:
+    """The columns of one or more sheets with the same header, end to end.
 
+    They are judged together, so that no column is an input in one file and a clock in the next.
+    """
 
-def _is_counter(sheet: Sheet, column: int) -> bool:
-    if sheet.names and not sheet.names[column]:
-        return True  # pandas leaves its index unnamed
-    if any(map(is_text, set(sheet.cells(column)))):
-        return False
-    steps = np.diff(sheet.numbers([column])[:, 0])
-    if sheet.names and name_key(sheet.names[column]) in _MAYBE_COUNTERS:
-        return bool(np.all(steps >= 0))
-    counts = len(steps) >= 9 and bool(np.all(steps == 1))
-    if counts:
-        _notice("%s: %s only counts the rows, so it is no input.", sheet.path, sheet.title(column))
-    return counts
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self.sheets, self.first = sheets, sheets[0]
+        self.path, self.width, self.title = self.first.path, self.first.width, self.first.title
+        self.keys = [name_key(name) for name in self.first.names or [""] * self.width]
+        self.starts = np.cumsum([0, *map(len, sheets)])  # each sheet's first row, and then the end
+        self._numbers: dict[int, Floats] = {}
+        self._reasons: dict[int, str | None] = {}
 
+    def cells(self, column: int) -> list[str]:
+        return reduce(operator.iadd, (sheet.cells(column) for sheet in self.sheets))
 
-def without_words(sheet: Sheet, columns: list[int]) -> list[int]:
-    """Leave out columns that hold nothing but text, such as a name."""
-    kept = [column for column in columns if not sheet.is_words(column)]
-    if not kept:
+    def numbers(self, column: int) -> Floats:
+        """NaN is an empty cell. Text is refused."""
+        if self.has_text(column):
+            for sheet in self.sheets:
+                sheet.numbers([column])  # says which line
+        return self._numbers[column]
+
+    def filled(self, column: int) -> Floats:
+        values = self.numbers(column)
+        return values[~np.isnan(values)]
+
+    def has_text(self, column: int) -> bool:
+        if column not in self._numbers:
+            self._numbers[column] = to_numbers(self.cells(column))
+        return bool(np.isinf(self._numbers[column]).any())
+
+    def sample(self, column: int) -> list[str]:
+        """Some of the column's text, spread evenly."""
+        cells = list(dict.fromkeys(filter(str.strip, self.cells(column))))
+        return [cell.strip() for cell in cells[:: len(cells) // _SAMPLE + 1] if is_text(cell)]
+
+    def name(self, column: int) -> str:
+        """The column's name, or else its place: that is how a model finds it in the next file."""
+        return self.first.name(column) or f"column {column + 1} of {self.width}"
+
+    def named(self, name: str) -> int | None:
+        found = [column for column, key in enumerate(self.keys) if key and key == name_key(name)]
+        if len(found) > 1:
+            raise DataError(f"{self.path} has {len(found)} columns named {quote(name)}. Rename all but one.")
+        return found[0] if found else None
+
+    def chosen(self, choice: str | int, option: str) -> int:
+        """The column that the user chose, by name or by number from 1."""
+        named = self.named(str(choice))
+        if named is not None:
+            return named
+        if re.fullmatch(r"-?\d{1,6}", str(choice)) and 1 <= abs(int(choice)) <= self.width:
+            return int(choice) - 1 if int(choice) > 0 else self.width + int(choice)
+        names = f"one of {list_names([*filter(None, self.first.names)])}, or " if self.first.names else ""
         raise DataError(
-            f"{sheet.place(0)}: this is not a table of readings with labels. Each row needs its readings "
-            "as plain numbers and then a label, such as 23,41,open."
-        )
-    for column in sorted(set(columns) - set(kept)):
-        _notice("%s: %s holds text, so it is no input.", sheet.path, sheet.title(column))
-    return kept
-
-
-def check_last_is_target(sheet: Sheet, last: int, others: list[int], target: str) -> None:
-    """Refuse to take the last column for the target if it looks like one more reading."""
-    if any(map(is_text, set(sheet.cells(last)))):
-        return
-    if sheet.names and name_key(sheet.names[last]) in _LABEL_NAMES:
-        return
-    readings = [column for column in others if not sheet.is_words(column)]
-    if not readings or _looks_like_reading(sheet, last, readings, target):
-        what = "steering column" if target == "steering" else "labels"
-        fix = f"If it is the steering, add --label-column {last + 1}." if target == "steering" else _OPTIONS
-        raise DataError(
-            f"{sheet.place(0)}: found no {what}. No column is named '{target}', and the last, "
-            f"{sheet.title(last)}, looks like one more reading. {fix}"
+            f"{self.path} has no column {quote(str(choice))}. "
+            f"Give {option} {names}a number from 1 to {self.width}."
         )
 
+    def why_no_input(self, column: int) -> str | None:
+        """What the column holds, if that is certainly not readings."""
+        if column not in self._reasons:
+            self._reasons[column] = self._why_no_input(column)
+        return self._reasons[column]
 
-def _looks_like_reading(sheet: Sheet, last: int, others: list[int], target: str) -> bool:
-    values, neighbours = sheet.numbers([last]), sheet.numbers(others)[:, -8:]
-    values, neighbours = values[~np.isnan(values)], neighbours[~np.isnan(neighbours)]
-    if not values.size or not neighbours.size:
-        return False
-    in_their_range = bool(neighbours.min() <= np.median(values) <= neighbours.max())
-    if sheet.names:
-        stem, neighbour = (re.sub(r"\d+", "0", name_key(sheet.names[each])) for each in (last, others[-1]))
-        if stem == neighbour and stem != "0" and in_their_range:
-            return True
-    if target == "steering":
-        return in_their_range and bool(values.min() >= 0 and values.max() > 1)
-    kinds = len(np.unique(values))
-    if np.any(values % 1) or kinds > max(10, len(values) / 3):
-        return True
-    # Labels collected one after another change only once each; a reading that takes few values flickers.
-    if 1 < kinds <= len(values) / 5 and np.count_nonzero(np.diff(values)) == kinds - 1:
-        changes = np.diff(sheet.numbers(others[-1:])[:, 0]) != 0
-        if np.count_nonzero(changes) >= 3 * kinds:
+    def _why_no_input(self, column: int) -> str | None:
+        key = self.keys[column]
+        if self._bookkeeping is not None and (key in READING_NAMES or column in self._bookkeeping):
+            return None if key in READING_NAMES else OURS
+        if not self.first.first_cell(column).strip() and self._is_blank(column):
+            # A blank between unnamed readings is a dead zone, and keeps the others in their places.
+            return None if not key and self._filled_span[0] < column < self._filled_span[1] else EMPTY
+        if self.has_text(column):
+            if not self._is_words(column):
+                return None  # readings with a mistake among them, which `numbers` will report
+            return CLOCK if clocks.are_times(self.sample(column)) else TEXT
+        values = self.filled(column)
+        is_clock = values.size and (
+            clocks.is_unix_time(values)
+            or (key and clocks.keeps_time_as_named(key, self.steps(column)))
+            or ((key or column == 0) and clocks.numbers_the_rows(key if any(self.keys) else None, values))
+        )
+        return CLOCK if is_clock else None
+
+    def steps(self, column: int, restarts: NDArray[np.bool_] | None = None) -> Floats:
+        """How it changes from row to row, but not from file to file, nor where it may start again."""
+        values = self.numbers(column)
+        steps = values[1:] - values[:-1]
+        steps[self.starts[1:-1] - 1] = np.nan
+        if restarts is not None:
+            steps[restarts & (steps < 0)] = np.nan
+        return steps[~np.isnan(steps)]
+
+    def rises_steadily(self, column: int, restarts: NDArray[np.bool_] | None = None) -> bool:
+        if self.has_text(column) or (self._bookkeeping is not None and self.keys[column] in READING_NAMES):
             return False
-    numbered_from_the_start = values.min() >= -1 and values.max() <= max(9, min(kinds + 1, 100))
-    return not numbered_from_the_start and (in_their_range or kinds > 100)
+        return clocks.rises_steadily(self.numbers(column), self.steps(column, restarts))
 
+    def flags(self, column: int) -> NDArray[np.bool_] | None:
+        """Which rows are on, if the column holds only 1 and 0, or true and false."""
+        first = self.first.first_cell(column)
+        if is_number(first):
+            if to_number(first) not in (-1, 0, 1) or self.has_text(column):
+                return None
+            values = self.numbers(column)
+            return values == 1 if any(np.isin(values, (off, 1)).all() for off in (0, -1)) else None
+        if name_key(first) not in ("true", "false"):
+            return None
+        cells = np.array([name_key(cell)[:6] for cell in self.cells(column)])
+        return cells == "true" if np.isin(cells, ("true", "false")).all() else None
 
-_notice = logging.getLogger("bugbot").warning
+    @cached_property
+    def one_hot(self) -> list[range]:
+        """Each set of neighbouring columns of which exactly one is on in every row."""
+        return [run for run in self._one_hot() if 1 < len(run) < self.width]
+
+    def _one_hot(self) -> Iterator[range]:
+        run: dict[int, NDArray[np.bool_]] = {}  # the latest columns, no two of them on in the same row
+        covered = np.zeros(self.starts[-1], bool)
+        for column in range(self.width + 1):
+            is_free = column < self.width and self.keys[column] != "label"
+            flags = self.flags(column) if is_free else None
+            if flags is None or np.any(flags & covered):
+                if run and covered.all():
+                    yield range(min(run), column)
+                while run and (flags is None or np.any(flags & covered)):
+                    covered &= ~run.pop(next(iter(run)))
+            if flags is not None:
+                run[column] = flags
+                covered |= flags
+
+    @cached_property
+    def _bookkeeping(self) -> set[int] | None:
+        """In samples and exports: take, time, source, and all that follows the readings' answer."""
+        if not set(READING_NAMES) <= set(self.keys) or f"r{len(READING_NAMES)}" in self.keys:
+            return None
+        last_reading = max(map(self.keys.index, READING_NAMES))
+        answers = [column for column, key in enumerate(self.keys) if key in ("label", "steering")]
+        end = min((column for column in answers if column > last_reading), default=self.width)
+        named = (column for column, key in enumerate(self.keys) if key in ("take", "time", "source"))
+        return {*named, *range(end, self.width)}
+
+    @cached_property
+    def _filled_span(self) -> tuple[int, int]:
+        filled = [column for column in range(self.width) if not self._is_blank(column)]
+        return filled[0], filled[-1]
+
+    def _is_blank(self, column: int) -> bool:
+        return all(sheet.is_blank(column) for sheet in self.sheets)
+
+    def _is_words(self, column: int) -> bool:
+        """A note or an id may be a number now and then. A reading may not be a word."""
+        values = self._numbers[column]
+        return bool(np.isinf(values).sum() > 9 * np.isfinite(values).sum())

@@ -48,7 +48,23 @@ def usual_width(rows: list[Row]) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0]
 
 
-def find_start(rows: list[Row]) -> tuple[int, bool]:
+def are_row_numbers(cells: list[str]) -> bool:
+    """Whether these start at 0 or 1, and are whole numbers that never repeat."""
+    distinct = {cell.strip() for cell in cells}
+    return (
+        cells[0].strip() in ("0", "1") and len(distinct) == len(cells) and all(map(str.isdecimal, distinct))
+    )
+
+
+def may_have_decimal_commas(rows: list[Row], names: int) -> bool:
+    """Whether rows may be longer than their header only because 0,05 was cut in two."""
+    cells, spare = [cell.strip() for row in rows for cell in row], filled_width(rows[0]) - names
+    if spare > names or any("." in cell and is_number(cell) for cell in cells):
+        return False
+    return spare > 1 or any(re.fullmatch(r"-0|0\d+", cell) for cell in cells)
+
+
+def find_start(rows: list[Row], separator: str) -> tuple[int, bool]:
     """Which of these first rows starts the table, below any title, and whether it is a header."""
     with_numbers = [row for row in rows if any(map(is_number, row))]
     if not with_numbers:
@@ -72,7 +88,9 @@ def find_start(rows: list[Row]) -> tuple[int, bool]:
     for index in above:
         if _OUR_NAMES & {cell.strip().lower() for cell in rows[index]} and index < first_data:
             names = [cell for cell in rows[index] if is_text(cell)]
-            if 2 * len(names) > len(numeric) + 1:
+            # However short, it is no title if it is cut into bare names and stands right above the rows.
+            is_short = index + 1 == first_data and len(names) == len(rows[index]) > 1 and separator != " "
+            if is_short or 2 * len(names) > len(numeric) + 1:
                 return index, True
     headers = [index for index in above[1:] if _could_name(rows[index], numeric)]
     if headers:

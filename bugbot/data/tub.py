@@ -26,6 +26,7 @@ MOST_TEXT_BYTES = 64_000_000  # in any one catalog
 _LONGEST_JSON = 2_000_000  # bytes in one line; room to list every record as deleted
 _OLD_RECORD = re.compile(r"record_(\d+)\.json")
 _MEND = "Copy the tub again, or delete those records with Donkey Car's tub editor."
+_notice = logging.getLogger("bugbot").warning
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Tub:
         wrong = [r.place for r in self.records if type(r.angle) not in (int, float) or not abs(r.angle) < 1e9]
         if wrong:
             raise DataError(
-                f"{self.path}: {ANGLE} is missing or not a number in {self._some(wrong)}. "
+                f"{self.path}: {ANGLE} is missing or not a number in {self.some(wrong)}. "
                 "Delete those records, or record the tub while you steer."
             )
         return np.array([record.angle for record in self.records], float)
@@ -56,10 +57,10 @@ class Tub:
         """Each record's picture, as (height, width, 3). One at a time, since together they are large."""
         missing = [record.image.name for record in self.records if not record.image.is_file()]
         if missing:
-            raise DataError(f"{self.path}: the image is missing for {self._some(missing)}. {_MEND}")
+            raise DataError(f"{self.path}: the image is missing for {self.some(missing)}. {_MEND}")
         return (_picture(record.image) for record in self.records)
 
-    def _some(self, names: list[str]) -> str:
+    def some(self, names: list[str]) -> str:
         listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
         return f"{len(names)} of its {len(self.records)} records ({listed})"
 
@@ -93,7 +94,26 @@ def read_tub(path: str | Path) -> Tub:
         records.append(Record(place, image, entry.get(ANGLE)))
     if not records:
         raise DataError(f"{folder} has no records, or all of them are deleted. Record some driving.")
-    return Tub(folder, records)
+    return _without_empty_images(Tub(folder, records))
+
+
+def _without_empty_images(tub: Tub) -> Tub:
+    empty = dict.fromkeys(record.image for record in tub.records if _is_empty(record.image))
+    kept = [record for record in tub.records if record.image not in empty]
+    if not kept:
+        raise DataError(f"{tub.path}: every image is an empty file. Copy the tub again.")
+    if empty:
+        names = [record.image.name for record in tub.records if record.image in empty]
+        _notice("%s: the image is empty for %s, so those are left out.", tub.path, tub.some(names))
+    return Tub(tub.path, kept)
+
+
+def _is_empty(path: Path) -> bool:
+    """A car that loses power leaves its last files with nothing in them, or only zeros."""
+    if not path.is_file():
+        return False
+    with path.open("rb", buffering=0) as file:
+        return not any(file.read(16))
 
 
 def _catalog_entries(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -119,7 +139,7 @@ def _catalog_entries(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             if isinstance(entry, dict):
                 yield place, entry
             elif number == lines[-1][0]:  # the car was switched off in the middle of a line
-                logging.getLogger("bugbot").warning(f"{folder / place} is cut short, so it was left out.")
+                _notice("%s is cut short, so it was left out.", folder / place)
             else:
                 raise DataError(f"{folder / place} is not a record in JSON. {_MEND}")
 
@@ -131,6 +151,9 @@ def _old_entries(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         raise DataError(f"{exclude} should be a list of record numbers. Mend or remove it.")
     files = {int(found[1]): path for path in folder.iterdir() if (found := _OLD_RECORD.fullmatch(path.name))}
     for index in sorted(files.keys() - listed):
+        if _is_empty(files[index]):
+            _notice("%s is empty, so it was left out.", files[index])
+            continue
         entry = _json(_content(files[index]))
         if not isinstance(entry, dict):
             raise DataError(f"{files[index]} is not a record in JSON. Remove that file.")

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from bugbot.data import mat, tub
+from bugbot.data.file_names import label_from_name
 from bugbot.data.recording import Recording, has_pictures, is_recording, read_recording
 from bugbot.data.sheet import READING_NAMES
-from bugbot.data.table import Table, label_from_name, read_for_model, read_table
+from bugbot.data.table import Table, read_for_model, read_table
 from bugbot.errors import DataError, ModelError
 from bugbot.files import Paths, each_once
 from bugbot.learn.model import BumpModel, Model
@@ -65,7 +66,7 @@ def source_of(path: Path) -> str:
     return next((source for source, is_one in kinds.items() if is_one(path)), "table")
 
 
-def read_to_steer_by(paths: Paths, column: str | None = None) -> list[DataSet]:
+def read_to_steer_by(paths: Paths, column: str | None = None, inputs: str | None = None) -> list[DataSet]:
     """Files to train a steering net on: tables and recordings in any mix, or images of one kind."""
     sources = {path: source_of(path) for path in each_once(paths)}
     images = next((source for source in sources.values() if source in IMAGE_SOURCES), None)
@@ -78,7 +79,7 @@ def read_to_steer_by(paths: Paths, column: str | None = None) -> list[DataSet]:
     most = max(_MOST_PICTURES // len(sources), FRAME_RATE) if images else None
     data = [read_file(path, most=most) for path, source in sources.items() if source != "table"]
     if tables := [path for path, source in sources.items() if source == "table"]:
-        table = read_table(tables, "steering", column)  # together, so that their columns are lined up
+        table = read_table(tables, "steering", column, inputs=inputs)  # together, to line up their columns
         if data and (table.input_names != list(READING_NAMES) or np.abs(table.targets).max() > 1):
             raise DataError(
                 f"{tables[0]} cannot be mixed with a recording, unless its inputs are r0 to r15 and its "
@@ -98,20 +99,20 @@ def read_to_answer(
     labels_from_names: bool = False,
 ) -> list[DataSet]:
     """Files as a trained model takes them. With `labelled`, only the rows that have a right answer."""
-    data: list[DataSet] = []
     target = "steering" if isinstance(model, BumpModel) else "label"
-    for path in each_once(paths):
-        source = source_of(path)
+    sources = {path: source_of(path) for path in each_once(paths)}
+    for path, source in sources.items():
         if mat_set and source != "mat":
             raise DataError(
                 f"--set chooses among the sets of a MAT file, but {path} is not one. Leave it out."
             )
+    data: dict[Path, DataSet] = {}
+    if tables := [path for path, source in sources.items() if source == "table"]:
+        how = target, column, labels_from_names, labelled
+        table = read_for_model(tables, model.inputs, model.input_names, *how)  # together, as in training
+        data = {each.path: each for each in _from_table(table)}
+    for path, source in sources.items():
         if source == "table":
-            data += _from_table(
-                read_for_model(
-                    path, model.inputs, model.input_names, target, column, labels_from_names, labelled
-                )
-            )
             continue
         source = "recording" if source == "camera" and model.source != "camera" else source
         _check_fits(model, path, source)
@@ -120,8 +121,8 @@ def read_to_answer(
                 f"{path} is a recording, which has no labels. Give samples from `bugbot collect`, or "
                 "use --labels-from-names if it shows one label throughout."
             )
-        data.append(read_file(path, target if labelled else None, mat_set, source=source))
-    return data
+        data[path] = read_file(path, target if labelled else None, mat_set, source=source)
+    return [data[path] for path in sources]
 
 
 def _check_fits(model: Model, path: Path, source: str) -> None:

@@ -51,6 +51,7 @@ def train_steering(
     epochs: int | None = None,
     seed: int = 0,
     label_column: str | None = None,
+    inputs: str | None = None,
     on_progress: OnProgress = unwatched,
 ) -> SteeringResult:
     """Train on recordings (.mcap) and tables with a steering column, in any mix; or on images.
@@ -59,7 +60,7 @@ def train_steering(
     A net that learnt from invented views is the very one that was scored. Any other needs every row
     that it can get, so it is trained once more after scoring.
     """
-    data = read_to_steer_by(paths, label_column)
+    data = read_to_steer_by(paths, label_column, inputs)
     _check(data, recipe)
     teach, options = _TEACHING.get(data[0].source, teach_ranges), Options(hidden, epochs, seed, recipe)
     ends = [round(len(each.rows) * (1 - HELD_OUT)) for each in data]

@@ -3,11 +3,13 @@
 import logging
 import re
 from binascii import crc32
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bugbot.data.columns import data_columns, name_key
+from bugbot.data.columns import Columns
 from bugbot.data.sheet import Sheet
 from bugbot.errors import DataError
 from bugbot.files import PathLike, check_output, write_whole
@@ -23,21 +25,28 @@ WIDTH = 30.0
 WIDTHS = (16.0, 42.0)  # twice the robot; and the most that leaves an inner wall in the tightest bend
 LEAST_POINTS, MAX_POINTS = 5, 200_000
 MAX_LAP = 100_000.0  # cm
+COORDINATES = ("x-y", "lat-lon", "lon-lat")
 
+_DEGREES = ("lon|long|lng|longitude", "lat|latitude")
+_LENGTHS = ("x|east|easting", "y|north|northing")
+_MOTION = {"acc", "accel", "acceleration", "g", "gyro", "vel", "velocity", "speed"}
 _NARROWEST_DEFAULT = 20.0
 _GAP = 2.0  # cm between the walls of two stretches that pass each other
 _notice = logging.getLogger("bugbot").warning
 
 
-def circuit_world(path: PathLike, width: float | None = None) -> World:
-    """Smooth and scale the centre line in a CSV file. It is driven in the order of its points."""
+def circuit_world(path: PathLike, width: float | None = None, coordinates: str | None = None) -> World:
+    """Smooth and scale the centre line in a CSV file. It is driven in the order of its points.
+
+    `coordinates` is one of COORDINATES, for a file whose header does not say.
+    """
     path = Path(path)
     if width is not None and not WIDTHS[0] <= width <= WIDTHS[1]:
         raise DataError(
             f"A road {width:g} cm wide does not suit a BugBot. Give {WIDTHS[0]:g} to {WIDTHS[1]:g}."
         )
     try:
-        return _world_along(smooth_loop(_read_loop(path)), width, path)
+        return _world_along(smooth_loop(_read_loop(path, coordinates)), width, path)
     except WorldError as error:
         raise DataError(
             f"{path}: its points make no road. Check that they are in driving order, go round once, "
@@ -79,19 +88,18 @@ def _is_ours(path: Path) -> bool:
     return first == _signature(rest)
 
 
-def _read_loop(path: Path) -> Points:
+def _read_loop(path: Path, coordinates: str | None) -> Points:
     """The points, moved and scaled to lie within 1 of the first."""
     sheet = Sheet(path)
-    if sheet.unfinished:
-        raise sheet.wrong_length(sheet.last_line, sheet.unfinished.count(sheet.separator) + 1)
     if not LEAST_POINTS <= len(sheet) <= MAX_POINTS:
         raise DataError(
             f"{path} has {len(sheet):,} points. Give {LEAST_POINTS} to {MAX_POINTS:,} rows of x and y."
         )
-    pairs = sheet.numbers(_x_and_y(sheet))
+    columns, in_degrees = _east_and_north(Columns([sheet]), coordinates)
+    pairs = sheet.numbers(columns)
     if (empty := np.flatnonzero(np.isnan(pairs).any(axis=1))).size:
         raise DataError(f"{sheet.place(empty[0])} lacks its x or its y. Fill that in, or delete the row.")
-    points = as_points(pairs - pairs[0]).ravel()
+    points = as_points(_flattened(sheet, pairs) if in_degrees else pairs - pairs[0]).ravel()
     points /= abs(points).max() or 1
     points = points[abs(np.roll(points, -1) - points) > 1e-9]
     if len(points) < LEAST_POINTS or np.linalg.matrix_rank([points.real, points.imag], 1e-4) < 2:
@@ -105,18 +113,62 @@ def _read_loop(path: Path) -> Points:
     return points
 
 
-def _x_and_y(sheet: Sheet) -> list[int]:
-    """The columns named like x and y (x_m, X (cm), pos_x), or else the first two that hold data."""
-    words = [re.split(r"[\W_]+", name_key(name)) for name in sheet.names or []]
-    named = [[column for column, name in enumerate(words) if axis in name] for axis in "xy"]
-    if all(named):
-        return [named[0][0], named[1][0]]
-    columns = [column for column in data_columns(sheet, None) if not sheet.is_words(column)]
+def _east_and_north(table: Columns, coordinates: str | None) -> tuple[list[int], bool]:
+    """The two columns, and whether they are longitude and latitude. Unnamed, they are the first two."""
+    if coordinates not in (None, *COORDINATES):
+        raise DataError(f"There are no coordinates {coordinates!r}. Give {', '.join(COORDINATES)}.")
+    lengths, degrees = _named_like(table, _LENGTHS), _named_like(table, _DEGREES)
+    in_degrees = coordinates != "x-y" and bool(coordinates or degrees)
+    if lengths and degrees and not coordinates:  # lat_accel is no latitude, and accel_x is no place
+        in_degrees = _could_be_degrees(table, degrees)
+    columns = degrees if in_degrees else lengths
+    if not columns:
+        numbers = (c for c in range(table.width) if not (table.why_no_input(c) or table.rises_steadily(c)))
+        columns = (lengths or list(islice(numbers, 2)))[:: -1 if coordinates == "lat-lon" else 1]
     if len(columns) < 2:
-        raise DataError(f"{sheet.path} needs two columns of numbers. Name them x and y.")
-    if sheet.names:
-        _notice("%s: %s is taken for x, and %s for y.", sheet.path, *map(sheet.title, columns[:2]))
-    return columns[:2]
+        raise DataError(f"{table.path} needs two columns of numbers. Name them x and y.")
+    if not (coordinates or in_degrees) and _could_be_degrees(table, columns):
+        raise DataError(
+            f"{table.path}: {' and '.join(map(table.title, columns))} could be degrees from a GPS, in either "
+            "order. Name them latitude and longitude, or give --coordinates lat-lon, lon-lat or x-y."
+        )
+    east, north = ("longitude", "latitude") if in_degrees else ("x", "y")
+    titles = [table.title(column) for column in columns]
+    if table.width > 2 or table.first.names:
+        _notice("%s: %s is taken for %s, and %s for %s.", table.path, titles[0], east, titles[1], north)
+    return columns, in_degrees
+
+
+def _named_like(table: Columns, axes: tuple[str, str]) -> list[int]:
+    """For each axis, the column that has it as a word of its name (x_m, X (cm), gpsLat); or else []."""
+    names = (re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in table.first.names or [])
+    words = [re.findall(r"[^\W\d_]+", name) for name in names]
+    found = [[c for c, name in enumerate(words) if any(re.fullmatch(axis, w) for w in name)] for axis in axes]
+    if not all(found):
+        return []
+    places = [[c for c in columns if not _MOTION & set(words[c])] or columns for columns in found]
+    return [places[0][0], places[1][0]]
+
+
+def _could_be_degrees(table: Columns, columns: list[int]) -> bool:
+    """Whether the points lie on the globe, close together and far from 0, 0."""
+    values = [table.filled(column) for column in columns]
+    if not all(each.size for each in values):
+        return False
+    nearer, further = sorted(abs(np.median(each)) for each in values)
+    size = max(np.ptp(np.percentile(np.unwrap(each, period=360), (10, 90))) for each in values)
+    return bool(nearer <= 90 and further <= 360 and 0 < size < min(0.5, further / 20))
+
+
+def _flattened(sheet: Sheet, degrees: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Longitudes and latitudes as a map. A degree of longitude is shorter away from the equator."""
+    for row in np.flatnonzero((abs(degrees) > (360, 90)).any(axis=1))[:1]:
+        raise DataError(
+            f"{sheet.place(row)}: latitude {degrees[row, 1]:g} and longitude {degrees[row, 0]:g} are no "
+            "place on Earth. Give decimal degrees, such as 51.5 and -0.12, and check which column is which."
+        )
+    east, north = np.unwrap(degrees - degrees[0], period=360, axis=0).T
+    return np.column_stack([east * np.cos(np.radians(degrees[:, 1].mean())), north])
 
 
 def _closest_pass(centre: Points) -> float:

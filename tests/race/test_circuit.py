@@ -43,14 +43,53 @@ def test_spacing_and_noise_do_not_set_the_scale(saved, count, noise, even):
     [
         (np.vstack([EVEN, EVEN[:1]]), {}),
         (EVEN.repeat(2, axis=0), {"delimiter": ";"}),
-        (EVEN / 1e4 + 50, {"delimiter": "\t"}),
+        (EVEN / 1e4 + 500, {"delimiter": "\t"}),
         (np.column_stack([EVEN, EVEN * 0 + 1]), {"header": "x_m, y_m, w_tr_right_m, w_tr_left_m"}),
         (np.column_stack([np.arange(100) / 2, EVEN[:, ::-1]]), {"header": "s,Y (m),X (m)", "comments": ""}),
+        (EVEN[:, ::-1] + 5e5, {"header": "Northing,Easting", "comments": ""}),
+        (np.column_stack([np.arange(100) / 10, EVEN]), {}),
     ],
 )
 def test_the_same_line_saved_another_way_is_the_same_world(saved, points, options):
     expected = circuit_world(saved(EVEN)).track.centre
     assert circuit_world(saved(points, **options)).track.centre == pytest.approx(expected, abs=0.1)
+
+
+def on_the_globe(latitude, longitude):
+    """The ellipse, in metres, as a GPS would give it there."""
+    east, north = EVEN.T / 111_195
+    return latitude + north, (longitude + east / np.cos(np.radians(latitude)) + 180) % 360 - 180
+
+
+@pytest.mark.parametrize(
+    ("header", "coordinates", "place"),
+    [
+        ("latitude,longitude", None, (60, 10)),
+        ("Lng,Lat", None, (-34, 151)),
+        ("time,GPS_Lat (deg),alt,gpsLong", None, (47, -122)),
+        ("lat_accel,long_accel,accel_x,accel_y,lat,lon", None, (-17, 180)),
+        ("a,b", "lat-lon", (60, 10)),
+        ("x,y", "lon-lat", (52, 0)),
+    ],
+)
+def test_a_gps_lap_is_neither_mirrored_nor_squashed(saved, header, coordinates, place):
+    lat, lon = on_the_globe(*place)
+    known = dict.fromkeys(("latitude", "Lat", "GPS_Lat (deg)", "lat", "a", "y"), lat)
+    known |= dict.fromkeys(("longitude", "Lng", "gpsLong", "lon", "b", "x"), lon)
+    points = np.column_stack([known.get(name, np.sin(np.arange(100))) for name in header.split(",")])
+    expected = circuit_world(saved(EVEN)).track.centre
+    world = circuit_world(saved(points, header=header, comments=""), coordinates=coordinates)
+    assert world.track.centre == pytest.approx(expected, abs=0.1)
+
+
+def test_degrees_that_are_not_named_are_asked_about(saved):
+    degrees = np.column_stack(on_the_globe(60, 10))
+    for header in ("", "a,b", "x,y"):
+        with pytest.raises(DataError, match=r"could be degrees.*--coordinates"):
+            circuit_world(saved(degrees, header=header, comments=""))
+    assert circuit_world(saved(EVEN / 1e4 + 50), coordinates="x-y").track.length == pytest.approx(LAP, 0.03)
+    with pytest.raises(DataError, match="no place on Earth"):
+        circuit_world(saved(degrees * 1e7, header="lat,lon", comments=""))
 
 
 def test_it_is_driven_in_the_order_of_its_points(saved):

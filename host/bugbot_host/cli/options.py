@@ -84,6 +84,7 @@ def training_options(command: Command) -> Command:
         click.option("--epochs", type=int, metavar="N", help="How many passes over the data."),
         seed_option("Another seed gives another net."),
         label_column_option,
+        click.option("--inputs", metavar="COLUMNS", help="Learn from just these, such as left,right or 2-5."),
         json_option,
     ]):  # fmt: skip
         command = option(command)

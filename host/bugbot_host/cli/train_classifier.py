@@ -31,6 +31,7 @@ def command(
     report: str | None,
     label_column: str | None,
     labels_from_names: bool,
+    inputs: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -50,7 +51,7 @@ def command(
 
     check_model_output(output)
     page = None if report is None else _report_path(report, output)
-    table = read_table(list(data), target="label", column=label_column, labels_from_names=labels_from_names)
+    table = read_table(list(data), "label", label_column, labels_from_names, inputs)
     with progress_bar() as show:
         result = train_classifier(table, show, **settings)
     result.model.save(output)

@@ -146,6 +146,18 @@ def test_a_missing_or_damaged_file_is_named(tub, name, content):
         train_steering([tub])
 
 
+def test_empty_images_are_left_out_and_counted(tub, caplog):
+    whole = read_file(tub)
+    (tub / "images/7_cam_image_array_.jpg").write_bytes(b"")
+    (tub / "images/8_cam_image_array_.jpg").write_bytes(bytes(4096))
+    assert read_file(tub).answers.tolist() == np.delete(ANGLES, [7, 8, *DELETED]).tolist()
+    assert f"empty for 2 of its {len(whole.rows)} records" in caplog.text
+    for image in (tub / "images").iterdir():
+        image.write_bytes(b"")
+    with pytest.raises(DataError, match="every image is an empty file"):
+        read_file(tub)
+
+
 @pytest.mark.parametrize("angle", [None, "left", True, float("nan"), [1], 10**400], ids=range(6))
 def test_a_bad_angle_stops_training_but_not_predicting(tmp_path, model, angle):
     tub = write_tub(tmp_path / "tub", changes={7: {"user/angle": angle}})

@@ -17,12 +17,12 @@ from bugbot.learn.classifier.novelty import Familiar
 from bugbot.learn.model import Model
 from bugbot.learn.net import Array, Net, softmax, softmax_loss
 from bugbot.learn.optimise import HeldOut, OnEpoch, diverged, measuring
-from bugbot.learn.ranges import are_ranges
+from bugbot.learn.ranges import are_ranges, are_unnamed
 from bugbot.learn.rows import Label, evenly, is_label, names_for, number_labels, training_rows
 from bugbot.learn.scaling import Scaling
 from bugbot.pilot import Driver
 from bugbot.pilot.driver import MOVES, OnBoard
-from bugbot_firmware.dimensions import NO_RETURN
+from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 
 class Classifier(Model):
@@ -78,7 +78,9 @@ class Classifier(Model):
         x, draft = training_rows(X), copy.copy(self)
         draft._labels, classes = number_labels(labels, len(x))
         draft.inputs, draft.input_names = x.shape[1], names_for(x, input_names)
-        ranges = are_ranges(evenly(x, 256))
+        ranges = are_ranges(evenly(x, 256), draft.input_names)
+        if ranges and draft.inputs == READINGS and are_unnamed(draft.input_names) and self.recipe != "lesson":
+            ranges = plans.suits_ranges(x, classes, self.settings)
         if ranges:
             x = np.fmin(x, NO_RETURN)
         if self.recipe == "lesson":

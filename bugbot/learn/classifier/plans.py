@@ -16,14 +16,14 @@ from bugbot.learn.optimise import Adam, Descent, OnEpoch, train
 from bugbot.learn.ranges import roughen, turn_grids
 from bugbot.learn.rows import evenly
 from bugbot.learn.scaling import Scaling
-from bugbot_firmware.dimensions import READINGS, ZONES
+from bugbot_firmware.dimensions import NO_RETURN, READINGS, ZONES
 
 # Each makes a scaling from some rows and their labels' numbers.
 SCALINGS: dict[str, Callable[[Array, Array], Scaling]] = {
     "standard": lambda x, _: scaling.standard(x),
     "quantile": lambda x, _: scaling.quantile(x),
     "steps": stepped,
-    "log": lambda x, _: scaling.logarithmic(x.shape[1], 4, 120),
+    "log": lambda x, _: scaling.logarithmic(x.shape[1], 4, _furthest(x)),
     "lesson": lambda x, _: scaling.fixed(x.shape[1], 30, 20),
     "hundredth": lambda x, _: scaling.fixed(x.shape[1], 0, 100),
     "none": lambda x, _: scaling.fixed(x.shape[1], 0, 1),
@@ -107,6 +107,16 @@ def lesson_plan(rows: int, given: dict[str, object]) -> Plan:
     return replace(plan, **given)  # type: ignore[arg-type]
 
 
+def suits_ranges(x: Array, classes: Array, given: dict[str, object]) -> bool:
+    """For 16 unnamed columns that look like the robot's: false if its recipe makes twice the mistakes."""
+    if len(x) < FEWEST_FOR_TRIALS or not _may_search(given) or np.any(x == NO_RETURN):
+        return True
+    sized = {"hidden": 32, "batch": 128, **given, "epochs": 1}
+    ours, plain = (default_plan(x, classes, ranges, sized) for ranges in (True, False))
+    misses, tested = _misses([replace(ours, rough_copies=60), plain], x, classes, steps=400)
+    return not (misses[0] > max(2 * misses[1], tested / 5) and _is_clear(*misses))
+
+
 def default_plan(x: Array, classes: Array, ranges: bool, given: dict[str, object]) -> Plan:
     """The settings given, and the rest chosen from the data."""
     rows, inputs = x.shape
@@ -119,8 +129,7 @@ def default_plan(x: Array, classes: Array, ranges: bool, given: dict[str, object
         decay=min(0.1 / rows, 1e-4 if ranges else 1e-3),  # noise already keeps a net on ranges smooth
     )
     plan = replace(plan, **given)  # type: ignore[arg-type]
-    # Whoever fixes the whole size of the job wants just that job done, with no trials.
-    may_search = not {"hidden", "epochs", "batch"} <= given.keys()
+    may_search = _may_search(given)
 
     def lasting(plan: Plan, steps: int) -> Plan:
         return plan if "epochs" in given else _lasting(plan, rows, steps)
@@ -144,8 +153,17 @@ def default_plan(x: Array, classes: Array, ranges: bool, given: dict[str, object
     return _best([smooth, plan, *rivals], x, classes, steps=400)
 
 
+def _may_search(given: dict[str, object]) -> bool:
+    """Whoever fixes the whole size of the job wants just that job done, with no trials."""
+    return not {"hidden", "epochs", "batch"} <= given.keys()
+
+
 def _best(plans: list[Plan], x: Array, classes: Array, steps: int) -> Plan:
-    """Train each plan briefly, and keep the one that does best on blocks of rows that it has not seen."""
+    return plans[_misses(plans, x, classes, steps)[0].argmin()]
+
+
+def _misses(plans: list[Plan], x: Array, classes: Array, steps: int) -> tuple[Array, int]:
+    """Train each plan briefly. Gives their mistakes on blocks of unseen rows, and how many those are."""
     sample = _sample(x)
     x, classes = x[sample], classes[sample]
     misses, rows_tested = np.zeros(len(plans)), 0
@@ -157,9 +175,19 @@ def _best(plans: list[Plan], x: Array, classes: Array, steps: int) -> Plan:
             misses[number] += np.sum(net.forward(scale(x[tested]))[1].argmax(axis=1) != classes[tested])
         rows_tested += len(tested)
         best, second = np.sort(misses)[:2]
-        if rows_tested >= 1000 or second - best > 3 * math.sqrt(best + second):  # more than luck would give
+        if rows_tested >= 1000 or _is_clear(second, best):
             break
-    return plans[misses.argmin()]
+    return misses, rows_tested
+
+
+def _is_clear(more: float, fewer: float) -> bool:
+    """Whether two counts of mistakes differ by more than luck would give."""
+    return more - fewer > 3 * math.sqrt(more + fewer)
+
+
+def _furthest(x: Array) -> float:
+    """Where a log scale ends: only just past every wall, as a dropped zone is put there too."""
+    return float(np.clip(1.25 * x.max(initial=0, where=x < NO_RETURN), 120, NO_RETURN))
 
 
 def _lasting(plan: Plan, rows: int, steps: int) -> Plan:

@@ -1,6 +1,7 @@
 """A net that answers with a direction, and says how far to trust it."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,21 +11,20 @@ from numpy.typing import ArrayLike
 from bugbot.errors import ModelError
 from bugbot.learn import bump, packing, scaling
 from bugbot.learn.model import BumpModel
-from bugbot.learn.net import Array, Loss, Net, squared_errors, squared_loss
-from bugbot.learn.optimise import Adam, HeldOut, OnEpoch, measuring, train
+from bugbot.learn.net import Array
+from bugbot.learn.optimise import HeldOut, OnEpoch, measuring
 from bugbot.learn.ranges import are_ranges
 from bugbot.learn.rows import check_examples, evenly, mean_error, names_for
 from bugbot.learn.scaling import Scaling
+from bugbot.learn.steering import plans
 from bugbot.learn.steering.driver import RULES, RangeDriver
 from bugbot.pilot import Driver
 from bugbot.pilot.driver import OnBoard
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
-_HIDDEN, _RATE = 64, 0.01
-_STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 11_000, 10, 500
+_HIDDEN = 64
 NEAREST = 6.0  # cm; all nearer ranges are alike to the net
 _SAMPLE_NUMBERS, _LEAST_SAMPLE = 20_000 * READINGS, 1000
-_MOST_COPIED = 4_000_000  # numbers; a larger table of inputs is not held twice
 
 
 class Steering(BumpModel):
@@ -59,38 +59,55 @@ class Steering(BumpModel):
         """Learn from rows of inputs, with an answer for each. If `on_epoch` raises, nothing changes.
 
         For the rows in `nonsense`, the net learns to make no bump, and so to have no confidence.
+        A caller that gives those, or a `scale`, knows its data. Any other table is first tested for how
+        much a net may learn from it, and sets its trust on rows that the net has not yet seen.
         """
         rows, targets = check_examples(X, steering)
         draft = copy.copy(self)
         draft.inputs, draft.input_names = rows.shape[1], names_for(rows, input_names)
         draft.low, draft.high = low, high = float(targets.min()), float(targets.max())
-        draft.scaling = scale or _choose_scaling(rows)
-        nearest = np.rint((targets - low) / (high - low) * (len(bump.CENTRES) - 1)).astype(int)
-        x, answers = draft.scaling(rows), bump.templates().rows.take(nearest, axis=0)
+        draft.scaling = scale or _choose_scaling(rows, draft.input_names)
+        x, shares = draft.scaling(rows), (targets - low) / (high - low)
+        is_unknown = scale is None and nonsense is None
+
+        examples = len(x) + (0 if nonsense is None else len(nonsense))
+        plan = plans.Plan(self.hidden or _HIDDEN, self.batch or int(np.clip(examples // 16, 16, 256)))
+        # Whoever fixes the whole size of the job wants just that job done, with no trials.
+        if is_unknown and not (self.hidden and self.epochs and self.batch):
+            plan = plans.best_plan(plan, x, shares, self.epochs, np.random.default_rng([self.seed, 1]))
+        bumps = plan.bumps(x, shares)
         if nonsense is not None:
             x = np.concatenate([x, draft.scaling(nonsense)])
-            answers = np.concatenate([answers, np.tile(bump.shrug(), (len(nonsense), 1))], dtype=np.float32)
+            bumps = np.concatenate([bumps, np.tile(bump.shrug(), (len(nonsense), 1))], dtype=np.float32)
 
-        rng = np.random.default_rng(self.seed)
-        batch = self.batch or int(np.clip(len(x) // 16, 16, 256))
-        draft.net = Net.random(x.shape[1], self.hidden or _HIDDEN, bump.OUTPUTS + x.shape[1], rng)
-        draft.net.w2 *= 0.1  # a bump is mostly zeros, so start quietly
-        loss, wanted = _loss_and_targets(x, answers)
-        draft.losses = train(
-            Adam(draft.net, _RATE),
-            loss,
-            x,
-            wanted,
-            epochs=self.epochs or int(np.clip(_STEPS * batch // len(x), _LEAST_EPOCHS, _MOST_EPOCHS)),
-            batch=batch,
-            rng=rng,
-            on_epoch=measuring(
-                held_out, lambda some, truth: mean_error(draft.predict(some), truth), on_epoch
-            ),
-        )
-        draft.trust = bump.Trust.from_familiar(*draft._look(evenly(rows, _enough(rows)))[1:])
+        epochs = self.epochs or plan.epochs(examples)
+        unseen = plans.held_back(len(x) if is_unknown and epochs > 1 else 0)
+        on_epoch = measuring(held_out, lambda some, truth: mean_error(draft.predict(some), truth), on_epoch)
+        draft._learn(plan, rows, x, bumps, unseen, epochs, on_epoch)
         vars(self).update(vars(draft))
         return self
+
+    def _learn(
+        self, plan: plans.Plan, rows: Array, x: Array, bumps: Array, unseen: Array, epochs: int, tell: OnEpoch
+    ) -> None:
+        """Train, and draw the lines of trust. The `unseen` rows help with those, and only then are learnt."""
+        rng = np.random.default_rng(self.seed)
+        self.net = plan.start(self.inputs, rng)
+        first, seen = epochs - math.ceil(epochs / 8) * bool(len(unseen)), len(x) - len(unseen)
+        # They change places with the last rows, so that a large table need not be copied.
+        early, late = unseen[unseen < seen], np.setdiff1d(np.arange(seen, len(x)), unseen, True)
+        for each in (x, bumps):
+            each[early], each[late] = each[late], each[early]
+
+        def after(done: int) -> OnEpoch:
+            return lambda epoch, _, loss: tell(done + epoch, epochs, loss)
+
+        self.losses, trusts = plan.train(self.net, x[:seen], bumps[:seen], first, rng, after(0)), []
+        if len(unseen):
+            trusts.append(bump.Trust.from_familiar(*self._look(rows[unseen])[1:]))
+            self.losses += plan.train(self.net, x, bumps, epochs - first, rng, after(first), plans.RATE / 5)
+        trusts.append(bump.Trust.from_familiar(*self._look(evenly(rows, _enough(rows)))[1:]))
+        self.trust = bump.Trust(max(each.oare for each in trusts), max(each.irre for each in trusts))
 
     def predict(self, X: ArrayLike) -> Any:
         """The answer, in the units that it was taught: a float for one row, an array for many."""
@@ -138,28 +155,12 @@ class Steering(BumpModel):
         return self.low * (1 - share) + self.high * share
 
 
-def _loss_and_targets(x: Array, answers: Array) -> tuple[Loss, Array]:
-    """The loss and the targets that teach a net to give these answers, and to rebuild its inputs."""
-    gain = bump.rebuilding_gain(x.shape[1])
-    if x.size <= _MOST_COPIED:
-        return squared_loss, np.hstack([answers, x * gain])
-
-    def loss(outputs: Array, rows: Array) -> tuple[float, Array]:
-        rebuilt = x.take(rows, axis=0)
-        rebuilt *= gain
-        outputs[:, : bump.OUTPUTS] -= answers.take(rows, axis=0)
-        outputs[:, bump.OUTPUTS :] -= rebuilt
-        return squared_errors(outputs)
-
-    return loss, np.arange(len(x))
-
-
 def _enough(rows: Array) -> int:
     """How many of these rows are enough to measure their spread, or the net's usual errors."""
     return max(_SAMPLE_NUMBERS // rows.shape[1], _LEAST_SAMPLE)
 
 
-def _choose_scaling(rows: Array) -> Scaling:
-    if are_ranges(rows):
+def _choose_scaling(rows: Array, names: list[str] | None) -> Scaling:
+    if are_ranges(rows, names):
         return scaling.logarithmic(rows.shape[1], NEAREST, NO_RETURN)
     return scaling.standard(evenly(rows, _enough(rows)))

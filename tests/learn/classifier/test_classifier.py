@@ -253,3 +253,22 @@ def test_giving_epochs_changes_only_the_epochs():
     labels = (x[:, 0] > 1) & (x[:, 1] < 2)
     chosen, short = Classifier().fit(x, labels).plan, Classifier(epochs=7).fit(x, labels).plan
     assert chosen.scaling != "standard" and vars(short) == vars(chosen) | {"epochs": 7}
+
+
+def test_walls_are_told_apart_as_far_as_the_sensor_sees():
+    rng, labels = np.random.default_rng(0), np.arange(200) % 5
+    x = rng.normal(1, 0.02, (200, 16)) * np.array([30, 150, 220, 300, 370])[labels, None]
+    model = Classifier().fit(x[:100].round(), labels[:100], input_names=[f"r{n}" for n in range(16)])
+    assert (model.predict(each_zone_dropped(x[100:])) == labels[100:].repeat(16)).mean() > 0.97
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "names"),
+    [(200, 200, None), (410, 460, None), (50, 350, None), (50, 350, [f"pad{n}" for n in range(16)])],
+)
+def test_other_tables_of_16_columns_are_not_given_the_robots_noise(low, high, names):
+    rng, labels = np.random.default_rng(0), np.arange(400) % 2
+    x = rng.uniform(low, high, (400, 1)) + rng.normal(0, 0.3, (400, 16))
+    x[:, :8] += 3 * labels[:, None]
+    model = Classifier().fit(x[:300], labels[:300], input_names=names)
+    assert not model.plan.rough_copies and np.mean(model.predict(x[300:]) == labels[300:]) > 0.95

@@ -130,3 +130,30 @@ def test_the_names_of_the_inputs_do_not_change_what_is_learnt():
     plain = bugbot.Steering(epochs=3).fit(x, x[:, 0] / 60)
     named = bugbot.Steering(epochs=3).fit(x, x[:, 0] / 60, input_names=[f"r{n}" for n in range(16)])
     assert named.to_dict() | {"input_names": None} == plain.to_dict()
+
+
+def lidar(keys):
+    """A cheap lidar that often gives 0, and an unsteady driver: at three keys, or with a stick."""
+    rng = np.random.default_rng(0)
+    offset = rng.uniform(-1, 1, (1000, 1))
+    scan = 900 + 300 * offset * np.sin(np.arange(120) * np.pi / 60) + rng.normal(0, 20, (1000, 120))
+    steering = offset[:, 0] + rng.normal(0, 0.5, 1000)
+    return scan * (rng.random(scan.shape) > 0.3), np.clip(steering.round() if keys else steering, -1, 1)
+
+
+@pytest.mark.parametrize("keys", [True, False])
+def test_noise_is_not_learnt_by_heart(keys):
+    x, y = lidar(keys)
+    model = bugbot.Steering().fit(x[:500], y[:500])
+    z = (x - x[:500].mean(axis=0)) / x[:500].std(axis=0)
+    ridges = [np.linalg.solve(z[:500].T @ z[:500] + a * np.eye(120), z[:500].T @ y[:500]) for a in (30, 300)]
+    best = min(np.abs(z[500:] @ weights - y[500:]).mean() for weights in ridges)
+    assert np.abs(model.predict(x[500:]) - y[500:]).mean() < best * (1 if keys else 1.03)
+    assert np.mean(model.confidence(x[500:]) < 0.5) < 0.1
+    assert model.confidence(x[500:] + 2000).max() < 0.5
+
+
+def test_trust_is_set_on_unseen_rows_even_if_the_whole_job_is_fixed():
+    x, y = lidar(keys=True)
+    model = bugbot.Steering(64, 100, 32).fit(x[:500], y[:500])
+    assert len(model.losses) == 100 and np.mean(model.confidence(x[500:]) < 0.5) < 0.1

@@ -31,7 +31,7 @@ _STAMP = re.compile(
     ) (?P<gap>\s*+ (?:{_ARROW}|\|)?+ \s*+) (?![,;])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_NAMED_NUMBER = re.compile(r"""(?<![\w-])[^\W\d]\w{0,40}[)\]"']? ?[:=]\s*["']?[-+]?(?:\.?\d|inf|nan)""")
+_NAMED_NUMBER = re.compile(r"""(?<![\w-])[^\W\d]\w{0,40}[)\]"']? ?[:=]\s*["'(\[]?[-+]?(?:\.?\d|inf|nan)""")
 _BRACKETED_NUMBER = re.compile(r"\s*[(\[{<]\s*[-+]?(?:\.?\d|inf|nan).*[)\]}>]")
 _VALUE = re.compile(
     rf"""(
@@ -41,6 +41,7 @@ _VALUE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NAME = re.compile(r"""([^\W\d][\w ]{0,40}?) ?(?:[(\[]\w+[)\]])?["']?\s*[:=]\s*["'(\[]?$""")
+_ENOUGH = 5000  # characters of a line, to see how it is laid out
 _PUNCTUATION = " \t,;|\"')]}>"
 
 _notice = logging.getLogger("bugbot").warning
@@ -64,11 +65,11 @@ def plain_lines(path: Path, lines: list[str]) -> Plain:
     wrapped = list(filter(_is_wrapped, first))
     if 2 * len(wrapped) > len(first):
         return _unwrap(path, lines, wrapped)._replace(stamped=stamped)
-    return Plain(lines, find_separator(first), stamped=stamped)
+    return Plain(lines, find_separator([line[:_ENOUGH] for line in first]), stamped=stamped)
 
 
 def _first(lines: list[str]) -> list[str]:
-    return [line[:5000] for line in islice(filter(str.strip, lines), 100)]
+    return list(islice(filter(str.strip, lines), 100))
 
 
 def _are_stamped(lines: list[str]) -> bool:
@@ -80,7 +81,7 @@ def _are_stamped(lines: list[str]) -> bool:
     above, gap = lines[: lines.index(first.string)], first["gap"].strip(" ") or first["gap"][:1]
     if not above or _is_wrapped(first.string[first.end() :]):
         return True
-    separator = find_separator([found.string[found.end() :] for found in stamps])
+    separator = find_separator([found.string[found.end() : _ENOUGH] for found in stamps])
     widths = {len(line.split(separator.strip(" ") or None)) for line in (above[-1], first.string)}
     return gap != separator or len(widths) > 1
 
@@ -88,6 +89,7 @@ def _are_stamped(lines: list[str]) -> bool:
 def _is_wrapped(line: str) -> bool:
     if _BRACKETED_NUMBER.match(line):
         return True
+    line = line[:_ENOUGH]
     if ":" not in line and "=" not in line:
         return False
     # One name after several bare values is a cell of an ordinary table, such as tcp://robot:5555.

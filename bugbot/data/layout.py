@@ -35,8 +35,12 @@ def find_separator(lines: list[str]) -> str:
                 rows.append(row)
         return sum(is_number(cell) for row in rows for cell in row), any(len(row) > 1 for row in rows)
 
-    merits = {separator: merit(separator) for separator in _SEPARATORS}
-    return max((each for each in _SEPARATORS if merits[each][1]), key=merits.__getitem__, default=",")
+    text = "".join(lines)
+    present = [each for each in _SEPARATORS if each in text or (each == " " and "\t" in text)]
+    if present == [","]:
+        return ","
+    merits = {separator: merit(separator) for separator in present}
+    return max((each for each in present if merits[each][1]), key=merits.__getitem__, default=",")
 
 
 def filled_width(row: Row) -> int:

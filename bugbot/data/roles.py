@@ -109,7 +109,7 @@ def _doubt_as_labels(table: Columns, last: int, others: list[int]) -> str | None
 
 
 def _doubt_as_steering(table: Columns, last: int, others: list[int]) -> str | None:
-    if table.has_text(last):
+    if table.why_no_input(last) == TEXT:
         return "holds text"
     numbers = [column for column in others if table.why_no_input(column) is None]
     values, readings = table.filled(last), [table.filled(column) for column in numbers]

@@ -263,7 +263,8 @@ def _not_text(path: Path, place: str) -> DataError:
     """A spreadsheet can open text in another encoding, and its own files, but nothing else."""
     with path.open("rb") as file:
         start = file.read(4096)
-    is_binary = re.search(rb"[\0-\x08]", start) and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    controls = len(re.findall(rb"[\0-\x08]", start))
+    is_binary = controls > len(start) / 100 and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     if is_binary and path.suffix.lower() not in _SPREADSHEETS:
         return DataError(
             f"{path} is not a table: it holds binary data, not UTF-8 text. "

@@ -192,6 +192,12 @@ def test_the_cut_ends_of_a_capture_are_left_out_and_told_of(save, caplog, style,
         assert re.search(rf"far.csv lines? (1 to )?{line + len(banner)} .*cut short", caplog.text)
 
 
+def test_a_long_scan_may_be_printed_as_a_list(save):
+    scans = np.tile(READINGS[:12] / 7, 120)
+    rows = [f'{{"ranges": {scan}, "steering": {STEERING[n]}}}' for n, scan in enumerate(scans.tolist())]
+    assert read_every_way(save(rows), target="steering").inputs.tolist() == scans.tolist()
+
+
 ONE_HOT = np.eye(3, dtype=int)[N % 3]
 
 
@@ -256,6 +262,7 @@ def test_what_is_in_doubt_is_refused(save, rows, target, words):
         (lines(STEERING, READINGS), {"column": 1}, STEERING),
         (lines(STEERING, READINGS, header="Steering angle,a,b,c"), {}, STEERING),
         (lines(STEERING, READINGS, header="steering,a,b"), {}, STEERING),
+        (["Lap 2,,", ",,", *lines(STEERING, READINGS, header="steering,a,b")], {}, STEERING),
         (lines(STEERING, READINGS + 0.0, header="steering,ranges"), {}, STEERING),
         (lines(N + 1, READINGS, STEERING, header="a,b,c,steering"), {}, STEERING),
         (lines(PICTURES, STEERING, READINGS), {"column": 2, "inputs": "3-5"}, STEERING),

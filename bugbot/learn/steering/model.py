@@ -66,14 +66,16 @@ class Steering(BumpModel):
         draft = copy.copy(self)
         draft.inputs, draft.input_names = rows.shape[1], names_for(rows, input_names)
         draft.low, draft.high = low, high = float(targets.min()), float(targets.max())
-        draft.scaling = scale or _choose_scaling(rows, draft.input_names)
+        ranges = scale is None and are_ranges(rows, draft.input_names)
+        draft.scaling = scale or _choose_scaling(rows, ranges)
         x, shares = draft.scaling(rows), (targets - low) / (high - low)
         is_unknown = scale is None and nonsense is None
 
         examples = len(x) + (0 if nonsense is None else len(nonsense))
         plan = plans.Plan(self.hidden or _HIDDEN, self.batch or int(np.clip(examples // 16, 16, 256)))
         # Whoever fixes the whole size of the job wants just that job done, with no trials.
-        if is_unknown and not (self.hidden and self.epochs and self.batch):
+        # Nor do our own ranges get any: the plan that copies a jerky driver most closely drives worse.
+        if is_unknown and not ranges and not (self.hidden and self.epochs and self.batch):
             plan = plans.best_plan(plan, x, shares, self.epochs, np.random.default_rng([self.seed, 1]))
         bumps = plan.bumps(x, shares)
         if nonsense is not None:
@@ -160,7 +162,7 @@ def _enough(rows: Array) -> int:
     return max(_SAMPLE_NUMBERS // rows.shape[1], _LEAST_SAMPLE)
 
 
-def _choose_scaling(rows: Array, names: list[str] | None) -> Scaling:
-    if are_ranges(rows, names):
+def _choose_scaling(rows: Array, ranges: bool) -> Scaling:
+    if ranges:
         return scaling.logarithmic(rows.shape[1], NEAREST, NO_RETURN)
     return scaling.standard(evenly(rows, _enough(rows)))

@@ -30,6 +30,7 @@ _TOUCHING_CM = const(3)  # the sensor cannot tell this from nothing
 _CLOSING_CM = const(5)  # of travel, which surely closes that gap
 _BESIDE_CM = const(15)  # a wall that the robot slides along is this near, on one side
 _SQUARE_CM = const(0.7)  # the two sides of the view differ by less within 40 degrees of head-on
+_LOW_TOP_CM = const(10)  # row 6 meets the top of a box 2 cm high this near, and the mat never
 _PUSHING_FRAMES = const(8)
 _LONGEST_PUSH_CM = const(200)  # of travel, against something that it can only feel
 
@@ -157,6 +158,9 @@ class Pushing:
         if touching or bumped:
             level = struct.unpack_from("<16H", ranges, 2 * FIRST_READING)
             touching = touching and sorted(level)[8] <= _TOUCHING_CM
+        # It looks over a low box, but once it has felt the knock, it sees the top stay under its nose.
+        is_low = fwd > 2 * abs(lat) and (bumped or self._frames > 0) and _sees_a_low_top(ranges)
+        touching = touching or is_low
         if not touching:
             self._closing = self._frames = 0
         if not (touching or bumped):
@@ -164,7 +168,7 @@ class Pushing:
             return
 
         travel = (abs(body.speed_ahead) + abs(body.speed_right)) / FRAME_RATE
-        slant = _slant_of(ranges) if touching else level[15] - level[8]
+        slant = 0 if is_low else _slant_of(ranges) if touching else level[15] - level[8]
         sliding = nearest <= _BESIDE_CM and abs(slant) > (_SQUARE_CM if touching else _TOUCHING_CM)
         self._pushed += travel / 4 if sliding else travel
         if rot or fwd * self._fwd < 0:
@@ -174,7 +178,7 @@ class Pushing:
             self._blocked, self._in_view, self._pushed = (fwd, lat), False, 0
 
         self._closing += travel
-        if touching and (bumped or self._closing > _CLOSING_CM):
+        if touching and (bumped or is_low or self._closing > _CLOSING_CM):
             if not self._frames:
                 self._place, self._slant, self._furthest = (body.x, body.y), 0, 0
             self._slant += slant / _PUSHING_FRAMES
@@ -182,8 +186,14 @@ class Pushing:
             self._frames = (self._frames + 1) % _PUSHING_FRAMES
             # Rounding to whole cm can pass for a slant, but a real one leaves room on one side.
             if not self._frames and (abs(self._slant) < _SQUARE_CM or self._furthest < _TOUCHING_CM):
-                self._blocked, self._in_view = (1, 0), True
+                self._blocked, self._in_view = (1, 0), not is_low
                 body.x, body.y = self._place  # it has gone nowhere since
+
+
+def _sees_a_low_top(ranges: bytes) -> bool:
+    upper_level_row = struct.unpack_from("<8H", ranges, 2 * FIRST_READING)
+    row_6 = struct.unpack_from("<8H", ranges, 16 * MAT_ROW)
+    return bool(min(upper_level_row) > _BESIDE_CM and sorted(row_6)[5] <= _LOW_TOP_CM)
 
 
 def _slant_of(ranges: bytes) -> float:

@@ -48,6 +48,7 @@ with bugbot.connect() as robot:
             robot.forward(50)
         else:
             robot.drive(3 * (robot.distance() - 22), -50)
+    robot.stop()
 
     # Line up: the outermost ray on that side meets the side wall, and tells how far off it is.
     side, give_up_at = -1 if label == "gap-left" else 1, robot.clock() + 8

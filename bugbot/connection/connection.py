@@ -51,6 +51,7 @@ class Connection:
         # Asked when this process is told that it is in its own way. True means that it has made room.
         self.make_room: Callable[[], bool] = lambda: False
         self.gaps = 0  # how often the robot's clock has shown a long silence, as when the laptop sleeps
+        self.on_sleep: Callable[[float], None] = lambda since: None  # for a silence that surely was one
         self.rebooted = False  # since we connected, or since this was last cleared
         self.frame_made_at = -float("inf")  # on the link's clock
         self._caller_name = caller_name.encode()[: messages.LONGEST_NAME]
@@ -151,7 +152,9 @@ class Connection:
         now = self.link.now()
         self._ask_for_reports(now)
         data = self.link.receive(min(timeout, self._ask_again_at - now))  # in time to ask again
-        now = self.link.now()
+        before, now = now, self.link.now()
+        if now - before > SILENCE_SECONDS:
+            self.on_sleep(before)
         if data:
             damaged = self._decoder.damaged
             for message in self._decoder.feed(data):
@@ -242,6 +245,8 @@ class Connection:
             self._count_on_from(frame, made_at)
         passed = ticks.since(frame.stamp, self._stamp) / 1000
         self.gaps += passed > SILENCE_SECONDS
+        if passed - (made_at - self.frame_made_at) > SILENCE_SECONDS:  # our own clock stood still
+            self.on_sleep(now)
         self._stamp_time += passed
         self._stamp = frame.stamp
         frame.time = self._stamp_time - frame.ranges_delay

@@ -11,6 +11,10 @@ DEADMAN = (
     "wait(3) in place of time.sleep(3), or put the command, such as forward(50), inside your loop."
 )
 PAUSED = "The robot stopped by itself while this program was held up, as by a sleeping laptop or a poor link."
+SLEPT = (
+    "The laptop slept while the robot was moving, so it will not set off again. "
+    "Run your program afresh, or call arm() when it is safe to go on."
+)
 NO_TIME = (
     "The robot had no time to move: a call such as forward(50) only starts the motors, and {} straight "
     "after it. Add wait(2) after it, or write forward(50, distance=20)."

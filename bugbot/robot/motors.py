@@ -35,12 +35,17 @@ class Motors:
         self._command: Command | None = None
         self._way: tuple[bool, ...] = ()
         self._sent_at = self._began_at = -math.inf  # the last command; the first that went this way
+        self._unbroken_since = -math.inf  # a loop may keep changing its way, and still get somewhere
         self._gaps = 0  # the connection's count, when the last command was sent
-        self._by_learner = self._waited = False
+        self._by_learner = False  # and not by a driver, which watches the frames for itself
+        self._open_ended = False  # a learner's command that is not part of a move
+        self._waited = False
         self._sender = 0  # a thread, as are those in the two sets
         self._in_move: set[int] = set()
         self._cut_short: set[int] = set()
         self._refusal = b""
+        self.awaits_arming = False  # the laptop slept on the move, so the robot may be anywhere now
+        connection.on_sleep = self._notice_sleep
 
     def now(self) -> float:
         return self._connection.link.now()
@@ -89,7 +94,8 @@ class Motors:
             return False
         is_part_of_move = thread in self._in_move
         accepted = self._pace(command, self.now(), is_part_of_move)
-        self._sender, self._by_learner = thread, by_learner and not is_part_of_move
+        self._sender, self._by_learner = thread, by_learner
+        self._open_ended = by_learner and not is_part_of_move
         self._cut_others_short()
         return accepted
 
@@ -125,10 +131,10 @@ class Motors:
 
     def explain_last_command(self, what_came_next: str, too_soon: float) -> None:
         """Before a stop, tell a learner if their command has had no time to work, or ran out long ago."""
-        if not (self._by_learner and self._is_moving):
+        if not (self._open_ended and self._is_moving):
             return
         connection, now = self._connection, self.now()
-        if now - self._began_at < too_soon and not self._waited:
+        if now - self._unbroken_since < too_soon and not self._waited:
             self.adviser.say(advice.NO_TIME.format(what_came_next))
         elif now - self._sent_at > _DEADMAN_SECONDS:
             with suppress(RobotConnectError):
@@ -159,8 +165,7 @@ class Motors:
         if connection.frame.latched:
             self._command = None
         elif self.now() - self._sent_at >= _DEADMAN_SECONDS or connection.gaps != self._gaps:
-            if self._by_learner:
-                self._explain_deadman(called_at)
+            self._explain_deadman(called_at)
             self._command = None
 
     def _pace(self, command: Command, called_at: float, is_part_of_move: bool) -> bool:
@@ -173,9 +178,12 @@ class Motors:
         if waited < _NEW_COMMAND_SECONDS:
             connection.wait_until(lambda: False, _NEW_COMMAND_SECONDS - waited)
         self.refresh(called_at)  # the robot ignores a command that answers an old report
-        accepted = not (is_part_of_move and connection.gaps != gaps) and self.send_once(*command)
-        self._sent_at, self._gaps = link.now(), connection.gaps
         way = _way_of(command)
+        is_held = (is_part_of_move and connection.gaps != gaps) or (self.awaits_arming and any(way))
+        accepted = not is_held and self.send_once(*command)
+        self._sent_at, self._gaps = link.now(), connection.gaps
+        if not self._is_moving or (way != self._way and self._waited):
+            self._unbroken_since = self._sent_at
         if way != self._way or not self._command:
             self._way, self._began_at, self._waited = way, self._sent_at, False
         self._command = command if accepted else None
@@ -189,15 +197,21 @@ class Motors:
             self.adviser.explain_ending(frame)
             self._command = None
         elif frame.stop_reason == "deadman" and made_at > self._sent_at + _HELD_UP_SECONDS:
-            if self._by_learner:
-                self._explain_deadman(called_at)
+            self._explain_deadman(called_at)
             self._command = None
 
     def _explain_deadman(self, called_at: float) -> None:
-        if self._is_moving:
+        if self._open_ended and self._is_moving and not self.awaits_arming:
             now = self.now()
             held_up = now - called_at > _HELD_UP_SECONDS or now - self._sent_at < _HELD_UP_SECONDS
             self.adviser.say(advice.PAUSED if held_up else advice.DEADMAN)
+
+    def _notice_sleep(self, since: float) -> None:
+        """Otherwise the program's next line, or its loop, would set the robot off again on waking."""
+        was_under_way = (any(self._way) or self._in_move) and since - self._sent_at < _DEADMAN_SECONDS
+        if was_under_way and self._by_learner and not self.awaits_arming:
+            self.awaits_arming = True
+            log.warning("%s", advice.SLEPT)
 
     def _cut_others_short(self) -> None:
         if self._in_move:

@@ -107,7 +107,7 @@ class Robot(Session):
         self._senses.expect_change()
         if self._change(messages.ARM, self.status().emergency_stops) != messages.DONE:
             raise RobotBusyError("Someone pressed emergency stop again just now. Ask them why, then arm().")
-        self.connection.rebooted = False
+        self.connection.rebooted = self._motors.awaits_arming = False
         self.status()
 
     @exclusive

@@ -173,6 +173,18 @@ def test_sliding_along_a_wall_is_not_being_blocked(put_down, noise, start, caplo
         assert robot.simulator.pose[0] > 180 and any(robot.simulator.motors) and not caplog.text
 
 
+@pytest.mark.parametrize("noise", ["noise = false", "", ROUGH])
+@pytest.mark.parametrize("height", [2.5, 4.5])
+def test_a_box_that_it_looks_over_blocks_it_too(put_down, noise, height):
+    box = f"\n[[box]]\nx = [20, 80]\ny = [40, 70]\nheight = {height}"
+    with put_down(ROOM + noise + box, (50, 16, 0)) as robot:
+        robot.forward(50, 200)
+        assert robot.status().stop_reason == "blocked" and robot.position()[1] == pytest.approx(20, abs=8)
+        robot.backward(50, 10)
+        robot.forward(50, 5)
+        assert robot.simulator.pose[1] == pytest.approx(31, abs=2.5)
+
+
 @pytest.mark.parametrize("motion", [(100, 0), (-100, 0), (0, 100)])
 def test_long_pushing_at_what_it_cannot_see_cuts_the_motors(put_down, motion, caplog):
     with put_down("size = [100, 100]\nwall_height = 1", (50, 50, 0)) as robot:
@@ -189,9 +201,22 @@ class SleepyLink(SimLink):
     def now(self):
         self.calls -= 1
         if self.calls == 0:
-            self.run_until(self.simulator.now + 15)
-            self.missed, self.woke_at = 15 * self.clock_stops, self.simulator.pose
+            self.sleep()
         return super().now() - self.missed
+
+    def receive(self, timeout):
+        return super().receive(timeout and timeout + 1e-9)  # or `missed` could round a tiny wait to nothing
+
+    def sleep(self):
+        self.run_until(self.simulator.now + 15)
+        self.missed, self.woke_at = 15 * self.clock_stops, self.simulator.pose
+
+
+class SleepsWhileWaiting(SleepyLink):
+    def receive(self, timeout):
+        if timeout and not self.woke_at and self.simulator.now > 1:
+            self.sleep()
+        return super().receive(timeout)
 
 
 @pytest.mark.parametrize("clock_stops", [False, True])
@@ -213,3 +238,38 @@ def test_nothing_sets_off_again_after_the_laptop_has_slept(put_down, clock_stops
             robot.wait(0.2)
             assert robot.simulator.pose == link.woke_at, calls
             assert "time.sleep" not in caplog.text and (caplog.text or call == "drive"), calls
+
+
+def square(robot):
+    for _ in range(2):
+        robot.forward(50, 15)
+        robot.turn(90)
+
+
+def steering_loop(robot):
+    for _ in zip(range(40), robot.frames(), strict=False):
+        robot.steer(0)
+
+
+@pytest.mark.parametrize("program", [square, steering_loop, lambda r: [r.forward(50) for _ in range(800)]])
+def test_a_programs_next_line_does_not_set_it_off_after_a_sleep_either(put_down, program, caplog):
+    for link, calls in [(SleepsWhileWaiting, math.inf), *((SleepyLink, calls) for calls in range(100, 120))]:
+        caplog.clear()
+        with put_down(ROOM + "noise = false", (20, 50, 90), link=link) as robot:
+            link = robot.connection.link
+            link.calls, link.clock_stops = calls, calls < math.inf
+            program(robot)
+            assert robot.simulator.pose == link.woke_at and caplog.text.count("arm()") == 1, calls
+            robot.arm()
+            robot.left(50, 5)
+            assert robot.simulator.pose != link.woke_at
+
+
+@pytest.mark.parametrize("clock_stops", [False, True])
+def test_a_sleep_while_it_stands_needs_no_arming(put_down, clock_stops):
+    with put_down(ROOM + "noise = false", (20, 50, 90), link=SleepsWhileWaiting) as robot:
+        robot.connection.link.clock_stops = clock_stops
+        robot.forward(50, 1)
+        robot.wait(20)
+        robot.forward(50, 10)
+        assert robot.simulator.pose[0] == pytest.approx(31, abs=0.2)

@@ -46,6 +46,14 @@ def keeps_time_as_named(name: str, steps: Floats) -> bool:
     return bool(4 * fewer <= more and (more > 0 or not len(steps) or name == "take"))
 
 
+def is_shuffled_clock(name: str, values: Floats) -> bool:
+    """Whether a column is named as a clock is, and would tick steadily if the rows were put in order."""
+    if len(name) > 60 or not _CLOCK_NAME.fullmatch(name) or len(values) <= 3 * LEAST_STEPS:
+        return False
+    steps = np.diff(np.sort(values))
+    return bool(steps.min() > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < 0.5) >= 0.9)
+
+
 def numbers_the_rows(name: str | None, values: Floats) -> bool:
     """Whether each row has a whole number of its own, as an index still does when it has been shuffled."""
     if name is not None and not _COUNTER_NAME.fullmatch(name[:60]):

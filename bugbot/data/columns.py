@@ -110,6 +110,7 @@ class Columns:
         is_clock = values.size and (
             clocks.is_unix_time(values)
             or (key and clocks.keeps_time_as_named(key, self.steps(column)))
+            or (key and clocks.is_shuffled_clock(key, values))
             or ((key or column == 0) and clocks.numbers_the_rows(key if any(self.keys) else None, values))
         )
         return CLOCK if is_clock else None

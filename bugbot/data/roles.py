@@ -19,11 +19,15 @@ _OTHER_NAMES = {
     "label": re.compile(r"class|category|target|labels"),
     "steering": re.compile(r"steer(ing)?([ _]?(angle|value|cmd|command))?( ?\(\w+\))?"),
 }
+_NUMBERED_LABELS = re.compile(r".*(label|class|category|target).*|(.*[ _-])?(id|code|no|num|number)")
 _NOTES = re.compile(r"notes?|comments?|source")
 _PICTURE = re.compile(r"\.(jpe?g|png|bmp|gif|tiff?|webp|p[gp]m|npy)$", re.IGNORECASE)
 # A number with a unit or a bracket, such as 80cm or (80; and one after other words, such as RX 80.
 _NUMBER_AND_UNIT = re.compile(r"[(\[{<$£€]?\s*[-+]?\d+([.,]\d+)?\s*(°?[^\W\d_]{0,4}|%)[)\]}>;]*")
 _WORDS_AND_NUMBER = re.compile(r"(?:[\s>\])=|]|[^\W\d]:)(?!(19|20)\d\d$)-?\d+(\.\d+)?$")
+# One with a mark or a letter that a sketch printed round it, such as #80, 80*, A80 or b'80.
+_MARKED_NUMBER = re.compile(r"[^\W\d]?[^\w\s.:/-]{0,2}-?\d+(\.\d+)?[^\d]{0,6}")
+_FEW_NAMES = 8  # P1 to P8 are people, not readings
 _BY_FILE = "or use --labels-from-names if each file holds one label (rock2.csv is take 2 of 'rock')"
 
 _notice = logging.getLogger("bugbot").warning
@@ -90,14 +94,19 @@ def _doubt_as_labels(table: Columns, last: int, others: list[int]) -> str | None
     if 1 < flags_at_end <= len(others):
         return f"is one of {flags_at_end} like one-hot labels, but some rows have no 1 in them, or several"
     if table.has_text(last):
+        # Words before the readings describe the rows, but words after them may be the answer.
+        beside = {each for each in takewhile(table.has_text, others[::-1]) if table.flags(each) is None}
+        for column in others:
+            if _could_be_labels(table, column, column in beside) and not _say_the_same(
+                table.cells(column), table.cells(last)
+            ):
+                return f"may be a remark, as {table.title(column)} could be the labels"
         return None
     if table.one_hot:
         run = table.one_hot[0]
         return f"may be a reading, as columns {run[0] + 1} to {run[-1] + 1} could be one-hot labels"
     for column in others:
-        is_words = table.why_no_input(column) == TEXT
-        kinds = len(set(table.cells(column))) if is_words else 0
-        if 1 < kinds <= table.starts[-1] / 2 or _OTHER_NAMES["label"].fullmatch(table.keys[column]):
+        if _could_be_labels(table, column, by_its_words=True):
             return f"may be a reading, as {table.title(column)} could be the labels"
     values = table.filled(last)
     if not others or _continues_names(table, last, others[-1]) or np.any(values % 1) or not values.size:
@@ -108,6 +117,16 @@ def _doubt_as_labels(table: Columns, last: int, others: list[int]) -> str | None
     return None if numbered or in_blocks else "looks like one more reading"
 
 
+def _could_be_labels(table: Columns, column: int, by_its_words: bool) -> bool:
+    is_words = by_its_words and table.why_no_input(column) == TEXT
+    kinds = len(set(table.cells(column))) if is_words else 0
+    return bool(1 < kinds <= table.starts[-1] / 2 or _OTHER_NAMES["label"].fullmatch(table.keys[column]))
+
+
+def _say_the_same(one: Sequence[object], other: Sequence[object]) -> bool:
+    return len(set(zip(one, other, strict=True))) == len(set(one)) == len(set(other))
+
+
 def _doubt_as_steering(table: Columns, last: int, others: list[int]) -> str | None:
     if table.why_no_input(last) == TEXT:
         return "holds text"
@@ -116,6 +135,11 @@ def _doubt_as_steering(table: Columns, last: int, others: list[int]) -> str | No
     if not numbers or not values.size or _continues_names(table, last, numbers[-1]):
         return "looks like one more reading"
     if values.min() < 0 < values.max():
+        # A lone negative value, such as -1, is a sensor's way to say that it saw nothing.
+        pairs = zip(numbers, readings, strict=True)
+        rivals = [column for column, each in pairs if len(np.unique(each[each < 0])) > 1 and each.max() > 0]
+        if 0 < len(rivals) <= min(len(numbers) / 2, 3):
+            return f"changes sign, but so does {table.title(rivals[-1])}"
         return None
     for column, each in zip(numbers, readings, strict=True):
         if each.size and each.min() < 0 < each.max():
@@ -177,11 +201,11 @@ def _repeat_labels(table: Columns, labels: list[str]) -> list[int]:
     """Columns that say exactly what the labels do: one-hot, or by number under a name such as `class`."""
     repeats: list[int] = []
     keys = enumerate(table.keys)
-    named = [[column] for column, key in keys if key == "label" or _OTHER_NAMES["label"].fullmatch(key)]
+    named = [[column] for column, key in keys if _NUMBERED_LABELS.fullmatch(key[:60])]
     for run in (*map(list, table.one_hot), *named):
         said = one_hot_places(table, run) if len(run) > 1 else table.cells(run[0])
-        if len(run) < table.width - 1 and len(set(zip(said, labels, strict=True))) == len(set(labels)):
-            repeats += run if len(set(said)) == len(set(labels)) else []
+        if len(run) < table.width - 1 and _say_the_same(said, labels):
+            repeats += run
     return repeats
 
 
@@ -194,8 +218,9 @@ def _refuse_hidden_numbers(table: Columns, column: int, reason: str) -> None:
     """Leaving out a column such as "80cm" or "18:02:10 CET 80" would lose a reading."""
     cells = [cell[-60:] for cell in table.sample(column)]
     with_unit = reason == TEXT and all(map(_NUMBER_AND_UNIT.fullmatch, cells))
+    is_marked = reason == TEXT and len(cells) > _FEW_NAMES and all(map(_MARKED_NUMBER.fullmatch, cells))
     if len(cells) > 1 and (
-        with_unit or (not table.keys[column] and all(map(_WORDS_AND_NUMBER.search, cells)))
+        with_unit or (not table.keys[column] and (is_marked or all(map(_WORDS_AND_NUMBER.search, cells))))
     ):
         raise DataError(
             f"{table.first.place(0)}: {table.title(column)} holds numbers joined to text, such as "
@@ -205,13 +230,15 @@ def _refuse_hidden_numbers(table: Columns, column: int, reason: str) -> None:
 
 
 def _refuse_uneven_clock(table: Columns, column: int, numbers: list[int]) -> None:
-    if clocks.never_falls(table.steps(column)):
+    falling = (each for each in numbers if clocks.rises_steadily(table.numbers(each), -table.steps(each)))
+    counts_down = clocks.never_falls(-table.steps(column)) and list(falling) == [column]  # newest first
+    if counts_down or clocks.never_falls(table.steps(column)):
         without = ",".join(
             f"{run[0] + 1}-{run[-1] + 1}" for run in _runs([c for c in numbers if c != column])
         )
         raise DataError(
-            f"{table.path}: {table.title(column)} never falls, so it could be a clock, or a reading that the "
-            f"rows are sorted by. To leave it out, give --inputs {without}; to keep it, list it there too."
+            f"{table.path}: {table.title(column)} runs one way, so it could be a clock, or a reading that "
+            f"the rows are sorted by. To leave it out, give --inputs {without}; to keep it, list it too."
         )
 
 

@@ -224,6 +224,7 @@ def test_switches_are_still_inputs(save):
 
 PICTURES = [rf"C:\sim\IMG\center_{n}.jpg" for n in N]
 SPEED = (N / 7).round(2)[::-1]
+PEOPLE = [f"P{n % 3}" for n in N]
 
 
 @pytest.mark.parametrize(
@@ -240,6 +241,18 @@ SPEED = (N / 7).round(2)[::-1]
         ),
         (lines([f"{n}cm" for n in READINGS[:, 0]], READINGS, LABELS), "label", "joined to text.*--inputs"),
         (lines([f"RX {n}" for n in READINGS[:, 0]], READINGS, LABELS), "label", "joined to text.*--inputs"),
+        *(
+            (lines(list(map(marked.format, READINGS[:, 0])), READINGS, LABELS), "label", "joined to text")
+            for marked in ("#{}", "{}*", "A{}", "b'{}", r"{}\r\n'")
+        ),
+        (lines(READINGS, LABELS, PEOPLE), "label", "column 4 could be the labels.*--label-column"),
+        (
+            lines(N // ROWS, READINGS, PEOPLE, header="class,a,b,c,who"),
+            "label",
+            "'class' could be the labels",
+        ),
+        (lines(9000 - 50 * N, READINGS, LABELS), "label", "could be a clock.*--inputs 2-4"),
+        (lines(READINGS, STEERING, STEERING[::-1]), "steering", "so does column 4.*--label-column 5"),
         ([f">{'ab'[n % 2]}:{n}" for n in N], "label", "line 2 is not laid out as the others"),
         ([f"a:{n},5 b:{n},25" for n in N], "label", "decimal comma"),
         (["1,2,x", "3,4,y", "5,6", "7,8,x", "9,1,y"], "label", "line 3 has 2 values"),
@@ -252,6 +265,25 @@ SPEED = (N / 7).round(2)[::-1]
 def test_what_is_in_doubt_is_refused(save, rows, target, words):
     with pytest.raises(DataError, match=words):
         read_table(save(rows), target)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lines(PEOPLE, READINGS, LABELS),
+        lines(READINGS, N // ROWS, LABELS, header="a,b,c,class,name"),
+        lines(READINGS, N // ROWS, LABELS, header="a,b,c,pose_id,pose"),
+        lines(N * 37 % 60 * 66, READINGS, LABELS, header="millis,a,b,c,pose"),
+    ],
+)
+def test_what_describes_the_rows_is_neither_input_nor_answer(save, rows):
+    table = read_every_way(save(rows))
+    assert (table.inputs.tolist(), table.targets) == (READINGS.tolist(), LABELS)
+
+
+def test_readings_may_be_negative_too(save):
+    for readings in (READINGS - 50, np.where(READINGS < [30, 0, 0], -1, READINGS)):
+        assert read_table(save(lines(readings, STEERING)), "steering").targets.tolist() == STEERING.tolist()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
@@ -23,7 +24,8 @@ def room_for(size):
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        yield
+        with mock.patch.object(sys, "dont_write_bytecode", True):  # a cut .pyc would break every later run
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
@@ -32,7 +34,6 @@ def room_for(size):
 @pytest.fixture
 def fails(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def fails(line, size):
         with room_for(size):

@@ -47,8 +47,9 @@ def linked(studio):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
 def test_stop_outlives_a_full_disk_a_bug_and_a_folder_that_has_gone(start_studio, folder):
     before = """
-import resource
+import resource, sys
 from bugbot_host.studio import views
+sys.dont_write_bytecode = True  # the limit would leave a cut .pyc, for every later run
 resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 view = views.frame_view
 views.frame_view = lambda drive, frame: 1 / 0 if any(frame.command[1:]) else view(drive, frame)
@@ -129,7 +130,8 @@ def test_cuts_samples_and_nets_are_all_kept(start_studio, open_page, folder, rec
 
     page.click("#tab-Train")
     page.click("#train")
-    expect(page.locator("#kept")).to_contain_text("classifier.json.old-1")
+    expect(page.locator("#notices")).to_contain_text("classifier.json.old-1")
+    expect(page.locator("#notices")).to_contain_text("Inputs (16): r0 to r15 · Answer: label")
     assert (folder / "classifier.json.old-1").read_bytes() == old_net
     page.click("#tab-Drive")
     page.click("#panel-Drive .list")

@@ -1,5 +1,6 @@
 """Training and racing, in a process of their own: they cannot slow the robot, and cancelling is instant."""
 
+import logging
 import math
 import multiprocessing
 import os
@@ -9,13 +10,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from logging.handlers import BufferingHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from bugbot.data.table import read_table
 from bugbot.errors import OUT_OF_MEMORY, BugBotError
-from bugbot.files import explain
+from bugbot.files import as_text, explain
 from bugbot.league import choose_worlds, load_racers, run_league
 from bugbot.learn.classifier_training import train_classifier
 from bugbot.learn.model_file import check_model_output
@@ -75,9 +77,9 @@ def race_job(progress: Reporter, models: list[str], tracks: int, hard: bool, see
 
 
 def _save(model: Any, out: str, began: float) -> View:
-    kept = model.save(out)
+    model.save(out)
     os.utime(out, (began, began))  # a sample that came while it trained makes it out of date
-    return {"model": out, "kept": kept and kept.name}
+    return {"model": out}
 
 
 class Job:
@@ -118,9 +120,11 @@ class Job:
 def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio, which then ends us
     os.chdir(folder)
+    logging.getLogger("bugbot").addHandler(notices := BufferingHandler(1000))  # what a command would print
     with suppress(BrokenPipeError):  # the studio has gone
         try:
-            pipe.send(("done", work(Reporter(pipe), *arguments)))
+            result = work(Reporter(pipe), *arguments)
+            pipe.send(("done", result | {"notices": [as_text(each.getMessage()) for each in notices.buffer]}))
         except BugBotError as error:
             pipe.send(("failed", {"why": str(error)}))
         except OSError as error:

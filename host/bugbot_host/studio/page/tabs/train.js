@@ -120,7 +120,7 @@ function draw() {
     advice,
     outOfDate && !state.job && h("p.warning", "Out of date: the data have changed since this net was trained. Train it again."),
     result && h("div.row", { style: { flexWrap: "nowrap" } }, h("ul.grow", notes.map((note) => h("li", note))), next),
-    result?.kept && h("p.hint", { id: "kept" }, `The older ${result.model} is kept as ${result.kept}.`),
+    result?.notices.length > 0 && h("small", { id: "notices" }, result.notices.map((text) => h("div", text.replaceAll("\n", " · ").replace(": · ", ": ")))),
     failures[kind()] && h("div.box.stack.failure", h("h3", "It could not train"), h("p", failures[kind()])),
     !result && !state.job && !failures[kind()] && h("p.hint", "Press Train. It takes a few seconds, and you can watch it learn."),
   );

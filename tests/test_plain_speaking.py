@@ -1,5 +1,6 @@
 """Commands say what they did with each word typed, and what went wrong, in a form that can be read."""
 
+import json
 import os
 import subprocess
 import sys
@@ -73,7 +74,8 @@ def test_a_race_past_a_limit_is_refused_before_any_track_is_made(folder, steerin
 def test_many_labels_give_a_list_that_fits(folder):
     rows = [f"{row % 200},{row % 7},thing {row % 200}\n" for row in range(800)]
     (folder / "many.csv").write_text("a,b,label\n" + "".join(rows))
-    assert bugbot("train classifier many.csv -o m.json --recipe lesson --epochs 1").exit_code == 0
+    said = bugbot("train classifier many.csv -o m.json --epochs 1 --hidden 2 --scaling standard").stdout
+    assert said.count("needs more samples") == 8 and "So do 192 more labels" in said
     lines = bugbot("evaluate m.json many.csv").stdout.splitlines()
     assert max(map(len, lines)) <= 80 and sum(line.startswith("thing") for line in lines) == 200
 
@@ -84,7 +86,8 @@ def test_running_out_of_memory_gives_one_message(folder, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no C locale for names")
-def test_names_with_accents_in_a_c_locale(folder):
+def test_names_with_accents_in_a_c_locale(folder, steering_model):
+    steering_model.save(folder / "ż.json")
     (folder / "żółw.toml").write_text("size = [200, 200]\nstart = [100, 140, 0]\n")
     (folder / "pętla.csv").write_text("0,0\n50,-10\n100,0\n110,50\n100,100\n50,110\n0,100\n-10,50\n")
     lines = [
@@ -94,6 +97,7 @@ def test_names_with_accents_in_a_c_locale(folder):
         "drive é.json --move été=stop --move b=stop --seconds 0.2",
         "record é.mcap --driver none --seconds 0.2 --robot sim:żółw.toml",
         "world pętla.csv -o pętla.toml",
+        "race ż.json --tracks 1 --seconds 1 --json",
     ]
     program = (
         "import sys; from bugbot_host.cli import main\n"
@@ -103,5 +107,6 @@ def test_names_with_accents_in_a_c_locale(folder):
     result = subprocess.run([sys.executable, "-c", program, *lines], env=c_locale, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
     assert "Added 5 été to é.csv" in result.stdout.decode()
+    assert json.loads(result.stdout.splitlines()[-1])["models"][0]["name"] == "ż.json"
     assert "sim:żółw.toml" in (folder / "é.csv").read_text("utf-8")
     assert "é.json" in (folder / "é.html").read_text("utf-8")

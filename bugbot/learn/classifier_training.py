@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bugbot.data.columns import list_names
 from bugbot.data.table import Table
 from bugbot.learn import scaling
 from bugbot.learn.classifier import Classifier, holdout
@@ -17,6 +18,7 @@ FOLDS = 3
 ENOUGH_ROWS = 20
 GOOD_RECALL = 0.8
 MOST_SUSPECTS = 10
+MOST_ADVISED = 8  # labels that get a line of their own
 NEIGHBOURS = 5
 MOST_COMPARED = 2000  # rows a fold that nearest neighbour is scored on
 
@@ -180,7 +182,7 @@ def _suspects(classes: Array, answers: Array, doubt: Array) -> list[int]:
 def _advice(counts: dict[str, int], takes: Array, held_out: Score | None) -> list[str]:
     advice = []
     most = max(counts.values())
-    for label, count in counts.items():
+    for label, count in sorted(counts.items(), key=lambda each: each[1]):
         recall = held_out.recall.get(label) if held_out else None
         if count < ENOUGH_ROWS:
             advice.append(f"{label} needs more samples: it has {count}. Aim for {ENOUGH_ROWS} or more.")
@@ -190,10 +192,12 @@ def _advice(counts: dict[str, int], takes: Array, held_out: Score | None) -> lis
             advice.append(
                 f"{label} needs more samples, and more varied: {recall:.0%} of them were recognised."
             )
+    if len(advice) > MOST_ADVISED + 1:
+        advice[MOST_ADVISED:] = [f"So do {len(advice) - MOST_ADVISED} more labels."]
     if held_out and held_out.accuracy <= held_out.always_guess:
         advice.append("The net does no better than always guessing. Can the sensor tell these labels apart?")
     if held_out and takes.min() == 1:
         alone = [label for label, count in zip(counts, takes, strict=True) if count == 1]
-        which = "Each label has" if len(alone) == len(counts) else f"{', '.join(alone)}: each has"
+        which = "Each label has" if len(alone) == len(counts) else f"{list_names(alone)}: each has"
         advice.append(f"{which} only one take, so the score may flatter. Collect another, from a new place.")
     return advice

@@ -1,14 +1,13 @@
 """`bugbot alvinn`: the ALVINN homework, from the images to a report."""
 
 import itertools
-import json
 from pathlib import Path
 
 import click
 
 from bugbot.progress import Progress
 
-from .options import FILE, Between, json_option, seed_option, shown_option
+from .options import FILE, Between, echo_json, json_option, seed_option, shown_option
 
 
 @click.command("alvinn")
@@ -46,7 +45,7 @@ def command(data: Path | None, out: Path, seed: int, decay: float, as_json: bool
     for notice in alvinn_summary.notices(lab):
         click.echo(notice, err=True)
     if as_json:
-        click.echo(json.dumps(lab.figures() | {"report": str(page)}))
+        echo_json(lab.figures() | {"report": str(page)})
     else:
         click.echo(f"\n{alvinn_summary.source(lab)}")
         for figure, meaning in alvinn_summary.headlines(lab):

@@ -1,12 +1,11 @@
 """`bugbot doctor`: check a robot, and calibrate it."""
 
-import json
 import sys
 from typing import Literal
 
 import click
 
-from .options import json_option, robot_options
+from .options import echo_json, json_option, robot_options
 
 _DARK = "It will NOT stop at an edge, so keep it off desks until you run `bugbot doctor --no-dark-floor`."
 
@@ -86,6 +85,6 @@ def command(
                     click.echo("\n" + report.as_text())
         finally:
             if as_json:
-                click.echo(json.dumps({**report.as_json(), "calibrated": calibrated}))
+                echo_json({**report.as_json(), "calibrated": calibrated})
     if not report.ok:
         sys.exit(1)

@@ -1,12 +1,11 @@
 """`bugbot evaluate`: how a model does on data with the right answers."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .options import FILE, from_names_option, json_option, label_column_option, set_option
+from .options import FILE, echo_json, from_names_option, json_option, label_column_option, set_option
 from .progress import progress_bar
 from .train_classifier import confusion_table
 
@@ -35,7 +34,7 @@ def command(model_path: Path, data: tuple[Path, ...], as_json: bool, **reading: 
     with progress_bar("Scoring"):
         result = evaluate(load(model_path), data, **reading)
     if as_json:
-        click.echo(json.dumps(result.to_dict()))
+        echo_json(result.to_dict())
         return
     if isinstance(result, SteeringEvaluation):
         click.echo(f"Mean error: {result.error:.3f} on {result.rows} rows")

@@ -1,5 +1,6 @@
 """Options and argument types that several commands share."""
 
+import json
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -45,6 +46,11 @@ set_option = click.option(
     type=click.Choice(["train", "cv", "two-lane"], case_sensitive=False),
     help="Which images of a MAT file; train unless told.",
 )
+
+
+def echo_json(result: object) -> None:
+    """Print what --json asks for, in ASCII. A name that the locale lacks is spelt out first."""
+    click.echo(json.dumps(json.loads(as_text(json.dumps(result, ensure_ascii=False)))))
 
 
 def robot_options(command: Command) -> Command:

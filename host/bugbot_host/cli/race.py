@@ -1,13 +1,12 @@
 """`bugbot race`: every model on the same unseen tracks."""
 
-import json
 from pathlib import Path
 
 import click
 
 from bugbot.files import as_text
 
-from .options import FILE, Between, flag, json_option, seed_option, shown_option, speed_option
+from .options import FILE, Between, echo_json, flag, json_option, seed_option, shown_option, speed_option
 from .progress import progress_bar
 
 _SECONDS = Between(0, min_open=True)  # a race has its own upper limit, and explains it
@@ -57,7 +56,7 @@ def command(
         league = run_league(models, worlds, seconds, speed, seed, show)
 
     if as_json:
-        click.echo(json.dumps(league.summary()))
+        echo_json(league.summary())
     else:
         click.echo(
             f"{'':3} {'Clean':>11} {'Crashed':>8} {'Gave up':>8} {'Distance':>10} {'Offset':>9}  Model"

@@ -1,13 +1,12 @@
 """`bugbot train classifier`"""
 
-import json
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import Between, from_names_option, training_options
+from .options import Between, echo_json, from_names_option, training_options
 from .progress import progress_bar
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ def command(
         result = train_classifier(table, show, **settings)
     result.model.save(output)
     if as_json:
-        click.echo(json.dumps({**result.to_dict(), "model": str(output)}))
+        echo_json({**result.to_dict(), "model": str(output)})
     elif result.model.recipe == "lesson":
         _print_lesson(result)
     else:

@@ -1,12 +1,11 @@
 """`bugbot train steering`"""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .options import training_options
+from .options import echo_json, training_options
 from .progress import progress_bar
 
 _RECIPES = click.Choice(["default", "alvinn"])
@@ -34,7 +33,7 @@ def command(data: tuple[Path, ...], output: Path, as_json: bool, **settings: Any
     for warning in result.warnings:
         click.echo(f"Warning: {warning}", err=True)
     if as_json:
-        click.echo(json.dumps({**result.summary(), "model": str(output)}))
+        echo_json({**result.summary(), "model": str(output)})
         return
     views = f", and made {result.views} recovery views" if result.views else ""
     click.echo(f"Read {result.rows} examples{views}.")

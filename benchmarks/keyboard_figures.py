@@ -6,6 +6,7 @@ The person is simulated: they hold one arrow at a time and react 250 ms late, an
 held key as terminals do, after half a second.
 """
 
+import copy
 import sys
 from collections import deque
 
@@ -18,6 +19,7 @@ from bugbot.learn.online import OnlineLearner
 from bugbot.learn.steering import Steering
 from bugbot.pilot.teachers import Teacher
 from bugbot.race import race
+from bugbot_sim.cardboard import cardboard_track
 from bugbot_sim.tracks import generate_track
 
 
@@ -50,8 +52,8 @@ def minute_at_the_keys(model: Steering, seed: int) -> tuple[Steering, str]:
 
 def score(model: Steering) -> str:
     parts = []
-    for name, hard in (("ordinary", False), ("hard", True)):
-        runs = race(model, [generate_track(5000 + number, hard) for number in range(40)])
+    for name, make in (("ordinary", generate_track), ("cardboard", cardboard_track)):
+        runs = race(model, [make(5000 + number) for number in range(40)])
         clean, offset = np.mean([(run.clean, run.offset) for run in runs], axis=0)
         parts.append(f"{name} {clean:.0%} clean, {offset:.2f} cm off centre")
     return "; ".join(parts)
@@ -60,7 +62,7 @@ def score(model: Steering) -> str:
 def main() -> None:
     good = bugbot.load(sys.argv[1])
     assert isinstance(good, Steering)
-    pulling = Steering.from_dict(good.to_dict())
+    pulling = copy.deepcopy(good)
     for weights in (pulling.net.w2.T, pulling.net.b2):
         weights[:30] = np.roll(weights[:30], 4, axis=0)
     for name, model in (("As trained", good), ("Made to pull right", pulling)):

@@ -1,38 +1,48 @@
-"""The figures in docs/steering.md: a model from each of a few two-minute recordings, on many unseen tracks.
+"""The figures in docs/steering.md: a net from each of a few two-minute recordings, on many unseen tracks.
 
-python benchmarks/steering_figures.py [--driver teacher] [--world track] [--tracks 50] [--recordings 5]
-    [CENTRE.csv ...]
+python benchmarks/steering_figures.py [--tracks 100] [--recordings 3] [CENTRE.csv ...]
 
 Each CSV is a circuit's centre line, with x and y in its first two columns.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from bugbot import connect, pilot
+from bugbot.connection.frame import Frame
 from bugbot.learn.load import load
 from bugbot.learn.steering import Steering
-from bugbot.pilot.teachers import Clumsy, Teacher
-from bugbot.race import race
+from bugbot.pilot.fleet import drive_fleet
+from bugbot.race import Run, race
 from bugbot.race.circuit import circuit_world
-from bugbot_firmware.dimensions import FIRST_READING, READINGS
 from bugbot_firmware.integer_net import ONE
+from bugbot_sim.cardboard import cardboard_track
+from bugbot_sim.fleet import Fleet
 from bugbot_sim.geometry import as_points
 from bugbot_sim.tracks import generate_track, world_round
-from bugbot_sim.world import Wall, World
+from bugbot_sim.world import Box, World
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests"))
+from members import blocked, mean_side, record, rough  # noqa: E402
 
 FIRST_TRACK, FIRST_SEED = 1000, 100  # the defaults were chosen on lower numbers
-SPEED = 80
-ROOT = Path(__file__).resolve().parent.parent
 MICROPYTHON = ROOT / ".tools/micropython/bin/micropython"
+MEMBERS = {
+    "careful": {},
+    "careful, on cardboard": {"world": "cardboard"},
+    "keys, 5 cm left": {"look_ahead": 14, "side": -5, "keys": True},
+    "keys, 5 cm right": {"look_ahead": 14, "side": 5, "keys": True},
+    "cuts bends": {"look_ahead": 40},
+}
 
 
 def rounded_polygon(rng: np.random.Generator, radius: float, width: float) -> World:
@@ -53,17 +63,6 @@ def circuit(path: Path, starts: int = 10) -> list[World]:
     return [world_round(line, track.width, path.stem) for line in rolled]
 
 
-def blocked(world: World, along: float, slant: float = 0.0) -> World:
-    """The same world with a wall across its track, `slant` degrees from square."""
-    assert world.track
-    here, ahead = (complex(*world.track.point_at(distance)) for distance in (along, along + 1))
-    across = 1j * (ahead - here) / abs(ahead - here) * (world.track.width / 2 + 1)
-    across *= np.exp(1j * np.radians(slant)) / np.cos(np.radians(slant)) * (1.3 if slant else 1)
-    return replace(
-        world, thin_walls=(Wall(tuple((end.real, end.imag) for end in (here - across, here + across))),)
-    )
-
-
 def after_a_bend(world: World, rng: np.random.Generator) -> float:
     """A place up to 30 cm past the tightest bend of the first 350 cm."""
     assert world.track
@@ -73,139 +72,157 @@ def after_a_bend(world: World, rng: np.random.Generator) -> float:
     return float(along[np.abs(np.angle(steps[2:] / steps[:-2])).argmax()] + rng.uniform(10, 30))
 
 
-def track_sets(first: int, count: int, circuits: list[Path]) -> dict[str, list[World]]:
-    rng, numbers = np.random.default_rng(first), range(first, first + count)
+def with_box(world: World, rng: np.random.Generator) -> World:
+    """A box 10 cm square, standing free near the middle of the lane."""
+    assert world.track
+    x, y = world.track.point_at(rng.uniform(60, 350)) + rng.uniform(-6, 6, 2)
+    return replace(world, boxes=(Box((x - 5, x + 5), (y - 5, y + 5)),))
+
+
+def track_sets(count: int, circuits: list[Path]) -> dict[str, list[World]]:
+    rng, numbers = np.random.default_rng(FIRST_TRACK), range(FIRST_TRACK, FIRST_TRACK + count)
     sets = {
         "ordinary": [generate_track(number) for number in numbers],
         "hard": [generate_track(number, hard=True) for number in numbers],
+        "cardboard": [cardboard_track(number) for number in numbers],
         "straights and arcs": [
-            rounded_polygon(rng, rng.uniform(22, 35), rng.uniform(26, 36)) for _ in numbers
+            rounded_polygon(rng, rng.uniform(14, 35), rng.uniform(22, 28)) for _ in numbers
         ],
-        "the same, hard": [rounded_polygon(rng, rng.uniform(14, 18), rng.uniform(20, 26)) for _ in numbers],
         **{path.stem: circuit(path) for path in circuits},
     }
     sets = {name: worlds + [world.reversed() for world in worlds] for name, worlds in sets.items()}
-    for name in ("ordinary", "hard"):
-        worlds = sets[name]
-        sets[f"{name}, tall walls"] = [replace(world, wall_height=30) for world in worlds]
-        sets[f"{name}, blocked"] = [blocked(world, rng.uniform(60, 350)) for world in worlds]
-        sets[f"{name}, blocked aslant"] = [
-            blocked(world, rng.uniform(60, 350), rng.uniform(-45, 45)) for world in worlds
-        ]
-        sets[f"{name}, blocked at a bend"] = [blocked(world, after_a_bend(world, rng)) for world in worlds]
-    return sets
+    some = [world for name in ("ordinary", "hard", "cardboard") for world in sets[name][:count]]
+    return sets | {
+        "hard, rough": rough(sets["hard"]),
+        "cardboard, rough": rough(sets["cardboard"]),
+        "blocked": [blocked(world, rng.uniform(60, 350)) for world in some],
+        "blocked aslant": [blocked(world, rng.uniform(60, 350), rng.uniform(-45, 45)) for world in some],
+        "blocked after a bend": [blocked(world, after_a_bend(world, rng)) for world in some],
+        "blocked by a small box": [with_box(world, rng) for world in some],
+    }
 
 
-def score(models: list[Steering], name: str, worlds: list[World]) -> str:
-    """One line: the totals over all the models, and in brackets the worst model's own figure."""
-    seconds = 40 if "blocked" in name else 60
-    races = [race(model, worlds, seconds, SPEED, seed) for seed, model in enumerate(models)]
-    touched = sum(run.first_contact is not None for runs in races for run in runs)
-    start = f"{name:28} {len(models) * len(worlds):4} runs: {touched:2} touched"
-    if "blocked" in name:
-        return f"{start}, {sum(run.stopped_at is not None for runs in races for run in runs)} stopped"
-    clean = [np.mean([run.clean for run in runs]) for runs in races]
-    offsets = [np.mean([run.offset for run in runs]) for runs in races]
-    return (
-        f"{start}, {np.mean(clean):.1%} clean ({min(clean):.0%}), "
-        f"offset {np.mean(offsets):.2f} cm ({max(offsets):.2f})"
+def races(models: list[Steering], worlds: list[World], speed: float = 80) -> list[Run]:
+    return [run for seed, model in enumerate(models) for run in race(model, worlds, 60, speed, seed)]
+
+
+def score(runs: list[Run], speed: float = 80) -> str:
+    clean = np.mean([run.crash is None and run.distance >= 500 * speed / 80 for run in runs])
+    touched, stopped = (
+        sum(run.crash is not None for run in runs),
+        sum(run.stopped_at is not None for run in runs),
     )
+    distance = np.mean([run.distance for run in runs])
+    return f"{len(runs)} runs, {clean:.1%} clean, {touched} touched, {stopped} gave up, {distance:.0f} cm"
 
 
-def whole_stack(model: Steering, names: list[str], folder: Path) -> tuple[str, list[list[int]]]:
-    """Runs through the wire and the firmware, which a race skips. Also gives every frame's grid."""
-    grids: list[list[int]] = []
-    clean, offsets = 0, []
-    for seed, name in enumerate(names):
-        with connect(f"sim:{name}", seed) as robot:
-            assert robot.simulator
-            track = robot.simulator.world.track
-            assert track
-            pilot.drive(
-                robot,
-                model,
-                60,
-                SPEED,
-                trace=folder / "t.csv",
-                on_frame=lambda f, _: grids.append(list(f.grid)),
+def troubled(model: Steering, worlds: list[World], carried: bool) -> str:
+    """It misses three frames in ten; or else, after 10 s, it is carried to anywhere on its track."""
+    fleet, rng, touched = Fleet(worlds, 0), np.random.default_rng(0), np.zeros(len(worlds), bool)
+    frames_each = (lambda: 1) if carried else (lambda: int(rng.geometric(0.7)))
+    for look, robots in enumerate(drive_fleet(fleet, model.make_driver(80, {}, False), 600, frames_each)):
+        touched |= fleet.touching
+        gave_up = robots.stopped.sum()
+        if carried and look == 150:
+            places = zip(worlds, rng.uniform(0, 900, len(worlds)), strict=True)
+            x, y = np.transpose(
+                [world.track.point_at(np.array([cm, cm + 1])) for world, cm in places], (1, 2, 0)
             )
-        trace = np.genfromtxt(folder / "t.csv", delimiter=",", names=True)
-        clean += not trace["touching"].any() and track.progress(trace["x"], trace["y"]) >= 650
-        offsets.append(np.abs(track.locate(trace["x"], trace["y"])[1]).mean())
-    return f"{clean} of {len(names)} clean, offset {np.mean(offsets):.2f} cm", grids
+            fleet.put(x[0], y[0], np.degrees(np.arctan2(x[1] - x[0], y[1] - y[0])))
+    return f"{len(worlds)} runs, {touched.sum()} touched, {gave_up} gave up"
 
 
-def on_board(model: Steering, grids: list[list[int]], folder: Path) -> str:
+def whole_stack(model: Steering, onboard: bool) -> tuple[str, list[Frame]]:
+    """Runs through the wire and the firmware, which a race skips. Also gives the last one's frames."""
+    clean = 0
+    for seed in range(10):
+        frames, touches = [], []
+        with connect(f"sim:cardboard-{FIRST_TRACK + seed}", seed) as robot:
+
+            def note(frame: Frame, confidence: float, frames=frames, touches=touches, robot=robot) -> None:
+                frames.append(frame)
+                touches.append(robot.simulator.touching)
+
+            reason = pilot.drive(robot, model, 60, 80, onboard=onboard, on_frame=note).reason
+        clean += reason == "time" and not any(touches)
+    return f"{clean} of 10 clean", frames
+
+
+def on_board(model: Steering, frames: list[Frame], folder: Path) -> str:
     """The firmware's pilot in desktop MicroPython, against the laptop's on the same frames."""
     if not MICROPYTHON.exists():
         return "not measured; `python scripts/dev.py test` fetches MicroPython on Linux"
-    frames = np.array(grids, "<u2")
+    poses = np.array([(*frame.position, frame.heading, frame.time) for frame in frames], "<f4")
     (folder / "net").write_bytes(model.pack())
-    (folder / "frames").write_bytes(frames.tobytes())
-    command = [MICROPYTHON, ROOT / "tests/onboard_program.py", "net", "frames", str(len(frames))]
+    np.hstack([np.array([frame.grid for frame in frames], "<u2"), poses.view("<u2")]).tofile(
+        folder / "frames"
+    )
+    command = [
+        MICROPYTHON,
+        "-X",
+        "heapsize=32M",
+        ROOT / "tests/onboard_program.py",
+        "net",
+        "frames",
+        len(frames),
+    ]
     environment = {"MICROPYPATH": str(ROOT / "firmware")}
     printed = json.loads(subprocess.check_output(list(map(str, command)), cwd=folder, env=environment))
-    laptop = model.predict(frames[:, FIRST_READING : FIRST_READING + READINGS])
-    gap = np.abs(np.array(printed["answers"])[:, 0] / ONE - laptop).max()
+    decide = model.make_driver(80, {}, False).decide
+    gaps = abs(np.array(printed["answers"])[:, 0] / ONE - [decide(frame).steering for frame in frames])
     return (
-        f"{printed['microseconds'] / 1000:.3f} ms a frame, {printed['allocated']} bytes allocated, "
-        f"steering within {gap:.3f} of the laptop's over {len(frames)} frames"
+        f"{len(model.pack())} bytes, {printed['microseconds']:.0f} us and {printed['allocated']:.0f} bytes a "
+        f"frame; its steering differs by {gaps.mean():.3f} on average, and {gaps.max():.2f} at most"
     )
 
 
-def own_offset(driver: str, world: str) -> float:
-    """How far the simulated driver itself keeps from the centre line."""
-    with connect(f"sim:{world}", FIRST_SEED) as robot:
-        assert robot.simulator
-        track = robot.simulator.world.track
-        assert track
-        steer, offsets, simulator = (
-            Clumsy(SPEED, FIRST_SEED) if driver == "clumsy" else Teacher(SPEED),
-            [],
-            robot.simulator,
-        )
-        pilot.drive(
-            robot, steer, 120, on_frame=lambda *_: offsets.append(abs(track.locate(*simulator.pose[:2])[1]))
-        )
-    return float(np.mean(offsets))
-
-
-def record_and_train(folder: Path, driver: str, world: str, seed: int) -> tuple[Steering, float]:
-    """A model made by the two commands, and the seconds that the second took."""
-
-    def bugbot(arguments: str) -> None:
-        command = [sys.executable, "-m", "bugbot_host", *arguments.split(), "--seed", str(seed)]
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-    bugbot(f"record {seed}.mcap --driver {driver} --robot sim:{world} --seconds 120 --speed {SPEED}")
-    start = time.perf_counter()
-    bugbot(f"train steering {seed}.mcap -o {seed}.json")
-    seconds = time.perf_counter() - start
-    model = load(folder / f"{seed}.json")
+def record_and_train(folder: Path, style: dict, seed: int) -> Steering:
+    recording, net = folder / "drive.mcap", folder / "net.json"
+    side, distance = record(recording, seed=seed, **style)
+    command = [sys.executable, "-m", "bugbot_host", "train", "steering", recording, "-o", net, "--seed", seed]
+    usage = os.wait4(subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL).pid, 0)[2]
+    print(
+        f"  The member: {side:+.1f} cm to the right, {distance:.0f} cm a minute. "
+        f"Training: {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB"
+    )
+    model = load(net)
     assert isinstance(model, Steering)
-    return model, seconds
+    recording.unlink()
+    net.unlink()
+    return model
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("circuits", nargs="*", type=Path)
-    parser.add_argument("--driver", default="teacher")
-    parser.add_argument("--world", default="track", help="the track to record on")
-    parser.add_argument("--tracks", type=int, default=50)
-    parser.add_argument("--recordings", type=int, default=5)
+    parser.add_argument("--tracks", type=int, default=100)
+    parser.add_argument("--recordings", type=int, default=3)
     options = parser.parse_args()
+    sets, seeds = (
+        track_sets(options.tracks, options.circuits),
+        range(FIRST_SEED, FIRST_SEED + options.recordings),
+    )
     with tempfile.TemporaryDirectory() as temporary:
-        folder, seeds = Path(temporary), range(FIRST_SEED, FIRST_SEED + options.recordings)
-        made = [record_and_train(folder, options.driver, options.world, seed) for seed in seeds]
-        models = [model for model, _ in made]
-        print(f"Training, whole command: {np.median([seconds for _, seconds in made]):.1f} s", flush=True)
-        print(f"The driver's own offset: {own_offset(options.driver, options.world):.2f} cm")
-        for kind in ("track", "hard"):
-            line, grids = whole_stack(models[0], [f"{kind}-{FIRST_TRACK + n}" for n in range(5)], folder)
-            print(f"Whole stack, sim:{kind}-N: {line}")
-        print(f"On board: {on_board(models[0], grids[::2], folder)}", flush=True)
-    for name, worlds in track_sets(FIRST_TRACK, options.tracks, options.circuits).items():
-        print(score(models, name, worlds), flush=True)
+        for member, style in MEMBERS.items():
+            print(member)
+            models = [record_and_train(Path(temporary), style, seed) for seed in seeds]
+            side = mean_side(races(models, sets["ordinary"]), sets["ordinary"] * len(models))
+            print(f"  Its nets: {side:+.1f} cm to the right")
+            for name, worlds in sets.items():
+                if not style or name.startswith(("ordinary", "hard", "cardboard")):
+                    print(f"  {name}: {score(races(models, worlds))}", flush=True)
+            if style:
+                continue
+            for speed in (40, 100):
+                print(
+                    f"  cardboard at speed {speed}: {score(races(models, sets['cardboard'], speed), speed)}"
+                )
+            print(f"  cardboard, missing frames: {troubled(models[0], sets['cardboard'], False)}")
+            print(f"  cardboard, carried: {troubled(models[0], sets['cardboard'], True)}")
+            for onboard in (True, False):
+                line, frames = whole_stack(models[0], onboard)
+                print(f"  cardboard, whole stack{', on board' * onboard}: {line}")
+            print(f"  On board: {on_board(models[0], frames, Path(temporary))}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from bugbot.connection.frame import Frame
 from bugbot.data.recording import RecordingWriter
 from bugbot.learn.model import Model
 from bugbot.learn.online import OnlineLearner
+from bugbot.learn.steering.memory import WallMemory, nothing_remembered
 from bugbot.pilot import Decision, Driver
 from bugbot.pilot.driver import WHY, as_driver
 from bugbot.robot import Robot
@@ -108,6 +109,7 @@ class SharedDrive(Driver):
         self.net: Driver | None = None  # while it is the net's turn
         self.gave_up: str | None = None  # why the net stopped, in words that follow "because"
         self.confidence = 0.0
+        self._walls, self.memory = WallMemory(), nothing_remembered()  # kept up whoever drives
         self.seconds = self.person_seconds = 0.0
         self._moves, self._onboard = moves, onboard
         self._limit = math.inf
@@ -184,15 +186,17 @@ class SharedDrive(Driver):
     def _watch_person(self, frame: Frame, decision: Decision) -> None:
         """The net's confidence tells the person when it is safe to hand back."""
         if self.model and self.model.inputs == READINGS:
-            self.confidence = self.model.confidence(frame.readings)
+            self.confidence = self.model.remembering(self.memory).confidence(frame.readings)
         if self.learner and decision.speed > 0 and frame.command[0] > 0:
-            self.learner.watch(frame.time, frame.readings, decision.steering)
+            self.learner.watch(frame.time, frame.readings, decision.steering, self.memory)
 
     def _note(self, frame: Frame) -> None:
         passed = 0.0 if self._time is None else frame.time - self._time
         self._time = frame.time
         self.seconds += passed
         self.person_seconds += passed * self.person_drives
+        if self.model:
+            self.memory = self._walls.recall(frame)[0]
         if self.recording:
             self.recording.add(frame)
             if self.net or frame.time <= self._nets_until:

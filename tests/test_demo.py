@@ -17,7 +17,7 @@ def test_the_demo_laps_and_its_commands_repeat_it(cli, tmp_path):
     assert world.clearance(trace["x"], trace["y"]).min() > 4.01
 
     report = (tmp_path / "first/report.html").read_text("utf-8")
-    assert report.count('src="data:image/png') == report.count("src=") == 5
+    assert report.count('src="data:image/png') == report.count("src=") == 6
     assert report.count("It really was") == 1
     assert "http" not in re.sub(r'"data:[^"]*"', "", report)
 

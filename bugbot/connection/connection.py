@@ -45,8 +45,8 @@ class Connection:
         self.link = link
         self.simulator = link.simulator
         self.origin = Origin()
-        # For a program that passes everything on, and so must miss nothing.
-        self.on_report: Callable[[bytes], None] | None = None
+        # For a bridge or a recording, which must miss nothing.
+        self.on_report: tuple[Callable[[Frame], None], ...] = ()
         self.on_answer: Callable[[int, bytes], None] | None = None
         # Asked when this process is told that it is in its own way. True means that it has made room.
         self.make_room: Callable[[], bool] = lambda: False
@@ -260,8 +260,8 @@ class Connection:
         self.lag = max(0.0, min(now - made_at, self.lag + 0.01, _LONGEST_LAG))
         self._credit -= 1
         self._ask_again_at = now + _RETRY_SECONDS
-        if self.on_report:
-            self.on_report(frame.state_and_ranges)
+        for listener in self.on_report:
+            listener(frame)
 
     def _count_on_from(self, frame: Frame, made_at: float) -> None:
         """The robot's counters start anywhere. Ours start at zero, and carry on through a reboot."""

@@ -1,5 +1,6 @@
 """The one reader that turns any of a user's files into rows for a net, with their answers."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -86,7 +87,19 @@ def read_to_steer_by(paths: Paths, column: str | None = None, inputs: str | None
                 "steering lies between -1 and 1. Train on one kind at a time."
             )
         data += _from_table(table)
-    return data
+    return long_enough(data, "of driving forward")
+
+
+def long_enough(data: list[DataSet], of_what: str, least: int = FRAME_RATE) -> list[DataSet]:
+    """Without the recordings that hold next to nothing, such as a takeover that never came."""
+    kept = [each for each in data if not each.recording or len(each.rows) >= least]
+    for each in data:
+        if each.recording and len(each.rows) < least:
+            too_short = f"{each.path} holds less than a second {of_what}"
+            if not kept:
+                raise DataError(f"{too_short}. Record two minutes of driving round a track.")
+            logging.getLogger("bugbot").warning("%s, so it is left out.", too_short)
+    return kept
 
 
 def read_to_answer(
@@ -122,7 +135,7 @@ def read_to_answer(
                 "use --labels-from-names if it shows one label throughout."
             )
         data[path] = read_file(path, target if labelled else None, mat_set, source=source)
-    return [data[path] for path in sources]
+    return long_enough([data[path] for path in sources], "of driving forward", 1)
 
 
 def _check_fits(model: Model, path: Path, source: str) -> None:
@@ -176,8 +189,6 @@ def _from_recording(path: Path, source: str, target: str | None, most: int | Non
         target or "", np.ones(len(recording))
     )
     frames = evenly(np.flatnonzero(wanted), most or len(recording))
-    if not len(frames):
-        raise DataError(f"{path} holds less than a second of driving forward. Record two minutes of laps.")
     answers = np.full(len(frames), label_from_name(path)) if target == "label" else recording.steering[frames]
     try:
         rows = (

@@ -16,6 +16,8 @@ from bugbot.learn.data_set import joined, read_to_answer, straight
 from bugbot.learn.model import Model
 from bugbot.learn.rows import mean_error
 from bugbot.learn.steering import Steering
+from bugbot.learn.steering.member import memory_in
+from bugbot.learn.steering.memory_model import MemorySteering
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def evaluate(
         model, paths, label_column, mat_set, labelled=True, labels_from_names=labels_from_names
     )
     rows, wanted = joined(data)
+    if isinstance(model, MemorySteering):
+        model = model.remembering(np.concatenate(list(map(memory_in, data))))
     answers, confidence = model.answer(rows)
     doubtful = float(np.mean(confidence < 0.5))
     if not isinstance(model, Classifier):

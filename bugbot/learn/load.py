@@ -8,6 +8,7 @@ from bugbot.learn.classifier import Classifier
 from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import KINDS, RETRAIN, VERSION, read
 from bugbot.learn.steering import Steering
+from bugbot.learn.steering.memory_model import MemorySteering
 
 
 def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | ImageSteering:
@@ -26,6 +27,8 @@ def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | Ima
     try:
         if stored["kind"] == "classifier":
             return Classifier.from_dict(stored)
+        if "memory" in stored:
+            return MemorySteering.from_dict(stored)
         return (ImageSteering if "images" in stored else Steering).from_dict(stored)
     except KeyError as error:
         fault = f"it has no {error}"

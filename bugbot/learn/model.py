@@ -1,10 +1,10 @@
 """What all models have in common, and what all those that steer have."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from bugbot.learn import bump, model_file
 from bugbot.learn.net import Array, Net
 from bugbot.learn.rows import as_numbers
 from bugbot.pilot import Driver
+from bugbot.pilot.line import DrivingLine
 from bugbot_firmware.dimensions import READINGS
 
 _LIMITS = {"hidden": (1, 4096), "epochs": (1, 1_000_000), "batch": (1, 10**9), "seed": (0, 2**32 - 1)}
@@ -59,6 +60,10 @@ class Model(ABC):
         """From 0 to 1. Under 0.5 the input is unlike those it learnt from, or the net is of two minds."""
         return self.answer(X)[1]
 
+    def remembering(self, memory: Array) -> Self:
+        """This model, answering as if its memory held that. Most have no memory, and so do not change."""
+        return self
+
     def save(self, path: PathLike) -> Path | None:
         """Write the model as JSON. An older model of that name is kept, and this gives where."""
         return model_file.save(self.to_dict(), path)
@@ -97,6 +102,7 @@ class BumpModel(Model):
     """A model that steers: it answers with a bump somewhere from `low` to `high` (see `bump`)."""
 
     kind = "steering"
+    spread = bump.SPREAD
     low: float
     high: float
     trust: bump.Trust
@@ -117,7 +123,9 @@ class BumpModel(Model):
 
     def explain(self, row: ArrayLike) -> dict[str, Any]:
         (answer, confidence), (hidden, outputs) = self.answer(row), self._activity(self._checked(row))
-        best = bump.bumps((answer - self.low) / (self.high - self.low) * (bump.OUTPUTS - 1)).round(3)
+        best = bump.bumps(
+            (answer - self.low) / (self.high - self.low) * (bump.OUTPUTS - 1), self.spread
+        ).round(3)
         lists = {"hidden": hidden.tolist(), "bump": outputs.tolist(), "best": best.tolist()}
         return {"answer": answer, "confidence": confidence, **lists}
 
@@ -162,5 +170,7 @@ class Options(NamedTuple):
 
 class Taught(NamedTuple):
     model: BumpModel
-    views: int = 0  # how many examples were invented from a recording's path
+    views: int = 0  # how many examples were invented
     warnings: Sequence[str] = ()
+    line: DrivingLine | None = None  # the driver's own
+    predict: Callable[[Array], Array] | None = None  # for the rows that it was taught from, if not its own

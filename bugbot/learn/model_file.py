@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bugbot.errors import ModelError
 from bugbot.files import PathLike, check_output, check_writable, explain, write_keeping_old
 
-VERSION = 1
+VERSION = 2  # which adds nets with memory. Other models are still saved as version 1, for older bugbots
 KINDS = ("classifier", "steering")
 MAX_MEGABYTES = 32
 _MOST_LISTS = 1_000_000  # an empty one takes three bytes in a file, but sixty in memory
@@ -20,7 +20,7 @@ RETRAIN = "Make a model with `bugbot train`."
 def save(stored: dict[str, Any], path: PathLike) -> Path | None:
     """Write a model's `to_dict()`, which names its `kind`. Gives where the model that it replaced is kept."""
     check_model_output(path)
-    text = json.dumps({"version": VERSION, **stored}, allow_nan=False) + "\n"
+    text = json.dumps({"version": 1, **stored}, allow_nan=False) + "\n"
     if len(text) > MAX_MEGABYTES * 2**20:
         raise ModelError(f"This model is over the limit of {MAX_MEGABYTES} MB. Use fewer hidden units.")
     try:

@@ -10,7 +10,8 @@ from bugbot.learn import bump, scaling
 from bugbot.learn.net import Array, Net
 from bugbot.learn.scaling import Scaling
 from bugbot.pilot.driver import SLOWEST, SURE
-from bugbot_firmware import integer_net, pilot
+from bugbot_firmware import integer_net, pilot, wall_memory
+from bugbot_firmware.dimensions import READINGS
 from bugbot_firmware.integer_net import ONE, ZERO
 from bugbot_firmware.transfers import LARGEST_UPLOAD
 
@@ -18,21 +19,20 @@ _LARGEST_SUM = 2**29 // ONE  # of a row's weights, so that its total stays well 
 
 
 def pack_steering(
-    net: Net, scale: Scaling, low: float, high: float, trust: bump.Trust, cm: Sequence[int]
+    net: Net, scale: Scaling, low: float, high: float, trust: bump.Trust, spread: float
 ) -> bytes:
-    """`cm` are the driver's rules, which travel with the net, so as to be set once."""
     table = scaling.table(scale).astype(float)
     # One unit for all the inputs and their rebuilt copies, so that the robot can subtract them.
     unit = np.abs(table).max() or 1.0
-    output_units = np.where(np.arange(net.outputs) < bump.OUTPUTS, 1, bump.rebuilding_gain(net.inputs) * unit)
+    output_units = np.where(np.arange(net.outputs) < bump.OUTPUTS, 1, bump.rebuilding_gain(READINGS) * unit)
     fractions = (low, high, trust.oare, trust.irre / unit, SLOWEST, SURE)
     if max(fractions) > 1000:
         raise ModelError(
             "This model's limits of confidence are too large to run on the robot. Train it again."
         )
     low, high, oare, irre, slowest, sure = (round(each * ONE) for each in fractions)
-    rules = low, high, max(oare, 1), max(irre, 1), slowest, sure, *cm
-    heights = bump.bumps(bump.CENTRES)[:, 0]
+    rules = low, high, max(oare, 1), max(irre, 1), slowest, sure
+    heights = bump.bumps(bump.CENTRES, spread)[:, 0]
     packed = _pack_net(net, True, table, unit, output_units)
     return _checked(packed + struct.pack(pilot.STEERING_WORDS, *rules) + _words(heights * ONE), net)
 
@@ -49,10 +49,11 @@ def _pack_net(
     net: Net, is_steering: bool, table: Array, input_units: Array | float, output_units: Array | float
 ) -> bytes:
     table = table / input_units
+    input_units = np.append(np.resize(input_units, READINGS), [wall_memory.UNIT] * (net.inputs - READINGS))
     tables = table.T[:1] if (table == table[:, :1]).all() else table.T
     tanh = np.tanh(np.arange(integer_net.TANH_SIZE) * integer_net.TANH_STEP / ONE)
     return (
-        struct.pack(integer_net.HEADER, is_steering, net.hidden, net.outputs, len(tables))
+        struct.pack(integer_net.HEADER, is_steering, net.inputs, net.hidden, net.outputs, len(tables))
         + _words(tables * ONE)
         + _words(tanh * ONE)
         + _layer(np.column_stack([net.w1.T * input_units, net.b1]))

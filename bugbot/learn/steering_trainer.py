@@ -8,19 +8,21 @@ import numpy as np
 from bugbot.data.tub import ANGLE
 from bugbot.errors import DataError
 from bugbot.files import Paths
-from bugbot.learn.data_set import IMAGE_SOURCES, DataSet, joined, read_to_steer_by, straight
+from bugbot.learn.data_set import IMAGE_SOURCES, DataSet, joined, long_enough, read_to_steer_by, straight
 from bugbot.learn.model import BumpModel, Options
 from bugbot.learn.optimise import HeldOut, telling
 from bugbot.learn.rows import evenly, mean_error
-from bugbot.learn.steering.teaching import teach_ranges
+from bugbot.learn.steering.member import with_memory
+from bugbot.learn.steering.teaching import teach_rows, teach_with_memory
+from bugbot.learn.steering.trials import Trial, try_out
 from bugbot.learn.vision.teaching import teach_camera, teach_images
+from bugbot.pilot.line import DrivingLine
 from bugbot.progress import OnProgress, unwatched
-from bugbot_firmware.dimensions import FRAME_RATE
 
 HELD_OUT = 0.2  # from the end of each file; neighbouring frames are near copies, so a shuffle would flatter
 LEAST_ROWS = 10
 _WATCHED_ROWS = 1000  # of the held-out, scored after every epoch
-_TEACHING = {"camera": teach_camera, "mat": teach_images, "tub": teach_images}  # or else teach_ranges
+_TEACHING = {"camera": teach_camera, "mat": teach_images, "tub": teach_images}  # or else teach_rows
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,19 @@ class SteeringResult:
     error: float
     straight_error: float  # of always going straight
     warnings: list[str]
+    line: DrivingLine | None  # the driver's own, for a net with memory
+    trials: list[Trial]  # on simulated tracks that it has not seen, for a net that can drive them
+
+    @property
+    def line_in_words(self) -> str | None:
+        return self.line and f"Its driver {self.line.in_words()}, and the net was taught that line."
 
     def summary(self) -> dict[str, Any]:
         """Everything but the model, ready for JSON."""
-        return {"kind": self.model.kind, **{name: v for name, v in vars(self).items() if name != "model"}}
+        plain = {name: value for name, value in vars(self).items() if name != "model"}
+        clean = {trial.tracks: trial.clean / len(trial.runs) for trial in self.trials}
+        line = {"line": self.line and self.line._asdict(), "line_in_words": self.line_in_words}
+        return {"kind": self.model.kind, **plain, **line, "trials": clean}
 
 
 def train_steering(
@@ -62,7 +73,11 @@ def train_steering(
     """
     data = read_to_steer_by(paths, label_column, inputs)
     _check(data, recipe)
-    teach, options = _TEACHING.get(data[0].source, teach_ranges), Options(hidden, epochs, seed, recipe)
+    teach, options = _TEACHING.get(data[0].source, teach_rows), Options(hidden, epochs, seed, recipe)
+    counts = {"rows": sum(len(each.rows) for each in data), "left_out": sum(each.left_out for each in data)}
+    if recipe == "default" and any(each.source == "recording" for each in data):
+        data = long_enough(list(map(with_memory, data)), "of steady driving, clear of the walls")
+        teach = teach_with_memory
     ends = [round(len(each.rows) * (1 - HELD_OUT)) for each in data]
     learnt = [each[:end] for each, end in zip(data, ends, strict=True)]
     rows, steering = joined([each[end:] for each, end in zip(data, ends, strict=True)])
@@ -75,7 +90,7 @@ def train_steering(
     taught, guesses = None, learnt[0].answers[0]  # the best guess, if all the variety is held out
     if any(np.any(each.answers != guesses) for each in learnt):
         taught = teach(learnt, options, telling(on_progress, "Training", curve), curve)
-        guesses = taught.model.predict(rows)
+        guesses = (taught.predict or taught.model.predict)(rows)
     if not taught or not taught.views:
         taught = teach(data, options, telling(on_progress, "Training on every row"), None)
 
@@ -85,8 +100,9 @@ def train_steering(
         model=taught.model,
         losses=taught.model.losses,
         errors=curve.errors,
-        rows=sum(len(each.rows) for each in data),
-        left_out=sum(each.left_out for each in data),
+        **counts,
+        line=taught.line,
+        trials=try_out(taught.model, seed, on_progress),
         views=taught.views,
         held_out=len(rows),
         error=error,
@@ -97,16 +113,12 @@ def train_steering(
 
 def _check(data: list[DataSet], recipe: str) -> None:
     files, source = ", ".join(str(each.path) for each in data), data[0].source
-    if recipe != "default" and source not in IMAGE_SOURCES:
+    if recipe == "copy" and source in IMAGE_SOURCES:
         raise DataError(
-            f"{data[0].path} holds no images, so it needs the default recipe. Leave out --recipe."
+            f"{data[0].path} holds images, and --recipe copy is for range readings. Leave it out."
         )
-    for each in data:
-        if each.recording and len(each.rows) < FRAME_RATE:
-            raise DataError(
-                f"{each.path} holds less than a second of driving forward, so it shows no steering to learn. "
-                "Record two minutes of driving round a track."
-            )
+    if recipe not in ("default", "copy") and source not in IMAGE_SOURCES:
+        raise DataError(f"{data[0].path} holds no images, so its recipe is default or copy.")
     steering = np.concatenate([each.answers for each in data])
     if not np.ptp(steering):
         name = {"mat": "Positions", "tub": ANGLE}.get(source, "the steering")

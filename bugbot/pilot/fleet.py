@@ -4,13 +4,13 @@ The physics, the sensor and the firmware's control laws are those of one robot. 
 so a hundred runs take about as long as a few.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from bugbot.pilot.driver import Decision, Driver
-from bugbot_firmware.dimensions import FRAME_RATE
+from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED
 from bugbot_firmware.motion import fit_motors, hold_heading, mix
 from bugbot_firmware.safety import wall_is_close
 from bugbot_sim.fleet import Fleet
@@ -24,6 +24,7 @@ class Robots:
         self.stopped = np.zeros(len(fleet.worlds), bool)  # for good: its driver gave up, or the guard did
         self._fleet = fleet
         self._course = fleet.gyro
+        self._reckoned = np.zeros(len(fleet.worlds), complex)
 
     @property
     def time(self) -> float:
@@ -33,20 +34,30 @@ class Robots:
     def heading(self) -> Any:
         return np.atleast_1d(self._fleet.gyro) % 360
 
-    def move(self, decision: Decision) -> None:
-        """Carry out a decision for one frame, and look again."""
+    @property
+    def position(self) -> tuple[Any, Any]:
+        return self._reckoned.imag, self._reckoned.real
+
+    def move(self, decision: Decision, frames: int = 1) -> None:
+        """Carry out a decision for that many frames, and look again."""
         fleet = self._fleet
-        self.stopped = self.stopped | (decision.gave_up != "") | wall_is_close(self.readings.min(axis=1))
-        fwd, lat, rot = fit_motors(*(part * ~self.stopped for part in decision.motion))
-        rot, self._course = hold_heading(fwd, lat, rot, fleet.gyro, self._course)
-        fleet.step(mix(fwd, lat, rot))
+        self.stopped = self.stopped | (decision.gave_up != "") | wall_is_close(self.readings.T.min(axis=0))
+        fwd, lat, wish = fit_motors(*(part * ~self.stopped for part in decision.motion))
+        for _ in range(frames):
+            before = fleet.gyro
+            rot, self._course = hold_heading(fwd, lat, wish, before, self._course)
+            fleet.step(mix(fwd, lat, rot))
+            step = (fwd + 1j * lat) * (FULL_SPEED / FRAME_RATE / 100)
+            self._reckoned = self._reckoned + step * np.exp((before + fleet.gyro) * (1j * np.pi / 360))
         self.readings = fleet.readings()
 
 
-def drive_fleet(fleet: Fleet, driver: Driver, frames: int) -> Iterator[Robots]:
-    """Gives the robots before each of that many frames, for the caller to note what it needs."""
+def drive_fleet(
+    fleet: Fleet, driver: Driver, looks: int, frames_each: Callable[[], int] = lambda: 1
+) -> Iterator[Robots]:
+    """Gives the robots before each of the driver's looks, for the caller to note what it needs."""
     driver.start_fleet(fleet)
     robots = Robots(fleet)
-    for _ in range(frames):
+    for _ in range(looks):
         yield robots
-        robots.move(driver.decide(robots))
+        robots.move(driver.decide(robots), frames_each())

@@ -1,27 +1,35 @@
 """Simulated drivers, for making a recording without a person at the keys."""
 
-import cmath
 import math
 import random
 from collections import deque
 from typing import Any
 
+import numpy as np
+
 from bugbot.errors import BugBotError
 from bugbot.pilot.driver import Decision, Driver
+from bugbot.pilot.line import MIDDLE, STEP, DrivingLine
 from bugbot.robot import Robot
-from bugbot_firmware.motion import clamp
+from bugbot_firmware.dimensions import FRAME_RATE
+from bugbot_sim.fleet import Fleet
 from bugbot_sim.geometry import pure_pursuit
 
-_LOOK_AHEAD_CM = 13
 _REACTION_SECONDS = 0.25
 _WORTH_A_KEY = 0.4  # a gentler turn than this is not worth pressing a key for
 _MISJUDGEMENT = 0.1  # how far out a glance is, in steering
 
 
 class Teacher(Driver):
-    """Sees the whole map, and aims at a point a little way along the centre line."""
+    """Sees the whole map, and aims at a point a little way along its line."""
 
     ends_at = frozenset()
+    boldness: Any = 1.0  # at 1 it takes its line, and at 0 a cautious one
+    foresight = 0.3  # seconds; it steers from where it will be by the time that its motors obey
+
+    def __init__(self, speed: float, line: DrivingLine = MIDDLE) -> None:
+        super().__init__(speed)
+        self._line = line
 
     def start(self, robot: Robot) -> None:
         if robot.simulator is None or robot.simulator.world.track is None:
@@ -30,20 +38,58 @@ class Teacher(Driver):
                 "Use --robot sim:track, or a world with a [track]."
             )
         super().start(robot)
-        self._simulator, self._track = robot.simulator, robot.simulator.world.track
+        self.start_fleet(robot.simulator.fleet)
+
+    def start_fleet(self, fleet: Fleet) -> None:
+        lines = {world: self._line.round(world) for world in dict.fromkeys(fleet.worlds)}
+        self._fleet, self._points = fleet, np.concatenate(list(lines.values()))
+        cautious = {world: self._line.cautious.round(world) for world in lines}
+        self._cautious = np.concatenate(list(cautious.values()))
+        starts = dict(zip(lines, np.cumsum([0, *map(len, lines.values())]), strict=False))
+        self._first, self._count = np.array([(starts[each], len(lines[each])) for each in fleet.worlds]).T
+        self._look_ahead = np.array(
+            [13 if each.track and each.track.width < 26 else 15 for each in fleet.worlds]
+        )
+        self._passed = np.zeros(len(fleet.worlds), int)  # each robot's nearest point
+        self._before: tuple[Any, Any, int] | None = None
+        self.astray = np.zeros(len(fleet.worlds))  # cm from the line
+
+    def point(self, number: Any) -> Any:
+        """That point of each robot's line."""
+        at = self._first + number % self._count
+        return self._cautious[at] + self.boldness * (self._points[at] - self._cautious[at])
 
     def decide(self, frame: Any) -> Decision:
-        x, y, heading = self._simulator.pose
-        along, _ = self._track.locate(x, y)
-        aim = complex(*self._track.point_at(along + _LOOK_AHEAD_CM)) - complex(x, y)
-        return Decision(clamp(pure_pursuit(aim * cmath.exp(1j * math.radians(heading))), 1.0), self.speed)
+        fleet = self._fleet
+        place, heading = fleet.x + 1j * fleet.y, np.radians(fleet.heading)
+        was_at, faced, then = self._before or (place, heading, fleet.frame)
+        self._before, frames = (place, heading, fleet.frame), max(fleet.frame - then, 1)
+        self._find(place)
+        coming = self.foresight * FRAME_RATE  # frames
+        travel = np.minimum(abs(place - was_at) / frames, 2) * coming
+        turn = np.clip(((heading - faced + np.pi) % (2 * np.pi) - np.pi) / frames, -0.2, 0.2) * coming
+        number, part = np.divmod(self._passed + (travel + self._look_ahead) / STEP, 1)
+        aim = self.point(number.astype(int)) * (1 - part) + self.point(number.astype(int) + 1) * part
+        aim = (aim - place - 1j * travel * np.exp(-1j * (heading + turn / 2))) * np.exp(1j * (heading + turn))
+        steering = np.where(aim.imag > 0, pure_pursuit(aim / abs(aim) * self._look_ahead), np.sign(aim.real))
+        return Decision(steering.clip(-1, 1).reshape(np.shape(place))[()], self.speed)
+
+    def _find(self, place: Any) -> None:
+        apart = abs(self.point(self._passed + np.arange(-2, 6)[:, None]) - place)
+        self._passed, self.astray = self._passed + apart.argmin(axis=0) - 2, apart.min(axis=0)
+        lost = (self.astray > 20) | (apart.argmin(axis=0) % 7 == 0)  # it has been put down somewhere else
+        for robot in np.flatnonzero(lost):
+            line = self._points[self._first[robot] :][: self._count[robot]]
+            self._passed[robot] = abs(line - np.atleast_1d(place)[robot]).argmin()
 
 
 class Clumsy(Teacher):
     """Drives like a person with two keys: full left, straight or full right, a quarter of a second late."""
 
-    def __init__(self, speed: float, seed: int | None = None) -> None:
-        super().__init__(speed)
+    foresight = 0.0
+
+    def __init__(self, speed: float, seed: int | None = None, line: DrivingLine = MIDDLE) -> None:
+        super().__init__(speed, line)
         self._random = random.Random(seed)
         self._decided: deque[tuple[float, float]] = deque()  # when each choice reaches the fingers
         self._pressed = 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -220,6 +221,26 @@ class Robot(Session):
         degrees = round(number("servo(): angle", angle, 0, 180))
         self.connection.refresh()
         self._motors.send_once(messages.SERVO, int(index), degrees)
+
+    @contextmanager
+    def recording(self, path: PathLike) -> Iterator[RecordingWriter]:
+        """Record every frame while the block runs, whoever is driving."""
+        connection, newest = self.connection, 0
+
+        def add(frame: Frame) -> None:
+            nonlocal newest
+            if frame.sequence > newest:  # reports go on when the sensor stalls
+                newest = sys.maxsize  # and so it stays, if the disk is full: stop() must still work
+                writer.add(frame)
+                newest = frame.sequence
+
+        with self.open_recording(path) as writer:
+            connection.on_report += (add,)
+            try:
+                yield writer
+            finally:
+                with self._access.lock:
+                    connection.on_report = tuple(each for each in connection.on_report if each is not add)
 
     def open_recording(self, path: PathLike, camera: bool = False) -> RecordingWriter:
         """A new recording to `add` this robot's frames to, with its camera's pictures if wanted."""

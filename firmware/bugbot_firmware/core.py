@@ -8,7 +8,7 @@ from binascii import crc32
 
 from . import messages, ticks
 from .devices import Devices
-from .dimensions import NO_RETURN, ZONES
+from .dimensions import FRAME_RATE, NO_RETURN, ZONES
 from .drivers import const
 from .drivetrain import STILL, Drivetrain
 from .motion import clamp, fit_motors
@@ -129,6 +129,8 @@ class Firmware(Switchboard):
             if not self._pilot or self._pilot.checksum != values[0]:
                 return _refusal("another net")
             self.safety.feed_deadman(now, stamp)
+            if not self._pilot_speed:
+                self._pilot.forget()
             self._begin_driving(values[2] | messages.GUARDED, min(values[1] / 100, 100))
             self._ask_pilot()
             self._steer(now)
@@ -177,7 +179,8 @@ class Firmware(Switchboard):
         assert self._pilot
         if self._thought_of is not self._ranges:
             self._thought_of = self._ranges
-            self._pilot.think(self._ranges)
+            body = self.drivetrain
+            self._pilot.think(self._ranges, body.x, body.y, body.heading, self._ranges_sequence / FRAME_RATE)
         self._set_wish(*self._pilot.motion(self._pilot_speed))
         self.stop_reason = self._pilot.danger or self.stop_reason
 

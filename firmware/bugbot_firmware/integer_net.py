@@ -21,9 +21,8 @@ TABLE_SIZE = NO_RETURN + 1
 TANH_SIZE, TANH_STEP = 322, 64  # tanh from 0 to 5, every TANH_STEP / ONE
 BUMP_OUTPUTS, BUMP_CENTRES = 30, 291
 
-# is it steering, hidden units, outputs, scaling tables (1 or 16); then words for pilot.py
-HEADER = "<4H"
-HEADER_WORDS = 4
+HEADER = "<5H"  # is it steering, inputs, hidden units, outputs, scaling tables (1 or 16)
+HEADER_WORDS = 5
 
 
 class IntegerNet:
@@ -32,29 +31,32 @@ class IntegerNet:
     A layer has a row for each unit: how far to shift the sum right, a weight for each input, and the bias.
     """
 
-    def __init__(self, packed: bytes) -> None:
+    def __init__(self, packed: "bytes | bytearray") -> None:
         if len(packed) < 2 * HEADER_WORDS:
             raise ValueError("the net is cut short")
-        self.is_steering, self.hidden, self.outputs, tables = struct.unpack_from(HEADER, packed)
-        if tables not in (1, READINGS) or not (self.hidden and self.outputs):
+        self.is_steering, self.inputs, self.hidden, self.outputs, tables = struct.unpack_from(HEADER, packed)
+        if tables not in (1, READINGS) or self.inputs < READINGS or not (self.hidden and self.outputs):
             raise ValueError("the net has an impossible shape")
         self.packed = packed
         self._table_stride = TABLE_SIZE if tables > 1 else 0
         self._tanh_at = HEADER_WORDS + tables * TABLE_SIZE
         self._first_layer_at = self._tanh_at + TANH_SIZE
-        self._second_layer_at = self._first_layer_at + self.hidden * (READINGS + 2)
+        self._second_layer_at = self._first_layer_at + self.hidden * (self.inputs + 2)
         self.end = self._second_layer_at + self.outputs * (self.hidden + 2)
         if len(packed) < 2 * self.end:
             raise ValueError("the net is cut short")
-        self.outputs_at = READINGS + self.hidden  # the scratch space is inputs, hidden units, outputs
+        self.outputs_at = self.inputs + self.hidden  # the scratch space is inputs, hidden units, outputs
         self.work = bytearray(4 * (self.outputs_at + self.outputs))
 
     def forward(self, ranges: bytes, first_zone: int) -> None:
-        """Run the net on the 16 readings that start at `first_zone`, leaving its outputs in `work`."""
+        """Run the net on the 16 readings that start at `first_zone`, leaving its outputs in `work`.
+
+        Any further inputs must be in `work` already.
+        """
         self._look_up(ranges, first_zone)
-        self._layer(self._first_layer_at, 0, READINGS, self.hidden)
+        self._layer(self._first_layer_at, 0, self.inputs, self.hidden)
         self._squash()
-        self._layer(self._second_layer_at, READINGS, self.hidden, self.outputs)
+        self._layer(self._second_layer_at, self.inputs, self.hidden, self.outputs)
 
     @micropython.viper
     def _look_up(self, ranges: object, first_zone: int) -> object:  # viper cannot read `-> None`
@@ -88,7 +90,7 @@ class IntegerNet:
         tanh_at, zero, work_zero = int(self._tanh_at), int(ZERO), int(WORK_ZERO)
         step = int(TANH_STEP)
         largest = (int(TANH_SIZE) - 2) * step
-        for place in range(int(READINGS), int(self.outputs_at)):
+        for place in range(int(self.inputs), int(self.outputs_at)):
             value = work[place] - work_zero
             sign = 1
             if value < 0:
@@ -112,23 +114,28 @@ class IntegerNet:
         return best
 
     @micropython.viper
-    def bump_error(self, direction: int, bump_at: int) -> int:
-        """The squared error between the outputs and one direction's bump, in ONEths.
+    def closest_bump(self, bump_at: int, lowest: int, highest: int, step: int) -> int:
+        """Among these centres, the best match's squared error in ONEths, times 512, plus its centre.
 
         At `bump_at` is a bump's height at each tenth of an output from its centre.
         """
         words, work = ptr16(self.packed), ptr32(self.work)
         first, lift = int(self.outputs_at), int(WORK_ZERO) - int(ZERO)
-        total = 0
-        for output in range(int(BUMP_OUTPUTS)):
-            apart = output * 10 - direction
-            if apart < 0:
-                apart = 0 - apart
-            error = work[first + output] - lift - words[bump_at + apart]
-            if error > 23000 or error < -23000:  # or the sum could overflow
-                error = 23000
-            total += error * error >> 4
-        return total >> 8
+        least, best, centre = 1 << 29, lowest, lowest
+        while centre <= highest:
+            total = 0
+            for output in range(int(BUMP_OUTPUTS)):
+                apart = output * 10 - centre
+                if apart < 0:
+                    apart = 0 - apart
+                error = work[first + output] - lift - words[bump_at + apart]
+                if error > 11000 or error < -11000:  # or the sum could overflow
+                    error = 11000
+                total += error * error >> 4
+            if total < least:
+                least, best = total, centre
+            centre += step
+        return (least >> 8 << 9) + best
 
     @micropython.viper
     def rebuilding_error(self) -> int:

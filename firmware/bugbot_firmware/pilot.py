@@ -5,36 +5,55 @@ from binascii import crc32
 
 from .dimensions import FIRST_READING, GRID_SIDE, READINGS
 from .integer_net import BUMP_CENTRES, BUMP_OUTPUTS, ONE, IntegerNet
-from .motion import spin_for
+from .motion import clamp, spin_for
+from .odometer import MEMORY_INPUTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .motion import Number
+    from .wall_memory import WallMemory
 
 # After a steering net's layers: its lowest and highest steering; the two errors at which confidence is a
-# half; the slowest share of the speed and the confidence for all of it; the cm for an open way, a dead end
-# and a wall. Then come BUMP_CENTRES words of a bump.
-STEERING_WORDS = "<9i"
+# half; and the slowest share of the speed, with the confidence for all of it. Then come the words of a bump.
+STEERING_WORDS = "<6i"
 # After a classifier's layers, for each label: forward, right and clockwise, as shares of the speed.
 MOVE = "<3h"
 
 
-class Pilot:
-    """`think` allocates nothing, and leaves its findings in the attributes. Fractions are in ONEths."""
+WALL_CM = 6  # it gives up just before the guard would have to stop it
+DEAD_END_CM = 9  # when no direction is more open than this, no turn is tight enough
+_OPEN_CM, _CLEAR_CM, _CRAWL = 42, 22, 0.3
 
-    def __init__(self, packed: bytes) -> None:
+
+def pace_for_room(nearest: "Number", furthest: "Number") -> "Number":
+    """The share of the speed to use. Slowing for a corner leaves lagging motors the time to turn."""
+    ahead, beside = furthest / _OPEN_CM, nearest / _CLEAR_CM
+    share = (ahead + beside - abs(ahead - beside)) / 2  # the smaller
+    return (1 + _CRAWL) / 2 + clamp(share - (1 + _CRAWL) / 2, (1 - _CRAWL) / 2)
+
+
+class Pilot:
+    """`think` leaves its findings in the attributes. Fractions are in ONEths."""
+
+    def __init__(self, packed: "bytes | bytearray") -> None:
         self.checksum = crc32(packed)
         self.net = net = IntegerNet(packed)
         self.answer = 0  # the steering, or the number of the label
         self.confidence = self.pace = ONE
         self.danger: str | None = None
+        self._memory: WallMemory | None = None
+        self._room = [0] * GRID_SIDE  # in each direction, by the nearer of its two zones
+        if net.inputs not in (READINGS, READINGS + MEMORY_INPUTS * net.is_steering):
+            raise ValueError("the net has an impossible shape")
+        self.forget()
         rest = 2 * net.end
         if net.is_steering:
             self._bump_at = net.end + struct.calcsize(STEERING_WORDS) // 2
             if len(packed) != 2 * (self._bump_at + BUMP_CENTRES) or net.outputs != BUMP_OUTPUTS + READINGS:
                 raise ValueError("the net has an impossible shape")
-            (
-                self._low, self._high, self._oare_limit, self._irre_limit,
-                self._slowest, self._sure, self._open_cm, self._dead_end_cm, self._wall_cm,
-            ) = struct.unpack_from(STEERING_WORDS, packed, rest)  # fmt: skip
-            divisors = self._oare_limit, self._irre_limit, self._sure, self._open_cm
-            if min(divisors) < 1 or not 0 <= self._slowest <= ONE:
+            limits = struct.unpack_from(STEERING_WORDS, packed, rest)
+            self._low, self._high, self._oare_limit, self._irre_limit, self._slowest, self._sure = limits
+            if min(self._oare_limit, self._irre_limit, self._sure) < 1 or not 0 <= self._slowest <= ONE:
                 raise ValueError("the net has impossible limits")
         else:
             size = struct.calcsize(MOVE)
@@ -42,11 +61,27 @@ class Pilot:
                 raise ValueError("the net has an impossible shape")
             self._moves = [struct.unpack_from(MOVE, packed, at) for at in range(rest, len(packed), size)]
 
-    def think(self, ranges: bytes) -> None:
+    def forget(self) -> None:
+        """A new drive begins."""
+        if self.net.inputs > READINGS:
+            from .wall_memory import WallMemory  # only now, as it takes memory to hold
+
+            self._memory = WallMemory(self.net.work)
+
+    def think(self, ranges: bytes, x: float, y: float, heading: float, time: float) -> None:
+        """The pose is the reckoned one, and the time in seconds."""
+        readings, room = struct.unpack_from("<16H", ranges, 2 * FIRST_READING), self._room
+        for column in range(GRID_SIDE):
+            room[column] = min(readings[column], readings[GRID_SIDE + column])
+        nearest: float = min(room)
+        if self._memory:
+            nearest = min(nearest, self._memory.recall(room, x, y, heading, time))
         self.net.forward(ranges, FIRST_READING)
         if self.net.is_steering:
             self._decode_bump()
-            self._look_for_danger(ranges)
+            furthest = max(room)
+            self.pace = int(self.pace * pace_for_room(nearest, furthest))
+            self.danger = "dead end" if furthest <= DEAD_END_CM else "wall" if nearest <= WALL_CM else None
         else:
             self.answer = self.net.strongest()
 
@@ -60,11 +95,10 @@ class Pilot:
 
     def _decode_bump(self) -> None:
         net = self.net
-        best, oare = 0, 1 << 29
-        for direction in range(BUMP_CENTRES):
-            error = net.bump_error(direction, self._bump_at)
-            if error < oare:
-                best, oare = direction, error
+        # Whole outputs first, then the tenths round the best: six times quicker than trying every tenth.
+        last = BUMP_CENTRES - 1
+        rough = net.closest_bump(self._bump_at, 0, last, 10) & 511
+        oare, best = divmod(net.closest_bump(self._bump_at, max(rough - 9, 0), min(rough + 9, last), 1), 512)
         self.answer = self._low + (self._high - self._low) * best // (BUMP_CENTRES - 1)
         # In 64ths, so that the fourth power stays a small int, which takes no memory.
         doubt = min(
@@ -73,15 +107,3 @@ class Pilot:
         squared = doubt * doubt >> 4
         self.confidence = (ONE << 16) // ((1 << 16) + squared * squared)
         self.pace = self._slowest + (ONE - self._slowest) * min(self.confidence, self._sure) // self._sure
-
-    def _look_for_danger(self, ranges: bytes) -> None:
-        nearest, furthest = 0xFFFF, 0
-        for column in range(GRID_SIDE):
-            upper, lower = 2 * (FIRST_READING + column), 2 * (FIRST_READING + GRID_SIDE + column)
-            room = min(ranges[upper] | ranges[upper + 1] << 8, ranges[lower] | ranges[lower + 1] << 8)
-            nearest, furthest = min(nearest, room), max(furthest, room)
-        self.pace = min(self.pace, ONE * furthest // self._open_cm)
-        if furthest <= self._dead_end_cm:
-            self.danger = "dead end"
-        else:
-            self.danger = "wall" if nearest <= self._wall_cm else None

@@ -18,6 +18,7 @@ import zmq
 
 from bugbot.connection import Connection
 from bugbot.connection.connection import SILENCE_SECONDS
+from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError, RobotBusyError, RobotConnectError
 from bugbot.links import pairing_keys
 from bugbot.robot.connect import open_link
@@ -148,8 +149,9 @@ class Bridge(Switchboard):
         self._socket.send(identity, _MORE_TO_COME)
         self._socket.send(data, _DONT_WAIT)
 
-    def _on_report(self, report: bytes) -> None:
+    def _on_report(self, frame: Frame) -> None:
         assert self.robot
+        report = frame.state_and_ranges
         now = ticks.from_seconds(self.robot.frame_made_at)
         if self.robot.rebooted:  # every laptop must greet again, and so find that out
             self.robot.rebooted = False
@@ -171,8 +173,8 @@ class Bridge(Switchboard):
         except BaseException:
             link.close()
             raise
-        self.robot.on_report, self.robot.on_answer = self._on_report, self._on_answer
-        self._on_report(self.robot.frame.state_and_ranges)
+        self.robot.on_report, self.robot.on_answer = (self._on_report,), self._on_answer
+        self._on_report(self.robot.frame)
 
     def _lose_robot(self) -> None:
         robot, self.robot = self.robot, None

@@ -26,7 +26,7 @@ FILES = ("samples.csv", "classifier.json", "drive.mcap", "steering.json", "trace
 _SAMPLES = 1200
 _SPEED = 80
 _RECORD_SECONDS = 120
-_DRIVE_SECONDS = 80  # enough for a lap of the longest track
+_DRIVE_SECONDS = 100  # enough for a lap of the longest track
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,12 @@ def run(folder: Path, seed: int, say: Callable[[str], None], show: OnProgress) -
     step("Train a steering net", f"train steering {recording.name} -o {steering_file.name}")
     steering = train_steering([recording], seed=seed, on_progress=show)
     steering.model.save(steering_file)
-    say(f"   held-out error {steering.error:.2f}, against {steering.straight_error:.2f} for always straight")
+    clean, runs = sum(each.clean for each in steering.trials), sum(len(each.runs) for each in steering.trials)
+    say(f"   {clean} of {runs} trial runs were clean")
 
-    track = f"track-{seed}"
+    track = f"cardboard-{seed}"
     driving = f"--robot sim:{track} --seconds {_DRIVE_SECONDS} --speed {_SPEED} --trace {trace.name}"
-    step("Let it drive a track that it has never seen", f"drive {steering_file.name} {driving}")
+    step("Let it drive a cardboard track that it has never seen", f"drive {steering_file.name} {driving}")
     with connect(f"sim:{track}", seed) as robot:
         pilot.drive(robot, steering.model, _DRIVE_SECONDS, _SPEED, trace=trace)
     lap = Lap.from_trace(load_world(track), trace)

@@ -51,7 +51,7 @@ class Fleet:
         self._rough = np.array([world.rough for world in worlds])
         self._sensors: dict[int, Callable[[Number, Number], Floats]] = {}
         self.gyro: Number = self._state(0.0)
-        self._put(*np.transpose([world.start for world in worlds]).astype(float))
+        self.put(*np.transpose([world.start for world in worlds]).astype(float))
 
     @property
     def x(self) -> Number:
@@ -86,7 +86,7 @@ class Fleet:
         for robot in doubtful:
             at_x, at_y, facing = (float(part[robot]) for part in poses)
             self.worlds[robot].check_pose(at_x, at_y, facing)
-        self._put(*poses)
+        self.put(*poses)
 
     def ray_lengths(self) -> Floats:
         """This frame's (robots, 64) ranges, with noise but not yet rounded."""
@@ -126,7 +126,8 @@ class Fleet:
         self._close_walls = kept | found
         self._room = self._state(np.where(asking, room, self._room))
 
-    def _put(self, x: Floats, y: Floats, heading: Floats) -> None:
+    def put(self, x: Floats, y: Floats, heading: Floats) -> None:
+        """`place`, for poses that are known to be clear of the walls."""
         self._place = self._state(x + 1j * y)
         self._room, self._close_walls = self._state(0.0), {}
         self.touching, self.fallen = self._state(False), self._state(False)

@@ -1,5 +1,6 @@
 """What a person does at the keys, through the library and on the simulator's own clock."""
 
+import copy
 import csv
 
 import numpy as np
@@ -14,7 +15,6 @@ from bugbot.data.table import read_table
 from bugbot.errors import ModelError
 from bugbot.hand_driving import Controls, SharedDrive
 from bugbot.learn.online import BUFFER, OnlineLearner, place_for_learnt
-from bugbot.learn.steering import Steering
 from bugbot.pilot.teachers import Clumsy, Teacher
 from bugbot.race import race
 from bugbot.robot.collecting import LABELS
@@ -182,7 +182,7 @@ def test_learning_spares_a_good_net_and_mends_a_bad_one(steering_model):
     assert clean == 1 and offset < clean_and_offset(steering_model)[1] + 0.5
     assert steering_model.to_dict() == before
 
-    pulling = Steering.from_dict(before)
+    pulling = copy.deepcopy(steering_model)
     for weights in (pulling.net.w2.T, pulling.net.b2):
         weights[:30] = np.roll(weights[:30], 4, axis=0)
     assert clean_and_offset(after_a_minute_at_the_keys(pulling))[1] < 0.9 * clean_and_offset(pulling)[1]

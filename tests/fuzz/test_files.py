@@ -156,7 +156,7 @@ def test_models(tmp_path, kind):
         if not of_images:
             json.dumps(loaded.explain(rows[0]), allow_nan=False)
             with suppress(BugBotError):
-                Pilot(loaded.pack()).think(bytes(range(128)))
+                Pilot(loaded.pack()).think(bytes(range(128)), 0, 0, 0, 0)
 
     mutants = (altered(stored, rng) for rng in seeds(8 if of_images else 40))
     outcomes(chain(mutants, extremes(stored, [1e29] if of_images else [1e29, -1e11, 1e-25])), use)

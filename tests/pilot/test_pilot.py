@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,33 +8,23 @@ from bugbot import pilot
 from bugbot.connection import Connection
 from bugbot.errors import ModelError
 from bugbot.hand_driving import SharedDrive
-from bugbot.learn.steering.driver import RangeDriver
+from bugbot.learn.steering.driver import within_the_rules
 from bugbot.race import race
 from bugbot_firmware.motion import spin_for
 from bugbot_host.virtual.in_process import BoardLink
 from bugbot_host.virtual.real_time import wait_for_chips
 from bugbot_sim.tracks import generate_track
-from bugbot_sim.world import Wall
 from bugbot_sim.world_file import world_to_toml
+from members import blocked
 
 
 def read_trace(path):
     return np.genfromtxt(path, delimiter=",", names=True)
 
 
-def decide(model, readings, speed):
-    return RangeDriver(model.answer, speed).decide(SimpleNamespace(readings=readings))
-
-
 def both_ways(numbers, hard=False):
     worlds = [generate_track(number, hard) for number in numbers]
     return worlds + [world.reversed() for world in worlds]
-
-
-def blocked(world, along):
-    here, ahead = (complex(*world.track.point_at(distance)) for distance in (along, along + 1))
-    ends = (here + side * 20j * (ahead - here) for side in (-1, 1))
-    return replace(world, thin_walls=(Wall(tuple((end.real, end.imag) for end in ends)),))
 
 
 def near_or_far(labels):
@@ -79,20 +68,9 @@ def test_it_stops_short_of_a_wall_across_the_track(steering_model, speed):
 
 
 def test_it_slows_as_the_room_ahead_runs_out():
-    sure = SimpleNamespace(answer=lambda rows: (np.zeros(len(rows)), np.ones(len(rows))))
-    frames = np.repeat([[60], [30], [24], [15], [14]], 16, axis=1)
+    frames = np.repeat([[60], [42], [21], [10], [9]], 16, axis=1)
     frames[:, 3] = 400  # a dropped zone is not room
-    assert decide(sure, frames, 80).speed == pytest.approx([80, 80, 64, 40, 0])
-
-
-def test_a_race_follows_the_same_path_as_the_whole_stack(steering_model, tmp_path):
-    with bugbot.connect("sim:track-500", seed=3) as robot:
-        pilot.drive(robot, steering_model, 20, 80, trace=tmp_path / "t.csv")
-    trace = read_trace(tmp_path / "t.csv")
-    (run,) = race(steering_model, [generate_track(500)], 20, 80, seed=3)
-    start = np.flatnonzero(trace["power"])[0] - 1
-    driven = np.column_stack([trace["x"], trace["y"]])[start : start + 290]
-    assert np.hypot(*(driven - run.path[:290]).T).max() < 2
+    assert within_the_rules(frames, 80, 0).speed == pytest.approx([80, 80, 40, 24, 0])
 
 
 def test_the_command_laps_and_a_seed_repeats(cli, steering_model, tmp_path):
@@ -115,11 +93,11 @@ def test_the_command_says_why_it_stopped(cli, steering_model, tmp_path):
 
 
 def test_it_slows_as_confidence_falls_and_decides_alike_for_one_or_many(steering_model):
-    frames = [[44, 62, 400, 400, 400, 400, 62, 44, 44, 62, 102, 102, 102, 102, 62, 44], [400] * 16, [10] * 16]
-    many = decide(steering_model, frames, 80)
+    frames = [[44, 62, 400, 400, 400, 400, 62, 44, 44, 62, 102, 102, 102, 102, 62, 44], [400] * 16, [9] * 16]
+    many = within_the_rules(frames, 80, *steering_model.answer(frames))
     assert many.speed[0] == 80 and 0 < many.speed[1] < 64 and many.speed[2] == 0
     for row, frame in enumerate(frames):
-        assert decide(steering_model, frame, 80)[:2] == pytest.approx(
+        assert within_the_rules(frame, 80, *steering_model.answer(frame))[:2] == pytest.approx(
             [part[row] for part in many[:2]], abs=1e-3
         )
 

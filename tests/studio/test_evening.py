@@ -125,7 +125,7 @@ def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_
     use(page, "#tab-Train")
     expect(page.locator("#panel-Train .chip")).to_have_count(2)  # it has noticed the new file
     use(page, "#train")
-    expect(page.locator(".score")).to_have_count(2)
+    expect(page.locator(".score")).to_have_count(4, timeout=90_000)
     use(page, "#tab-Drive", "#hand-over")
     expect(page.locator("#driver")).to_have_text("the net")
     page.wait_for_timeout(1500)

@@ -162,11 +162,14 @@ def test_with_one_byte_in_a_hundred_damaged_only_whole_messages_count(request, b
             return bytes(heard[len(heard) - len(data) :])
 
         link.send = lambda data: send(noise.damage(data))
-        link.receive, robot.connection.on_report = noisy_receive, reports.append
+        link.receive, robot.connection.on_report = (
+            noisy_receive,
+            (lambda frame: reports.append(frame.state_and_ranges),),
+        )
         while link.simulator.now < 40:
             robot.spin_right(40)
             robot.connection.wait_until(lambda: False, 0.05)
-        link.send, link.receive, robot.connection.on_report = send, receive, None
+        link.send, link.receive, robot.connection.on_report = send, receive, ()
     whole = undamaged_reports(bytes(sent), bytes(heard))
     assert len(whole) > 100 and sent != heard
     assert set(whole) <= set(reports) <= set(undamaged_reports(bytes(sent), bytes(sent)))

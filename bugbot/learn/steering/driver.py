@@ -1,36 +1,41 @@
 """Driving by the 16 readings: when a steering net slows, and when it gives up."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from bugbot.pilot import Decision
-from bugbot.pilot.driver import NetDriver, pace
+from bugbot.pilot import Decision, Driver
+from bugbot.pilot.driver import pace
 from bugbot_firmware.dimensions import GRID_SIDE
+from bugbot_firmware.pilot import DEAD_END_CM, WALL_CM, pace_for_room
 from bugbot_sim.fleet import Fleet
 
-OPEN_CM = 30  # when no direction is as open as this, slow down, so as to stop in less room
-DEAD_END_CM = 14  # when no direction is more open than this, no turn is tight enough
-TOO_CLOSE_CM = 8  # the firmware's guard is the last resort; we stop before it has to
-RULES = OPEN_CM, DEAD_END_CM, TOO_CLOSE_CM
+_REASONS = np.array(["", "wall", "dead end", "dead end"])
 
 
-class RangeDriver(NetDriver):
-    """`answer` gives the steering and the confidence for some readings."""
+class RangeDriver(Driver):
+    """`robots` is a model's `answerer`."""
+
+    def __init__(self, robots: Callable[[int], Callable[[Any], tuple[Any, ...]]], speed: float) -> None:
+        super().__init__(speed)
+        self._robots, self._answer = robots, robots(1)
 
     def start_fleet(self, fleet: Fleet) -> None:
-        pass
+        self._answer = self._robots(len(fleet.worlds))
 
     def decide(self, frame: Any) -> Decision:
-        readings = np.asarray(frame.readings)
-        steering, confidence = self.answer(readings)
-        # Of the two zones in each direction, the nearer counts: the other may have been dropped.
-        room = np.fmin(readings[..., :GRID_SIDE], readings[..., GRID_SIDE:])
-        room = np.asfortranarray(room)  # numpy searches many short rows far quicker in this layout
-        furthest = room.max(axis=-1)
-        dead_end, wall = furthest <= DEAD_END_CM, room.min(axis=-1) <= TOO_CLOSE_CM
-        speed = self.speed * np.fmin(pace(confidence), furthest / OPEN_CM) * ~(dead_end | wall)
-        return Decision(steering, speed, confidence=confidence, gave_up=_REASONS[dead_end * 2 + wall])
+        return within_the_rules(frame.readings, self.speed, *self._answer(frame))
 
 
-_REASONS = np.array(["", "wall", "dead end", "dead end"])
+def within_the_rules(
+    readings: ArrayLike, speed: Any, steering: Any, confidence: Any = 1.0, out_of_view: Any = np.inf
+) -> Decision:
+    # Of the two zones in each direction, the nearer counts: the other may have been dropped.
+    rows = np.asarray(readings).T
+    room = np.fmin(rows[:GRID_SIDE], rows[GRID_SIDE:], order="C")
+    nearest, furthest = np.fmin(room.min(axis=0), out_of_view), room.max(axis=0)
+    reason = (furthest <= DEAD_END_CM) * 2 + (nearest <= WALL_CM)
+    speed = speed * pace(confidence) * pace_for_room(nearest, furthest) * (reason == 0)
+    return Decision(steering, speed, confidence=confidence, gave_up=_REASONS[reason])

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from bugbot.learn.ranges import are_ranges
 from bugbot.learn.rows import check_examples, evenly, mean_error, names_for
 from bugbot.learn.scaling import Scaling
 from bugbot.learn.steering import plans
-from bugbot.learn.steering.driver import RULES, RangeDriver
+from bugbot.learn.steering.driver import RangeDriver
 from bugbot.pilot import Driver
 from bugbot.pilot.driver import OnBoard
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
@@ -114,18 +114,43 @@ class Steering(BumpModel):
     def predict(self, X: ArrayLike) -> Any:
         """The answer, in the units that it was taught: a float for one row, an array for many."""
         rows = self._checked(X)
-        best = bump.templates().closest(self._activity(rows)[1])
+        best = bump.templates(self.spread).closest(self._activity(rows)[1])
         return self._in_units(best if rows.ndim == 2 else int(best))
 
     def make_driver(self, speed: float, moves: Mapping[str, str], onboard: bool) -> Driver:
         self.check_fits_robot()
         self._refuse_moves(moves)
-        driver = RangeDriver(self.answer, speed)
+        driver = RangeDriver(self.answerer, speed)
         return OnBoard(driver, self.pack()) if onboard else driver
+
+    def answerer(self, robots: int) -> Callable[[Any], tuple[Any, ...]]:
+        """A function from a frame of that many robots to the steering, the confidence, and the distance to
+        the nearest thing that has left the view.
+        """
+        return lambda frame: (*self.answer(frame.readings), np.inf)
+
+    def driver(self, speed: float = 80) -> Callable[[Any], tuple[float, float] | None]:
+        """A function from each frame to (steering, speed), or None to give up. Its memory starts empty."""
+        driver = self.make_driver(speed, {}, False)
+
+        def decide(frame: Any) -> tuple[float, float] | None:
+            decision = driver.decide(frame)
+            return None if decision.gave_up else (float(decision.steering), float(decision.speed))
+
+        return decide
 
     def pack(self) -> bytes:
         """The net and its driver's rules, as the firmware takes them."""
-        return packing.pack_steering(self.net, self.scaling, self.low, self.high, self.trust, RULES)
+        return packing.pack_steering(self.net, self.scaling, self.low, self.high, self.trust, self.spread)
+
+    def net_inputs(self, rows: Array, memory: Array | None = None) -> Array:
+        """What the net itself is given. This kind has no use for a memory."""
+        return self.scaling(rows)
+
+    def answer_inputs(self, x: Array) -> tuple[Array, Array]:
+        """The steering and the confidence for rows that `net_inputs` has made."""
+        steering, oare, irre = self._judge(x)
+        return steering, self.trust.confidence(oare, irre)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"input_names": self.input_names, "scaling": self.scaling.to_dict()}
@@ -142,14 +167,18 @@ class Steering(BumpModel):
         return model
 
     def _activity(self, row: Array) -> tuple[Array, Array]:
-        hidden, outputs = self.net.forward(self.scaling(row))
+        hidden, outputs = self.net.forward(self.net_inputs(row))
         return hidden, outputs[..., : bump.OUTPUTS]
 
     def _look(self, rows: Array) -> tuple[Array, Array, Array]:
-        x = self.scaling(rows)
+        return self._judge(self.net_inputs(rows))
+
+    def _judge(self, x: Array) -> tuple[Array, Array, Array]:
         _, outputs = self.net.forward(x)
-        best, oare = bump.templates().match(outputs[:, : bump.OUTPUTS])
-        irre = bump.rebuilding_error(x, outputs[:, bump.OUTPUTS :] / bump.rebuilding_gain(self.inputs))
+        best, oare = bump.templates(self.spread).match(outputs[:, : bump.OUTPUTS])
+        irre = bump.rebuilding_error(
+            x[:, : self.inputs], outputs[:, bump.OUTPUTS :] / bump.rebuilding_gain(self.inputs)
+        )
         return self._in_units(best), oare, irre
 
     def _in_units(self, best: Any) -> Any:

@@ -3,12 +3,12 @@
 from typing import Any
 
 from bugbot.learn.retina import retina
-from bugbot.learn.steering.driver import TOO_CLOSE_CM
 from bugbot.pilot import Decision
 from bugbot.pilot.driver import NetDriver, pace
 from bugbot.robot import Robot
 from bugbot.robot.camera import need_camera, take_image
 
+_TOO_CLOSE_CM = 8  # it does not slow for walls, so it must stop sooner than a range net
 PATIENCE = 1.0  # seconds of doubt before the road counts as lost
 _REASSURANCE = 0.25  # seconds of doubt that a second of confidence takes away
 
@@ -30,7 +30,7 @@ class SightDriver(NetDriver):
         self._doubt = max(0.0, self._doubt + (passed if confidence < 0.5 else -passed * _REASSURANCE))
         self._found_road |= confidence >= 0.5
         reason = (
-            "lost road" if self._doubt >= PATIENCE else "wall" if min(frame.readings) <= TOO_CLOSE_CM else ""
+            "lost road" if self._doubt >= PATIENCE else "wall" if min(frame.readings) <= _TOO_CLOSE_CM else ""
         )
         speed = self.speed * float(pace(confidence)) * self._found_road
         return Decision(steering, speed, confidence=confidence, gave_up=reason)

@@ -91,7 +91,25 @@ def training_options(command: Command) -> Command:
         seed_option("Another seed gives another net."),
         label_column_option,
         click.option("--inputs", metavar="COLUMNS", help="Learn from just these, such as left,right or 2-5."),
+        click.option(
+            "--report", is_flag=False, flag_value="", metavar="[R.html]", help="Write a page about the net."
+        ),
         json_option,
     ]):  # fmt: skip
         command = option(command)
     return command
+
+
+def report_path(given: str | None, model: Path) -> Path | None:
+    """Where --report writes, checked before the wait for training."""
+    if given is None:
+        return None
+    from bugbot_host.report.page import check_report_output
+
+    path = Path(given) if given else model.with_suffix(".html")
+    if path.is_dir():
+        path /= model.with_suffix(".html").name
+    if path.resolve() == model.resolve():
+        raise click.UsageError(f"The report would replace the model, {model}. Give --report another name.")
+    check_report_output(path)
+    return path

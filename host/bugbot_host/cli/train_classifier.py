@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import Between, echo_json, from_names_option, training_options
+from .options import Between, echo_json, from_names_option, report_path, training_options
 from .progress import progress_bar
 
 if TYPE_CHECKING:
@@ -21,9 +21,6 @@ _WIDEST = 100  # characters of a table, unless the terminal has room for more
 @click.option("--recipe", type=click.Choice(["default", "lesson"]), help="lesson repeats lesson 8.4 exactly.")
 @click.option("--rate", type=Between(0, min_open=True), help="The learning rate: how big each step is.")
 @click.option("--scaling", metavar="NAME", help="standard, quantile, steps, log, lesson, hundredth or none.")
-@click.option(
-    "--report", is_flag=False, flag_value="", metavar="[R.html]", help="Write a page, beside the model."
-)
 def command(
     data: tuple[Path, ...],
     output: Path,
@@ -49,7 +46,7 @@ def command(
     from bugbot.learn.model_file import check_model_output
 
     check_model_output(output)
-    page = None if report is None else _report_path(report, output)
+    page = report_path(report, output)
     table = read_table(list(data), "label", label_column, labels_from_names, inputs)
     with progress_bar() as show:
         result = train_classifier(table, show, **settings)
@@ -66,19 +63,6 @@ def command(
 
         classifier.save(result, page, output.name)
         click.echo(f"Saved {page}. Open it in a browser.", err=True)
-
-
-def _report_path(given: str, model: Path) -> Path:
-    """Where the report goes, checked before the wait for training."""
-    from bugbot_host.report.page import check_report_output
-
-    path = Path(given) if given else model.with_suffix(".html")
-    if path.is_dir():
-        path /= model.with_suffix(".html").name
-    if path.resolve() == model.resolve():
-        raise click.UsageError(f"The report would replace the model, {model}. Give --report another name.")
-    check_report_output(path)
-    return path
 
 
 def _print_lesson(result: "ClassifierResult") -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from bugbot_host.demo import Demo
 
-from . import classifier, page, pictures
+from . import classifier, page, pictures, steering
 
 
 def save(demo: Demo, path: Path) -> None:
-    held_out, steering, lap = demo.classifier.held_out, demo.steering, demo.lap
+    held_out, lap = demo.classifier.held_out, demo.lap
     assert held_out  # the demo collects plenty
     labelled_right = replace(demo.classifier, suspects=[])  # geometry makes no slips
     collect, train_classifier, record, train_steering, drive = map(page.command, demo.commands)
@@ -22,7 +22,7 @@ def save(demo: Demo, path: Path) -> None:
         ),
         page.side_by_side(
             page.score(f"{held_out.accuracy:.0%}", "right, in places it had not seen"),
-            page.score(f"{lap.laps:.1f} laps", "of a track it had not seen"),
+            page.score(f"{lap.laps:.1f} laps", "of a cardboard track it had not seen"),
             page.score(str(lap.contacts), "walls touched"),
         ),
         page.section(
@@ -45,24 +45,17 @@ def save(demo: Demo, path: Path) -> None:
         page.section(
             "4. Train a steering net",
             train_steering,
-            page.paragraph(
-                f"A good driver never shows how to recover from a mistake. So {steering.views:,} views from "
-                "beside the path were worked out from the recording, each with the steering that leads back. "
-                f"On a stretch that was held out, the net differs from the teacher by {steering.error:.2f}, "
-                f"where always going straight differs by {steering.straight_error:.2f}."
-            ),
-            page.picture(
-                pictures.loss_curves({"training views": steering.losses}), "The steering net's loss."
-            ),
-            classifier.weights_picture(steering.model.net.w1),
+            page.paragraph("A good driver never shows how to get out of trouble, so the net needs more."),
+            *steering.describe(demo.steering),
         ),
         page.section(
             "5. Let it drive",
             drive,
             page.picture(
                 pictures.path_on_map(lap.world, lap.path, lap.touching),
-                f"The net's path on a track that it had never seen. It covered {lap.distance:.0f} cm, on "
-                f"average {lap.offset:.1f} cm from the middle, with noisy sensors and uneven motors.",
+                f"The net's path on a cardboard track that it had never seen. It covered "
+                f"{lap.distance:.0f} cm, on average {lap.offset:.1f} cm from the middle, with noisy sensors "
+                "and uneven motors.",
             ),
         ),
     )

@@ -54,10 +54,10 @@ def loss_curves(curves: Mapping[str, Sequence[float]]) -> bytes:
     return canvas.png()
 
 
-def hidden_weights(weights: Array) -> bytes:
+def hidden_weights(weights: Array, columns: int | None = None) -> bytes:
     """Each hidden unit's (inputs, hidden) weights, laid out as the sensor's zones where they fit those."""
     inputs = len(weights)
-    columns = GRID_SIDE if inputs in (READINGS, GRID_SIDE**2) else min(inputs, 32)
+    columns = columns or (GRID_SIDE if inputs in (READINGS, GRID_SIDE**2) else min(inputs, 32))
     rows = math.ceil(inputs / columns)
     units = weights.T[:_MOST_UNITS_SHOWN]
     across = min(len(units), 8 if len(units) > 8 else 4)

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bugbot.collecting_by_hand import CollectingSession
 from bugbot.data.recording import Recording, read_recording
 from bugbot.data.recording.cuts import add_cut, cuts_file, read_cuts, remove_cut
@@ -18,6 +20,7 @@ from bugbot.errors import BugBotError, DataError
 from bugbot.learn.classifier.plans import SCALINGS
 from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
+from bugbot.learn.steering.memory import memories
 from bugbot.robot.arguments import number
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
@@ -152,7 +155,7 @@ class FileActions:
 
     def weights(self) -> list[list[float]]:
         """Each hidden unit's, scaled together to about -1 to 1."""
-        weights = self._range_model().net.w1.T[:_MOST_UNITS_SHOWN]
+        weights = self._range_model().net.w1[:READINGS].T[:_MOST_UNITS_SHOWN]
         return list((weights / (3 * weights.std() + 1e-9)).round(2).tolist())
 
     def what_if(self, readings: list[float]) -> View:
@@ -171,7 +174,8 @@ class FileActions:
     def moment(self, name: str, index: int) -> View:
         recording, model = self._recording(name), self._pilot()
         index = int(number("index", index, 0, len(recording) - 1))
-        net = model and model.explain(recording.readings[index])
+        memory = memories(recording, np.array([index]))[0]
+        net = model and model.remembering(memory).explain(recording.readings[index])
         return {"time": recording.time[index], "grid": recording.grid[index].tolist(), "net": net}
 
     def cut(self, name: str, start: float, end: float) -> None:

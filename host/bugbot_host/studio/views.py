@@ -15,6 +15,7 @@ from bugbot.data.recording.cuts import Cut
 from bugbot.hand_driving import SharedDrive
 from bugbot.league import League
 from bugbot.learn.steering import Steering
+from bugbot.learn.steering.memory import memories
 from bugbot.robot import Robot
 from bugbot_firmware.dimensions import (
     COLUMN_ANGLES,
@@ -50,6 +51,7 @@ def frame_view(drive: SharedDrive, frame: Frame) -> View:
     robot, model, recording = drive.robot, drive.model, drive.recording
     x, y, heading = robot.simulator.pose if robot.simulator else (*frame.position, frame.heading)
     eye = _step(x, y, heading, SENSOR_AHEAD)
+    net = model.remembering(drive.memory) if model and model.inputs == READINGS else None
     lengths = zip(COLUMN_ANGLES, frame.readings[GRID_SIDE:], strict=True)
     return {
         "sequence": frame.sequence,
@@ -68,7 +70,7 @@ def frame_view(drive: SharedDrive, frame: Frame) -> View:
         "driver": frame.other_driver
         or ("the net" if drive.net else "you" if drive.controls.moving else None),
         "recording": recording and {"name": recording.path.name, "seconds": recording.frames // FRAME_RATE},
-        "net": model.explain(frame.readings) if model and model.inputs == READINGS else None,
+        "net": net and net.explain(frame.readings),
         "sentAt": time.time(),
     }
 
@@ -118,7 +120,8 @@ def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None
         "cuts": cuts,
     }
     if model:
-        steering, confidence = model.answer(recording.readings)
+        memory = memories(recording, np.arange(len(recording)))
+        steering, confidence = model.remembering(memory).answer(recording.readings)
         view |= {"net": _with_gaps(steering[shown]), "confidence": _with_gaps(confidence[shown])}
         view["mostDoubt"] = int(np.argmin(confidence + ~recording.kept))
     return view

@@ -187,7 +187,7 @@ def test_an_untrained_model_or_the_wrong_width_is_explained(model):
         (lambda text: "[1, 2]", "not a model"),
         (lambda text: "[" * 200_000, "too deeply"),
         (lambda text: text + " " * 2**25, "too large"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "newer"),
         (lambda text: text.replace('"classifier"', '"toaster"'), "toaster"),
         (lambda text: text.replace('"b1": [', '"b1": [1, '), "wrong shape: 3, where 2"),
         (lambda text: text.replace('"b1": [', '"b1": [NaN, '), "NaN"),

@@ -7,6 +7,7 @@ import pytest
 import bugbot
 from bugbot.data.recording import RecordingWriter, read_recording
 from bugbot.errors import DataError
+from bugbot.learn.evaluation import evaluate
 from bugbot.learn.steering_trainer import train_steering
 from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE
 
@@ -31,12 +32,11 @@ def rewrite(recording, path, commands, drop_last=0):
 
 
 def test_it_beats_always_straight_on_the_held_out_stretch(trained, recording):
-    drive = read_recording(recording)
-    readings, steering = drive.readings[-trained.held_out :], drive.steering[-trained.held_out :]
-    assert trained.error == pytest.approx(np.abs(trained.model.predict(readings) - steering).mean())
-    assert trained.straight_error == pytest.approx(np.abs(steering).mean())
-    assert trained.error < trained.straight_error
-    assert trained.losses[-1] < trained.losses[0]
+    steering = read_recording(recording).steering[-trained.held_out :]
+    assert trained.straight_error == pytest.approx(np.abs(steering).mean(), rel=0.2)  # that, but smoothed
+    assert trained.error < trained.straight_error / 2
+    assert evaluate(trained.model, [recording]).error < trained.straight_error / 2
+    assert [trial.clean >= 7 for trial in trained.trials] == [True] * 3
     assert len(trained.errors) == len(trained.losses)
     assert trained.errors[-1] == pytest.approx(trained.error)
     assert trained.errors[0] != trained.errors[-1]
@@ -53,10 +53,9 @@ def test_each_epochs_held_out_error_is_told_as_it_comes(tmp_path):
 def test_only_driving_forward_counts_and_one_sided_driving_is_warned_of(recording, tmp_path):
     others = [(0, 0, 0), (0, 0, 50), (-50, 0, 0), (0, 50, 0)] * 10
     path = rewrite(recording, tmp_path / "a.mcap", others + [(50, 0, 10), (50, 0, 20)] * 40, drop_last=0.97)
-    result = train_steering([path], epochs=1)
+    result = train_steering([path], recipe="copy", epochs=1)
     assert (result.rows, result.left_out, result.views) == (65, 55, 0)
     assert "100% of its turning is to the right" in result.warnings[0]
-    assert "recovery views" in result.warnings[1]
 
 
 @pytest.mark.parametrize(

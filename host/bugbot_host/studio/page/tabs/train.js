@@ -52,9 +52,10 @@ const score = (figure, meaning, plain) => h(plain ? "div.score.plain" : "div.sco
 
 function scoresOf(result) {
   if (result.kind === "steering") {
+    const against = `off the driver's steering; always straight is ${result.straight_error.toFixed(2)} off`;
     return [
-      score(result.error.toFixed(2), "off the driver's steering, on a stretch that it never saw"),
-      score(result.straight_error.toFixed(2), "off, if it always went straight", true),
+      ...Object.entries(result.trials).map(([tracks, clean]) => score(percent(clean), `clean runs: ${tracks}`)),
+      score(result.error.toFixed(2), against, true),
     ];
   }
   if (!result.held_out) return [score(percent(result.training_accuracy), "right on its own samples, which proves little")];
@@ -114,7 +115,7 @@ function draw() {
   const result = results[kind()];
   const outOfDate = state.models.find((model) => model.name === (result?.model ?? `${kind()}.json`))?.outOfDate;
   fill(scores, result && scoresOf(result));
-  const notes = (result?.advice ?? result?.warnings ?? []).slice(0, 3);
+  const notes = (result?.advice ?? [result?.line_in_words, ...result?.warnings ?? []]).filter(Boolean).slice(0, 3);
   const next = steering ? goTo("Drive", "Let it drive") : goTo("Explain", "See what it thinks");
   fill(
     advice,

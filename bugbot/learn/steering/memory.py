@@ -1,0 +1,132 @@
+"""What a steering net remembers: the walls that have slid out of the sides of its view.
+
+A square corner shows which way it turns only from about 70 cm away. So the robot notes where its two
+outermost rays end, and keeps those points in place as it moves. A place is `ahead + 1j * right`.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from bugbot.data.recording import Recording
+from bugbot.learn.net import Array
+from bugbot_firmware.dimensions import COLUMN_ANGLES, GRID_SIDE, NO_RETURN, READINGS, SENSOR_AHEAD
+from bugbot_firmware.odometer import (
+    BAND_DEPTH,
+    BANDS,
+    CLOSE,
+    FIRST_BAND,
+    IN_THE_WAY,
+    IN_VIEW,
+    MEMORY_INPUTS,
+    NEW_VIEW,
+    NO_WALL,
+    POINT_EVERY,
+    POINTS,
+    SIGHT,
+    Odometer,
+)
+
+_OUTER_RAYS = np.exp(1j * np.radians([COLUMN_ANGLES[0], COLUMN_ANGLES[-1]]))[:, None]
+_NOWHERE = -1e6
+_PIECE, _RUN_UP = 200, 100  # frames; the run-up fills the memory before a piece of a replay begins
+_BESIDE = -FIRST_BAND // BAND_DEPTH  # the band that the robot itself is in
+
+
+class WallMemory:
+    """One robot's memory, or a whole fleet's. Give it every frame that is seen."""
+
+    def __init__(self, robots: int = 1) -> None:
+        self._points = np.full((2, POINTS, robots), _NOWHERE, np.complex64)
+        self._is_wall = np.zeros(self._points.shape, bool)
+        self._is_close = self._is_wall.copy()
+        self.nearest = np.full(robots, np.inf)  # cm from the sensor to what has just left its view
+        self._robots = np.arange(robots)
+        self._odometer: Odometer | None = None
+        self._view: Array | None = None
+        self.around = self._points  # the points as the robot now sees them
+
+    @property
+    def walls(self) -> Array:
+        """Those of `around` that are on a wall, for a lone robot."""
+        return self.around[self._is_wall & (abs(self.around) < 2 * SIGHT)]
+
+    @property
+    def width(self) -> Any:
+        """Of the lane, as far as each robot knows."""
+        assert self._odometer
+        return self._odometer.width
+
+    def recall(self, frame: Any) -> Array:
+        """Take in a frame, and give MEMORY_INPUTS numbers for each robot."""
+        readings = np.atleast_2d(np.asarray(frame.readings, np.float32)).T
+        view = np.fmin(np.fmin(readings[:GRID_SIDE], readings[GRID_SIDE:]), SIGHT)  # either may be dropped
+        pose = frame.position[0], frame.position[1], frame.heading, frame.time
+        odometer = self._odometer = self._odometer or Odometer(*pose)
+        odometer.update(*pose, (view[2] + view[3]) / 2, (view[4] + view[5]) / 2)
+        if self._view is not None:
+            changed = 3 * np.abs(view - self._view) > np.maximum(view, self._view)
+            moved = odometer.is_lost | (changed.sum(axis=0) >= NEW_VIEW) & odometer.same_view
+            self._points[:, :, moved] = _NOWHERE
+        self._view = view
+
+        place, facing = odometer.y + 1j * odometer.x, np.exp(1j * np.radians(frame.heading))
+        newest, outer = np.int64(odometer.travelled / POINT_EVERY) % POINTS, view[:: GRID_SIDE - 1]
+        self._points[:, newest, self._robots] = place + facing * (SENSOR_AHEAD + outer * _OUTER_RAYS)
+        self._is_wall[:, newest, self._robots] = outer < SIGHT
+        self._is_close[:, newest, self._robots] = outer < CLOSE
+        self.around = (self._points - np.complex64(place)) * np.complex64(facing.conjugate())
+        ahead, aside = self.around.real, np.abs(self.around.imag)
+        self._is_wall &= IN_VIEW * aside >= ahead
+
+        # A box can slide out of view and still be in the way.
+        in_the_way = (
+            self._is_close & (aside < IN_THE_WAY) & (ahead > 0) & (IN_VIEW * aside > ahead - SENSOR_AHEAD)
+        )
+        self.nearest = np.where(in_the_way, ahead, np.inf).min(axis=(0, 1)) - SENSOR_AHEAD
+
+        # In each band across the way, and on each side: the nearest wall, and how far out the rays reached.
+        band = np.clip((ahead - (FIRST_BAND - BAND_DEPTH)) / BAND_DEPTH, 0, BANDS + 1).astype(np.intp)
+        cell = ((2 * band + (self.around.imag > 0)) * len(self._robots) + self._robots).ravel()
+        nearest, widest = np.zeros((2, 2 * BANDS + 4, len(self._robots)), np.float32)
+        np.maximum.at(nearest.ravel(), cell, ((NO_WALL - aside) * self._is_wall).ravel())
+        np.maximum.at(widest.ravel(), cell, aside.ravel())
+        nearest, widest = NO_WALL - nearest[2:-2], np.minimum(widest[2:-2], NO_WALL)
+        inputs = np.empty((MEMORY_INPUTS, len(self._robots)), np.float32)
+        inputs[: 2 * BANDS], inputs[2 * BANDS : -3] = nearest / 8 - 3, widest / 8 - 2
+        inputs[-3], inputs[-2], inputs[-1] = odometer.inputs(nearest[2 * _BESIDE], nearest[2 * _BESIDE + 1])
+        return inputs.T
+
+
+def nothing_remembered() -> Array:
+    """The inputs of a memory that has seen no wall and has not moved."""
+    blind = SimpleNamespace(readings=[NO_RETURN] * READINGS, position=(0.0, 0.0), heading=0.0, time=0.0)
+    return np.array(WallMemory().recall(blind)[0])
+
+
+def memories(drive: Recording, frames: Array) -> Array:
+    """What the memory held in those frames. The drive is replayed in many pieces at once, for speed."""
+    pieces, piece_of = np.unique(frames // _PIECE, return_inverse=True)
+    walls, held = WallMemory(len(pieces)), np.empty((_PIECE, len(pieces), MEMORY_INPUTS), np.float32)
+    for step in range(-_RUN_UP, int((frames % _PIECE).max(initial=-_RUN_UP - 1)) + 1):
+        now = np.clip(pieces * _PIECE + step, 0, len(drive) - 1)
+        held[max(step, 0)] = walls.recall(
+            SimpleNamespace(
+                readings=drive.readings[now],
+                position=drive.position[now].T,
+                heading=drive.heading[now],
+                time=drive.time[now],
+            )
+        )
+    return np.asarray(held[frames % _PIECE, piece_of])
+
+
+def in_a_mirror(x: Array) -> Array:
+    """Rows of readings, with or without a memory after them, with left and right swapped."""
+    columns = np.arange(x.shape[1])
+    columns[:READINGS] ^= GRID_SIDE - 1
+    columns[READINGS:-3] ^= 1
+    return np.asarray(
+        x[:, columns] * np.where(columns == READINGS + MEMORY_INPUTS - 1, -1, 1).astype(x.dtype)
+    )

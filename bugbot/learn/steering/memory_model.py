@@ -1,0 +1,84 @@
+"""The steering net for the robot: ALVINN's net again, given its memory of walls beside the 16 readings."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from bugbot.data.sheet import READING_NAMES
+from bugbot.errors import ModelError
+from bugbot.learn import bump, scaling
+from bugbot.learn.net import Array, Net
+from bugbot.learn.steering.memory import WallMemory, nothing_remembered
+from bugbot.learn.steering.model import Steering
+from bugbot_firmware.dimensions import READINGS
+from bugbot_firmware.odometer import MEMORY_INPUTS
+
+_NEAREST, _FURTHEST = 5.0, 80.0  # cm; anything further reads like a dropped zone
+_TWO_MINDS = 1.5  # this OARE halves confidence; the usual rule would pass an unknown corner as familiar
+
+
+class MemorySteering(Steering):
+    """`driver()` uses the memory. `predict` answers as if the robot had just been put down."""
+
+    spread = 40.0  # wide bumps, as nobody can tell from 16 readings just where the middle of a bend is
+    _memory = nothing_remembered()
+
+    @classmethod
+    def untrained(cls, hidden: int, epochs: int | None, rng: np.random.Generator) -> "MemorySteering":
+        model = cls(hidden, epochs)
+        model.inputs, model.input_names, model.low, model.high = READINGS, list(READING_NAMES), -1.0, 1.0
+        model.scaling = scaling.logarithmic(READINGS, _NEAREST, _FURTHEST)
+        model.net = Net.random(READINGS + MEMORY_INPUTS, hidden, bump.OUTPUTS + READINGS, rng)
+        model.net.w2 *= 0.1
+        model.trust = bump.Trust(np.inf, np.inf)
+        return model
+
+    def remembering(self, memory: Array) -> Self:
+        twin = copy.copy(self)
+        twin._memory = memory
+        return twin
+
+    def net_inputs(self, rows: Array, memory: Array | None = None) -> Array:
+        x = np.empty((*rows.shape[:-1], self.net.inputs), np.float32)
+        x[..., :READINGS], x[..., READINGS:] = self.scaling(rows), self._memory if memory is None else memory
+        return x
+
+    def answerer(self, robots: int) -> Callable[[Any], tuple[Any, ...]]:
+        memory = WallMemory(robots)
+
+        def answer(frame: Any) -> tuple[Any, ...]:
+            rows = self._checked(frame.readings)
+            steering, confidence = self.answer_inputs(
+                self.net_inputs(np.atleast_2d(rows), memory.recall(frame))
+            )
+            answers = steering, confidence, memory.nearest
+            return answers if rows.ndim == 2 else tuple(each.item() for each in answers)
+
+        return answer
+
+    def inputs_of(self, rows: Array) -> Array:
+        """`net_inputs`, for rows that hold the readings and then the memory."""
+        return self.net_inputs(rows[:, :READINGS], rows[:, READINGS:])
+
+    def recall_steering(self, rows: Array) -> Array:
+        return self.answer_inputs(self.inputs_of(rows))[0]
+
+    def learn_what_is_familiar(self, x: Array) -> None:
+        self.trust = replace(bump.Trust.from_familiar(*self._judge(x)[1:]), oare=_TWO_MINDS)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"version": 2, "memory": "walls"}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "MemorySteering":
+        model = cls()
+        model._take_stored(stored)
+        shape = stored["memory"], model.net.inputs, model.net.outputs
+        if shape != ("walls", READINGS + MEMORY_INPUTS, bump.OUTPUTS + READINGS):
+            raise ModelError("its net does not fit its memory")
+        model.inputs, model.input_names = READINGS, list(READING_NAMES)
+        model.scaling = scaling.from_dict(stored["scaling"], READINGS)
+        return model

@@ -1,0 +1,75 @@
+"""The line that a driver takes round a track: which side they keep to, and how far they cut the bends."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot_sim.geometry import Floats, Number, Points
+from bugbot_sim.world import World
+
+STEP = 2.0  # cm between the points of a line
+_NARROWEST = 10.5  # cm from the middle to a wall; with no more room than this, there is only one line
+_SQUARE_CORNER = 14.0  # cm over which one is rounded off
+_ROOM_TO_PASS = 20.0  # cm beside a box
+_FULL_BEND = 60.0  # cm; a bend of this radius is cut three quarters as much as the tightest
+
+
+class DrivingLine(NamedTuple):
+    side: float = 0.0  # cm to the right of the middle
+    cut: float = 0.0  # cm further towards the inside of a bend
+
+    @property
+    def cautious(self) -> "DrivingLine":
+        """For a lane that may be narrow: nearer the middle, and clear of a bend's unseen inner wall."""
+        return DrivingLine(0.6 * self.side, -0.5 * abs(self.side))
+
+    def round(self, world: World) -> Points:
+        """Points along this line on that world's track, every STEP cm."""
+        track = world.track
+        assert track
+        along = np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False)
+        x, y = track.point_at(along)
+        middle = _smooth(x + 1j * y, _SQUARE_CORNER if track.sheets or track.tightest_bend < 10 else STEP)
+        way = np.exp(1j * np.angle(np.roll(middle, -1) - np.roll(middle, 1)))
+        bend = bendiness(_smooth(np.angle(np.roll(way, 1) / np.roll(way, -1)) / 2, 10).real / STEP)
+        half = track.width_at(along) / 2
+        room = 1.4 * np.maximum(half - _NARROWEST, 0)
+        # A square corner is cut as much as is safe already, and its turn shows best from the middle.
+        wanted = 0.5 * self.side * (1 - abs(bend)) if track.sheets else self.side + self.cut * bend
+        # The inner wall of a bend is out of sight, so on a narrow track it is wise to keep away from it.
+        offset = np.clip(wanted, -room, room) - bend * np.clip((14 - half) / 3, 0, 1)
+        for box in world.boxes:
+            places, sides = track.locate(np.array(box.x * 2), np.repeat(box.y, 2))
+            near = abs(along[:, None] - places).min(axis=1) < 16
+            if near.any() and (sides.min() < (edge := half[near].min()) and sides.max() > -edge):
+                gaps = {
+                    (sides.min() - edge) / 2: sides.min() + edge,
+                    (sides.max() + edge) / 2: edge - sides.max(),
+                }
+                widest = max(gaps, key=gaps.__getitem__)
+                # With no room to pass, head straight for it, so that it stays in view.
+                offset[near] = widest if gaps[widest] >= _ROOM_TO_PASS else sides.mean()
+        return np.asarray(middle - 1j * way * _smooth(offset, 8).real)
+
+    def in_words(self) -> str:
+        side = (
+            f"{abs(self.side):.0f} cm {'right' if self.side > 0 else 'left'} of"
+            if abs(self.side) >= 1
+            else "to"
+        )
+        cut = f"cuts bends by {self.cut:.0f} cm" if self.cut > 0 else f"takes bends {-self.cut:.0f} cm wide"
+        return f"keeps {side} the middle" + f", and {cut}" * (abs(self.cut) >= 1)
+
+
+MIDDLE = DrivingLine()
+
+
+def bendiness(curvature: Floats) -> Floats:
+    """From -1 in a tight left bend to 1 in a tight right one."""
+    return np.tanh(curvature * _FULL_BEND)
+
+
+def _smooth(loop: Number, cm: float) -> Points:
+    """A gaussian moving average round a closed loop."""
+    waves = np.fft.fftfreq(len(loop), STEP)
+    return np.fft.ifft(np.fft.fft(loop) * np.exp(-2 * (np.pi * waves * cm) ** 2))

@@ -18,13 +18,12 @@ class DrivingLine(NamedTuple):
     side: float = 0.0  # cm to the right of the middle
     cut: float = 0.0  # cm further towards the inside of a bend
 
-    @property
-    def cautious(self) -> "DrivingLine":
-        """For a lane that may be narrow: nearer the middle, and clear of a bend's unseen inner wall."""
-        return DrivingLine(0.6 * self.side, -0.5 * abs(self.side))
+    def round(self, world: World, cautious: bool = False) -> Points:
+        """Points along this line on that world's track, every STEP cm.
 
-    def round(self, world: World) -> Points:
-        """Points along this line on that world's track, every STEP cm."""
+        The cautious line is for a robot that cannot tell how wide the lane is. It stays nearer the middle,
+        and follows a bend's outer wall, which it can see.
+        """
         track = world.track
         assert track
         along = np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False)
@@ -35,7 +34,9 @@ class DrivingLine(NamedTuple):
         half = track.width_at(along) / 2
         room = 1.4 * np.maximum(half - _NARROWEST, 0)
         # A square corner is cut as much as is safe already, and its turn shows best from the middle.
-        wanted = 0.5 * self.side * (1 - abs(bend)) if track.sheets else self.side + self.cut * bend
+        wide = 0.5 * abs(self.side) + 0.7 * np.maximum(half - 11, 0)
+        side, cut = (0.6 * self.side, -wide) if cautious else self
+        wanted = 0.5 * side * (1 - abs(bend)) if track.sheets else side + cut * bend
         # The inner wall of a bend is out of sight, so on a narrow track it is wise to keep away from it.
         offset = np.clip(wanted, -room, room) - bend * np.clip((14 - half) / 3, 0, 1)
         for box in world.boxes:

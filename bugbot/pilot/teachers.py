@@ -43,7 +43,7 @@ class Teacher(Driver):
     def start_fleet(self, fleet: Fleet) -> None:
         lines = {world: self._line.round(world) for world in dict.fromkeys(fleet.worlds)}
         self._fleet, self._points = fleet, np.concatenate(list(lines.values()))
-        cautious = {world: self._line.cautious.round(world) for world in lines}
+        cautious = {world: self._line.round(world, cautious=True) for world in lines}
         self._cautious = np.concatenate(list(cautious.values()))
         starts = dict(zip(lines, np.cumsum([0, *map(len, lines.values())]), strict=False))
         self._first, self._count = np.array([(starts[each], len(lines[each])) for each in fleet.worlds]).T

@@ -15,6 +15,7 @@ from bugbot.data.table import read_table
 from bugbot.errors import ModelError
 from bugbot.hand_driving import Controls, SharedDrive
 from bugbot.learn.online import BUFFER, OnlineLearner, place_for_learnt
+from bugbot.learn.steering.memory import WallMemory
 from bugbot.pilot.teachers import Clumsy, Teacher
 from bugbot.race import race
 from bugbot.robot.collecting import LABELS
@@ -146,10 +147,10 @@ def test_a_net_that_gives_up_hands_over(steering_model):
 def test_the_nets_confidence_is_shown_while_the_person_drives(steering_model):
     def person(frame):
         drive.press("spin-left")
-        expected.append(steering_model.confidence(frame.readings))
+        expected.append(steering_model.remembering(walls.recall(frame)[0]).confidence(frame.readings))
 
     with bugbot.connect("sim:track", 1) as robot:
-        drive, expected = SharedDrive(robot, steering_model, 50), []
+        drive, expected, walls = SharedDrive(robot, steering_model, 50), [], WallMemory()
         drive.run(2, person)
     assert drive.confidence == expected[-2] != expected[0]  # the last frame ends the drive
 

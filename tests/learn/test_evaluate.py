@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -51,7 +52,10 @@ def test_the_command_takes_labels_from_names_and_counts_a_file_once(cli, tmp_pat
     assert "66.7%" in cli(*arguments).stdout
 
 
-def test_steering_is_scored_on_a_recording_as_on_its_table(cli, tmp_path, steering_model):
+def test_steering_is_scored_on_a_recording_as_on_its_table(cli, tmp_path):
+    steering_model = bugbot.load(
+        Path(__file__).parents[1] / "released/cce84d0/steering.json"
+    )  # with no memory
     steering_model.save(tmp_path / "m.json")
     cli("record", "d.mcap", "--driver", "teacher", "--robot", "sim:track", "--seconds", 10, "--seed", 2)
     recording = read_recording(tmp_path / "d.mcap")

@@ -14,7 +14,6 @@ import pytest
 
 from bugbot import pilot
 from bugbot.connection import Connection
-from bugbot.learn.steering_trainer import train_steering
 from bugbot.robot import Robot
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.framing import Decoder
@@ -63,13 +62,10 @@ def undamaged_reports(sent, heard):
     return [message[messages.HEADER_SIZE + 1 :] for message in whole if message[0] == messages.REPORT]
 
 
-def test_a_net_trained_in_process_drives_a_lap(make_link, cli, tmp_path):
-    options = "record drive.mcap --driver teacher --robot sim:track --seconds 120 --speed 80 --seed 1"
-    cli(*options.split())
-    model = train_steering([tmp_path / "drive.mcap"]).model
+def test_a_net_trained_in_process_drives_a_lap(make_link, steering_model, tmp_path):
     link = make_link("track-500")
     with started(link) as robot:
-        pilot.drive(robot, model, 65, 80, trace=tmp_path / "lap.csv")
+        pilot.drive(robot, steering_model, 65, 80, trace=tmp_path / "lap.csv")
     trace, track = np.genfromtxt(tmp_path / "lap.csv", delimiter=",", names=True), link.simulator.world.track
     assert track.progress(trace["x"], trace["y"]) > track.length
     assert not trace["touching"].any()

@@ -67,11 +67,8 @@ class Wanderer(Driver):
         self._teacher.boldness = self._mirrored.boldness = np.clip((self._memory.width - 21) / 4, 0, 1)
         taught, mirrored = self._teacher.decide(frame).steering, -self._mirrored.decide(frame).steering
         # Until its memory has filled, a robot can only guess at a corner, so few such looks are kept.
-        kept = (
-            ~frame.stopped
-            & (self._teacher.astray < 14)
-            & (self._rng.random(len(x)) < 0.3 + (frame.time > 2.5))
-        )
+        fair = self._smooth | (frame.time > 2.5) | (self._rng.random(len(x)) < 0.3)
+        kept = fair & ~frame.stopped & (self._teacher.astray < 14)
         self.inputs += x[kept], in_a_mirror(x[kept])
         self.steering += taught[kept], mirrored[kept]
         self.on_smooth_track += [self._smooth[kept]] * 2
@@ -95,7 +92,7 @@ def recovery_views(
         deque(drive_fleet(fleet, driver, _LOOKS, lambda: int(rng.integers(1, 5))), maxlen=0)
     x, steering = np.concatenate(driver.inputs), np.concatenate(driver.steering)
     # Some are shown again with no memory, so that `predict` can follow a smooth track from one row.
-    again = np.concatenate(driver.on_smooth_track) & (rng.random(len(x)) < 0.15)
+    again = np.concatenate(driver.on_smooth_track) & (rng.random(len(x)) < 0.25)
     forgetful = x[again]
     forgetful[:, READINGS:] = nothing_remembered()[: x.shape[1] - READINGS]
     return np.concatenate([x, forgetful]), np.concatenate([steering, steering[again]])

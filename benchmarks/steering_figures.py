@@ -13,6 +13,7 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from bugbot.learn.steering import Steering
 from bugbot.pilot.fleet import drive_fleet
 from bugbot.race import Run, race
 from bugbot.race.circuit import circuit_world
+from bugbot.race.runs import tracks_of
 from bugbot_firmware.integer_net import ONE
 from bugbot_sim.cardboard import cardboard_track
 from bugbot_sim.fleet import Fleet
@@ -32,11 +34,11 @@ from bugbot_sim.world import Box, World
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))
-from members import blocked, mean_side, record, rough  # noqa: E402
+from members import blocked, mean_side, record, rough  # type: ignore[import-not-found]  # noqa: E402
 
 FIRST_TRACK, FIRST_SEED = 1000, 100  # the defaults were chosen on lower numbers
 MICROPYTHON = ROOT / ".tools/micropython/bin/micropython"
-MEMBERS = {
+MEMBERS: dict[str, dict[str, Any]] = {
     "careful": {},
     "careful, on cardboard": {"world": "cardboard"},
     "keys, 5 cm left": {"look_ahead": 14, "side": -5, "keys": True},
@@ -124,27 +126,31 @@ def troubled(model: Steering, worlds: list[World], carried: bool) -> str:
         touched |= fleet.touching
         gave_up = robots.stopped.sum()
         if carried and look == 150:
-            places = zip(worlds, rng.uniform(0, 900, len(worlds)), strict=True)
-            x, y = np.transpose(
-                [world.track.point_at(np.array([cm, cm + 1])) for world, cm in places], (1, 2, 0)
-            )
+            places = zip(tracks_of(worlds), rng.uniform(0, 900, len(worlds)), strict=True)
+            x, y = np.transpose([track.point_at(np.array([cm, cm + 1])) for track, cm in places], (1, 2, 0))
             fleet.put(x[0], y[0], np.degrees(np.arctan2(x[1] - x[0], y[1] - y[0])))
     return f"{len(worlds)} runs, {touched.sum()} touched, {gave_up} gave up"
 
 
-def whole_stack(model: Steering, onboard: bool) -> tuple[str, list[Frame]]:
+def whole_stack(model: Steering, onboard: bool, folder: Path) -> tuple[str, list[Frame]]:
     """Runs through the wire and the firmware, which a race skips. Also gives the last one's frames."""
-    clean = 0
+    clean, trace = 0, folder / "trace.csv"
+    frames: list[Frame] = []
     for seed in range(10):
-        frames, touches = [], []
+        frames.clear()
         with connect(f"sim:cardboard-{FIRST_TRACK + seed}", seed) as robot:
-
-            def note(frame: Frame, confidence: float, frames=frames, touches=touches, robot=robot) -> None:
-                frames.append(frame)
-                touches.append(robot.simulator.touching)
-
-            reason = pilot.drive(robot, model, 60, 80, onboard=onboard, on_frame=note).reason
-        clean += reason == "time" and not any(touches)
+            result = pilot.drive(
+                robot,
+                model,
+                60,
+                80,
+                onboard=onboard,
+                trace=trace,
+                on_frame=lambda seen, _: frames.append(seen),
+            )
+        clean += (
+            result.reason == "time" and not np.genfromtxt(trace, delimiter=",", names=True)["touching"].any()
+        )
     return f"{clean} of 10 clean", frames
 
 
@@ -176,7 +182,7 @@ def on_board(model: Steering, frames: list[Frame], folder: Path) -> str:
     )
 
 
-def record_and_train(folder: Path, style: dict, seed: int) -> Steering:
+def record_and_train(folder: Path, style: dict[str, Any], seed: int) -> Steering:
     recording, net = folder / "drive.mcap", folder / "net.json"
     side, distance = record(recording, seed=seed, **style)
     command = [sys.executable, "-m", "bugbot_host", "train", "steering", recording, "-o", net, "--seed", seed]
@@ -220,7 +226,7 @@ def main() -> None:
             print(f"  cardboard, missing frames: {troubled(models[0], sets['cardboard'], False)}")
             print(f"  cardboard, carried: {troubled(models[0], sets['cardboard'], True)}")
             for onboard in (True, False):
-                line, frames = whole_stack(models[0], onboard)
+                line, frames = whole_stack(models[0], onboard, Path(temporary))
                 print(f"  cardboard, whole stack{', on board' * onboard}: {line}")
             print(f"  On board: {on_board(models[0], frames, Path(temporary))}")
 

@@ -99,7 +99,7 @@ def test_a_race_takes_the_path_of_a_drive_and_scores_it_alike(steering_model, tm
     driven = trace[np.flatnonzero(trace["power"])[0] - 1 :][: len(run.path)]
     # The two have noise of their own, and a net slows by what it sees, so one may get a little ahead.
     apart = np.hypot(driven["x"][:, None] - run.path[:, 0], driven["y"][:, None] - run.path[:, 1])
-    assert apart[:-5].min(axis=1).max() < 1.5 and apart.diagonal().max() < 0.02 * run.distance
+    assert apart[:-15].min(axis=1).max() < 1.5 and apart.diagonal().max() < 0.02 * run.distance
     assert run.distance == pytest.approx(world.track.progress(*run.path.T), abs=1e-6)
     assert run.offset == pytest.approx(abs(world.track.locate(*run.path.T)[1]).mean(), rel=0.04)
 

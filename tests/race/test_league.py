@@ -2,6 +2,8 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +12,10 @@ from PIL import Image
 import bugbot
 from bugbot import league, pilot, race
 from bugbot.errors import BugBotError
+from bugbot.pilot import Decision
+from bugbot.pilot.fleet import drive_fleet
 from bugbot_host.report.race import league_picture
+from bugbot_sim.fleet import Fleet
 from bugbot_sim.track import Track
 from bugbot_sim.tracks import generate_track, practice_track
 from bugbot_sim.world import Box, World
@@ -90,18 +95,27 @@ def test_batches_and_thinned_paths_change_no_result(steering_model):
 
 
 @pytest.mark.parametrize(("name", "seed"), [("track-1000000", 0), ("hard-1000001", 5)])
-def test_a_race_takes_the_path_of_a_drive_and_scores_it_alike(steering_model, tmp_path, name, seed):
+def test_a_race_stays_within_2_cm_of_drive_and_scores_it_alike(tmp_path, name, seed):
+    # A net with no memory, which does not carry a difference in the noise from frame to frame.
+    steering_model = bugbot.load(Path(__file__).parents[1] / "released/cce84d0/steering.json")
     with bugbot.connect(f"sim:{name}", seed=seed) as robot:
         pilot.drive(robot, steering_model, 21, 80, trace=tmp_path / "t.csv")
     trace = np.genfromtxt(tmp_path / "t.csv", delimiter=",", names=True)
     world = load_world(name)
     (run,) = race.race(steering_model, [world], 20, 80, seed)
     driven = trace[np.flatnonzero(trace["power"])[0] - 1 :][: len(run.path)]
-    # The two have noise of their own, and a net slows by what it sees, so one may get a little ahead.
-    apart = np.hypot(driven["x"][:, None] - run.path[:, 0], driven["y"][:, None] - run.path[:, 1])
-    assert apart[:-15].min(axis=1).max() < 1.5 and apart.diagonal().max() < 0.02 * run.distance
+    assert np.hypot(driven["x"] - run.path[:, 0], driven["y"] - run.path[:, 1]).max() < 2
     assert run.distance == pytest.approx(world.track.progress(*run.path.T), abs=1e-6)
     assert run.offset == pytest.approx(abs(world.track.locate(*run.path.T)[1]).mean(), rel=0.04)
+
+
+def test_a_fleet_reckons_its_position_as_the_firmware_does():
+    frames = []
+    with bugbot.connect("sim:lesson", seed=1) as robot:
+        pilot.drive(robot, lambda frame: frames.append(frame) or 0.8, 4, 60)
+    driver = SimpleNamespace(start_fleet=id, decide=lambda frame: Decision(0.8, 60))
+    for frame, robots in zip(frames, drive_fleet(Fleet([load_world("lesson")], 1), driver, 60), strict=False):
+        assert np.ravel(robots.position) == pytest.approx(frame.position, abs=0.3)
 
 
 def test_a_crash_is_placed_and_drawn(steering_model):

@@ -12,6 +12,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from bugbot_host.cli import main
+from laptops import WINE, ThisLaptop, WineLaptop
 
 ROOT = Path(__file__).parent.parent
 
@@ -20,6 +21,22 @@ settings.load_profile("seeded")
 
 # Small nets gain nothing from more threads, and parallel tests would fight over them.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_collection_modifyitems(config, items):
+    """scripts/wine.py runs pytest twice, and each test belongs to one of the two runs."""
+    if WINE:
+        elsewhere = {item for item in items if ("user_laptop" in item.fixturenames) == (WINE == "inside")}
+        config.hook.pytest_deselected(items=list(elsewhere))
+        items[:] = [item for item in items if item not in elsewhere]
+
+
+@pytest.fixture
+def user_laptop():
+    """For a test that needs Linux's browser or virtual robot beside a program that may be Windows's."""
+    laptop = WineLaptop() if WINE else ThisLaptop()
+    yield laptop
+    laptop.unplug_all()
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +72,8 @@ def cli(tmp_path):
 @pytest.fixture(scope="session")
 def micropython():
     """The real interpreter, which `scripts/dev.py test` fetches on Linux."""
+    if sys.platform == "win32":
+        pytest.skip("MicroPython's Unix port does not run on Windows")
     program = ROOT / ".tools/micropython/bin/micropython"
     if not program.exists():
         missing("MicroPython")

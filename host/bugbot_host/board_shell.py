@@ -4,11 +4,10 @@ Paths are relative to the folder that the board starts in. On the virtual robot,
 """
 
 import hashlib
-import io
 import struct
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import serial
@@ -19,6 +18,7 @@ from serial.tools import list_ports
 from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.links.serial import open_port
 from bugbot.robot import usb
+from bugbot.robot.connect import port_key
 
 BOOT_SECONDS = 10.0
 FOLDER = "folder"  # stands in a listing where a file has its hash
@@ -71,7 +71,10 @@ class _Transport(SerialTransport):  # type: ignore[misc]
         self.is_pty = True  # which makes it wait in read() instead of sleeping between looks
 
     def read_until(self, count: int, ending: bytes, timeout: float = 0, data_consumer: Any = None) -> Any:
-        return super().read_until(count, ending, ANSWER_SECONDS, data_consumer, 3 * ANSWER_SECONDS)
+        data = super().read_until(count, ending, ANSWER_SECONDS, data_consumer, 3 * ANSWER_SECONDS)
+        if not data.endswith(ending):  # mpremote would print what came instead, which may hold a password
+            raise TransportError("no answer")
+        return data
 
 
 class BoardShell:
@@ -81,7 +84,8 @@ class BoardShell:
 
     def __init__(self, device: str) -> None:
         self.device = device
-        self._usb_id = _usb_ids().get(device)
+        self._usb_id = {port_key(port): usb_id for port, usb_id in _usb_ids().items()}.get(port_key(device))
+        self.serial_number = self._usb_id[-1] if self._usb_id else None  # a virtual board has none
         self._transport = _Transport(open_port(device))
 
     def interrupt(self) -> None:
@@ -92,9 +96,8 @@ class BoardShell:
                 if not self._transport.serial.is_open:
                     self._transport = _Transport(open_port(self.find_again()))
                 if self._reach_prompt():
-                    with redirect_stdout(io.StringIO()):
-                        self._transport.exec(_HELPERS)
-                        self.identity = Identity(*self._transport.eval(_IDENTITY))
+                    self._transport.exec(_HELPERS)
+                    self.identity = Identity(*self._transport.eval(_IDENTITY))
                     return
             except (*_LINE_ERRORS, BugBotError):
                 self.close()  # a reset takes the port away for a moment
@@ -106,7 +109,7 @@ class BoardShell:
 
     def reset(self) -> None:
         """Restart the chip, as its button does, and let go of the port."""
-        with suppress(*_LINE_ERRORS), redirect_stdout(io.StringIO()):  # the watchdog may get there first
+        with suppress(*_LINE_ERRORS):  # the watchdog may get there first
             self._transport.exec_raw_no_follow("import time; time.sleep_ms(50); machine.reset()")
         self.close()
         time.sleep(0.4)
@@ -164,8 +167,7 @@ class BoardShell:
     @contextmanager
     def _doing(self, what: str) -> Iterator[None]:
         try:
-            with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect
-                yield
+            yield
         except _LINE_ERRORS as error:
             # The error's own text is left out, since it can quote the file, and that may hold a password.
             if getattr(error, "errno", None) == 28:  # ENOSPC, which mpremote passes on from the board
@@ -182,7 +184,11 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _usb_ids() -> dict[str, tuple[object, ...]]:
+def _usb_ids() -> dict[str, tuple[int | None, int | None, str]]:
     """What tells each USB port's board from all others, and from its own bootloader."""
-    ports = list_ports.comports()
-    return {port.device: (port.vid, port.pid, port.serial_number) for port in ports if port.serial_number}
+    # Past the chip's 12 digits, MicroPython's serial number is leftover memory, which a reset may change.
+    return {
+        port.device: (port.vid, port.pid, port.serial_number[:12])
+        for port in list_ports.comports()
+        if port.serial_number
+    }

@@ -8,7 +8,9 @@ import itertools
 import json
 import logging
 import os
+import threading
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -18,17 +20,20 @@ from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.links.serial import SerialLink
 from bugbot.progress import OnProgress, Progress, unwatched
 from bugbot.robot import Robot, usb
-from bugbot.robot.connect import named_address
+from bugbot.robot.connect import named_address, port_key
 from bugbot_firmware import settings, wifi
 
 from . import firmware_files
 from .board_shell import BOOT_SECONDS, FOLDER, BoardShell, Identity, sha256
 from .firmware_files import BLOB_FOLDER, BLOBS, BOARDS, PACKAGE
+from .names import Names, check_never_given, remember
 from .pairing import JOIN_SECONDS, Network, pair
 
 log = logging.getLogger("bugbot")
 
 OLDEST_MICROPYTHON = (1, 27)  # before this, writing to USB could hang the loop that stops the motors
+
+_compiling = threading.Lock()  # so that a class set's firmware is compiled once, not once for each
 
 
 class Deployed(NamedTuple):
@@ -47,15 +52,19 @@ def deploy(
     board: str | None = None,
     network: Network | None = None,
     on_progress: OnProgress = unwatched,
+    names: Names | None = None,
 ) -> Deployed:
     """Bring a robot's firmware up to date, restart it, and check that it greets us.
 
     With a `network`, the robot joins it from now on, and this laptop is paired with the robot.
+    Deploys that run at once must share their `names`, from `names_in_use`.
     """
     if name is not None and not _is_setting("name", name):
         raise BugBotError(f"{name!r} cannot be a robot's name. Use 1 to 24 of a-z, A-Z, 0-9, - and _.")
     on_progress(Progress("Stopping the robot", 0, 1))
-    with closing(BoardShell(_port_for(address))) as shell:
+    port = _port_for(address)
+    names = names or Names(each for each in usb.candidate_ports() if port_key(each.device) != port_key(port))
+    with closing(BoardShell(port)) as shell:
         shell.interrupt()
         try:
             _check_micropython(shell.identity)
@@ -65,20 +74,40 @@ def deploy(
             # refused goes back to what it was doing.
             shell.reset()
         shell.interrupt()
-        files = firmware_files.files_for(board)
+        old_name = _usable(_read_settings(shell)[1]).get("name")
+        try:
+            if name and name != old_name and shell.serial_number:
+                check_never_given(name, shell.serial_number)
+            name = names.choose(port, shell.identity.chip_id, old_name, name)
+        except BugBotError:
+            shell.reset()
+            raise
+        with _compiling:
+            files = firmware_files.files_for(board)
         if network:
             files[wifi.FILE] = pair(shell, network)
         files[settings.FILE] = _settings_file(shell, name, board)
         copied, removed = update_files(shell, files, on_progress)
+        if shell.serial_number:
+            remember(name, shell.serial_number)
         on_progress(Progress("Restarting the robot", 1, 1))
         shell.reset()
         name, wifi_address = _await_greeting(shell, on_wifi=network is not None)
     return Deployed(name, board, shell.device, _dotted(shell.identity.version), copied, removed, wifi_address)
 
 
+def names_in_use(addresses: Sequence[str]) -> Names:
+    """Ask the robots on USB, and any at these ports, before a deploy to several stops them."""
+    given = [usb.Port(address.strip(), in_bootloader=False) for address in addresses if ":" not in address]
+    return Names({port_key(port.device): port for port in given + usb.candidate_ports()}.values())
+
+
 def _port_for(address: str | None) -> str:
     address = named_address(address)
-    if address.lower().partition(":")[0] == "sim":
+    kind = address.lower().partition(":")[0]
+    if kind == "tcp":
+        raise BugBotError("Deploy needs a cable. Plug the robot in, and use --robot usb.")
+    if kind == "sim":
         raise BugBotError("The simulator needs no deploy. For a robot on a cable, add --robot usb.")
     return usb.choose_port(address or None)
 
@@ -114,22 +143,30 @@ def detect_board(machine: str, chosen: str | None) -> str:
     )
 
 
-def _settings_file(shell: BoardShell, name: str | None, board: str) -> bytes:
-    """The robot's own settings, changed no more than they must be."""
-    old_file = shell.read(settings.FILE) if shell.listing(settings.FILE) else b"{}"
+def _read_settings(shell: BoardShell) -> tuple[bytes, Any]:
+    """The board's file, and its JSON, which is None if it is damaged."""
+    file = shell.read(settings.FILE) if shell.listing(settings.FILE) else b"{}"
     try:
-        old = json.loads(old_file)
+        return file, json.loads(file)
     except ValueError:
-        old = None
-    kept = {key: old[key] for key in old if _is_setting(key, old[key])} if isinstance(old, dict) else {}
+        return file, None
+
+
+def _usable(old: Any) -> dict[str, Any]:
+    return {key: old[key] for key in old if _is_setting(key, old[key])} if isinstance(old, dict) else {}
+
+
+def _settings_file(shell: BoardShell, name: str, board: str) -> bytes:
+    """The robot's own settings, changed no more than they must be."""
+    old_file, old = _read_settings(shell)
+    kept = _usable(old)
     if kept != old:
         copy = _free_name(shell, settings.FILE)
         shell.write(copy, old_file)
         log.warning(
-            f"Not all of the board's {settings.FILE} could be used. It is kept on the board as {copy}. "
+            f"Not all of {settings.FILE} on {shell.device} could be used. It is kept on the board as {copy}. "
             "Run `bugbot doctor` to calibrate again."
         )
-    name = name or kept.get("name") or f"bugbot-{shell.identity.chip_id[-3:].hex()}"
     new = {**kept, "version": settings.VERSION, "name": name, "board": board}
     # An editor may have added a byte order mark, which Python reads past but the robot does not.
     return old_file if new == old and old_file.isascii() else json.dumps(new).encode()
@@ -202,7 +239,7 @@ def _has_code(source: bytes) -> bool:
 def _set_aside(shell: BoardShell, path: str) -> None:
     copy = _free_name(shell, path)
     shell.call("rename", path, copy)
-    log.warning(f"The board had a {path} that is not ours. It is kept on the board as {copy}.")
+    log.warning(f"The board on {shell.device} had a {path} that is not ours. It is kept there as {copy}.")
 
 
 def _free_name(shell: BoardShell, path: str) -> str:

@@ -20,10 +20,10 @@ def flash(tmp_path):
 
 @pytest.fixture
 def switch_on(micropython, flash):
-    """Start a virtual board on `flash`, and return its port."""
+    """Start a virtual board on `flash`, or another folder, and return its port."""
     with ExitStack() as stack:
 
-        def start(*options):
+        def start(*options, flash=flash):
             command = [sys.executable, "-m", "bugbot_host", "sim", "--serial", "--micropython", "--flash"]
             pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
             board = stack.enter_context(subprocess.Popen([*command, flash, *options], **pipes))

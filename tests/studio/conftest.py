@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -36,25 +34,13 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def start_studio(folder):
+def start_studio(folder, user_laptop):
     with ExitStack() as stack:
 
         def start(robot="sim", before=""):
             program = f"{before}\nfrom bugbot_host.cli import main\nmain()"
-            command = [
-                sys.executable,
-                "-c",
-                program,
-                "studio",
-                "--no-browser",
-                "--robot",
-                robot,
-                "--seed",
-                "1",
-            ]
-            process = stack.enter_context(
-                subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
-            )
+            words = ["studio", "--no-browser", "--robot", user_laptop.address(robot), "--seed", "1"]
+            process = stack.enter_context(user_laptop.start("-c", program, *words, cwd=folder))
             stack.callback(process.kill)
             return Studio(process)
 

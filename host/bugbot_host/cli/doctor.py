@@ -1,11 +1,14 @@
 """`bugbot doctor`: check a robot, and calibrate it."""
 
+import json
 import sys
+from collections.abc import Sequence
 from typing import Literal
 
 import click
 
-from .options import echo_json, json_option, robot_options
+from .options import echo_json, json_option, noise_option
+from .several import is_several, report_on_each, several_robots_options
 
 _DARK = "It will NOT stop at an edge, so keep it off desks until you run `bugbot doctor --no-dark-floor`."
 
@@ -44,10 +47,16 @@ class PersonAtTerminal:
     default=None,
     help="Only tell the robot whether its floor is too dark to see. If so, it cannot stop at an edge.",
 )
-@robot_options
+@several_robots_options
+@noise_option
 @json_option
 def command(
-    wants_calibration: bool, dark_floor: bool | None, address: str | None, seed: int | None, as_json: bool
+    wants_calibration: bool,
+    dark_floor: bool | None,
+    addresses: tuple[str, ...],
+    all_on_usb: bool,
+    seed: int | None,
+    as_json: bool,
 ) -> None:
     """Check a robot without moving it, and print a report to paste. Exits with 1 if something is broken.
 
@@ -55,6 +64,7 @@ def command(
     Examples:
       bugbot doctor
       bugbot doctor --calibrate
+      bugbot doctor --all
     """
     from bugbot.robot.connect import connect
 
@@ -62,11 +72,16 @@ def command(
     from ..doctor.checkup import check_up
     from ..doctor.stored import set_dark_floor
 
+    if is_several(addresses, all_on_usb):
+        if wants_calibration:
+            raise click.UsageError("Calibration needs you beside the robot. Give it one --robot at a time.")
+        _check_several(addresses, all_on_usb, seed, dark_floor, as_json)
+        return
     person = PersonAtTerminal()
-    with connect(address, seed, fall_back=False) as robot:
+    with connect(next(iter(addresses), None), seed, fall_back=False) as robot:
         if dark_floor is not None:
             set_dark_floor(robot, dark_floor)
-            person.tell(f"Saved on {robot.name}. " + (_DARK if dark_floor else "It stops at an edge again."))
+            person.tell(_saved(robot.name, dark_floor))
             if not (wants_calibration or as_json):
                 return
         report = check_up(robot)
@@ -88,3 +103,41 @@ def command(
                 echo_json({**report.as_json(), "calibrated": calibrated})
     if not report.ok:
         sys.exit(1)
+
+
+def _check_several(
+    addresses: Sequence[str], all_on_usb: bool, seed: int | None, dark_floor: bool | None, as_json: bool
+) -> None:
+    from bugbot.robot.connect import connect
+    from bugbot.robot.several import on_each
+
+    from ..doctor.checkup import check_up
+    from ..doctor.stored import set_dark_floor
+
+    verdicts = []
+
+    def check(address: str) -> str:
+        with connect(address, seed, fall_back=False) as robot:
+            if dark_floor is not None:
+                set_dark_floor(robot, dark_floor)
+                if not as_json:
+                    return _saved(robot.name, dark_floor)
+            report = check_up(robot)
+        verdicts.append(report.ok)
+        return json.dumps({**report.as_json(), "error": None}) if as_json else report.as_line()
+
+    if as_json:
+        robots = [
+            {"ok": False, "address": address, "error": text} if failed else json.loads(text)
+            for address, text, failed in sorted(on_each(addresses, all_on_usb, check))
+        ]
+        verdicts = [bool(robot["ok"]) for robot in robots]
+        echo_json({"ok": all(verdicts), "robots": robots})
+    else:
+        report_on_each(addresses, all_on_usb, check, "NOT checked." if dark_floor is None else "NOT saved.")
+    if not all(verdicts):
+        sys.exit(1)
+
+
+def _saved(name: str, dark_floor: bool) -> str:
+    return f"Saved on {name}. " + (_DARK if dark_floor else "It stops at an edge again.")

@@ -31,6 +31,7 @@ SECONDS = Between(0, 24 * 3600, min_open=True)
 SPEED = Between(0, min_open=True)  # over 100 is clamped, as everywhere
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
+noise_option = click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
 label_column_option = click.option(
     "--label-column",
     type=as_text,
@@ -58,8 +59,7 @@ def robot_options(command: Command) -> Command:
     address = click.option(
         "--robot", "address", metavar="ADDRESS", help="Which robot: usb, sim, sim:track, tcp://..."
     )
-    seed = click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
-    return address(seed(command))
+    return address(noise_option(command))
 
 
 def seed_option(meaning: str, default: int = 0) -> Callable[[Command], Command]:

@@ -5,17 +5,19 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from .options import SEED, Command
+from .options import Command
 
 
 def several_robots_options(command: Command) -> Command:
-    """Add --robot (passed as `addresses`), --all (as `all_on_usb`) and --seed."""
-    addresses = click.option(
-        "--robot", "addresses", multiple=True, metavar="ADDRESS", help="Which robot. It may be repeated."
-    )
+    """Add --robot (passed as `addresses`) and --all (as `all_on_usb`)."""
+    meaning = "Which robot, such as usb:NAME or COM5. It may be repeated."
+    addresses = click.option("--robot", "addresses", multiple=True, metavar="ADDRESS", help=meaning)
     every = click.option("--all", "all_on_usb", is_flag=True, help="Every robot on USB.")
-    seed = click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
-    return addresses(every(seed(command)))
+    return addresses(every(command))
+
+
+def is_several(addresses: Sequence[str], all_on_usb: bool) -> bool:
+    return all_on_usb or len(addresses) > 1
 
 
 def report_on_each(
@@ -27,7 +29,7 @@ def report_on_each(
 
     if not (addresses or all_on_usb):
         addresses = [named_address(None)]
-    is_alone, any_failed = len(addresses) == 1 and not all_on_usb, False
+    is_alone, any_failed = not is_several(addresses, all_on_usb), False
     for address, text, failed in on_each(addresses, all_on_usb, job):
         if is_alone and failed:
             raise click.ClickException(text)

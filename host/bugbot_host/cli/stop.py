@@ -2,19 +2,20 @@
 
 import click
 
-from .options import flag
+from .options import flag, noise_option
 from .several import report_on_each, several_robots_options
 
 
 @click.command("stop")
 @flag("--release", "Let the robot move again instead.")
 @several_robots_options
+@noise_option
 def command(release: bool, addresses: tuple[str, ...], all_on_usb: bool, seed: int | None) -> None:
     """Stop a robot, whoever is driving it. It stays still until it is released.
 
     \b
     Examples:
-      bugbot stop --robot usb
+      bugbot stop --all
       bugbot stop --robot usb:ada --robot tcp://192.168.1.20:5570
     """
     from bugbot.robot.connect import connect

@@ -41,6 +41,17 @@ class Report:
         findings = [asdict(finding) for finding in self.findings]
         return {"ok": self.ok, **self.about, "checks": findings, "settings": self.settings}
 
+    def as_line(self) -> str:
+        """For a class set: only what is wrong, the worst first."""
+        wrong = sorted(
+            (each for each in self.findings if each.verdict != "ok"), key=lambda each: each.verdict
+        )
+        words = [f"{self.about['robot']} is {'ok' if self.ok else 'broken'}."]
+        words += [f"{each.verdict.upper()} {each.check}: {each.detail}." for each in wrong]
+        if self.settings and not self.settings["calibrated"]:
+            words.append("Not calibrated yet.")
+        return printable(" ".join(words).encode(errors="replace"))
+
     def as_text(self) -> str:
         lines = [f"{name + ':':13}{value}" for name, value in self.about.items()]
         lines.append("")

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot.data.columns import Columns
+from bugbot.data.columns import TEXT, Columns, name_key
 from bugbot.data.sheet import Sheet
 from bugbot.errors import DataError
 from bugbot.files import PathLike, check_output, write_whole
 from bugbot_sim.errors import WorldError
 from bugbot_sim.geometry import Points, as_points, blocks
-from bugbot_sim.smoothing import sharpest_curvature, smooth_loop
+from bugbot_sim.smoothing import smooth_loop
 from bugbot_sim.tracks import centre_line, world_round
 from bugbot_sim.world import World
 from bugbot_sim.world_file import MAX_FILE_BYTES, world_to_toml
@@ -30,6 +30,8 @@ COORDINATES = ("x-y", "lat-lon", "lon-lat")
 _DEGREES = ("lon|long|lng|longitude", "lat|latitude")
 _LENGTHS = ("x|east|easting", "y|north|northing")
 _MOTION = {"acc", "accel", "acceleration", "g", "gyro", "vel", "velocity", "speed"}
+_HEMISPHERES = (("e", "east", "w", "west"), ("n", "north", "s", "south"))
+_LONGEST_JUMP = 100  # times the rest of the lap
 _NARROWEST_DEFAULT = 20.0
 _GAP = 2.0  # cm between the walls of two stretches that pass each other
 _notice = logging.getLogger("bugbot").warning
@@ -55,7 +57,10 @@ def circuit_world(path: PathLike, width: float | None = None, coordinates: str |
 
 
 def _world_along(loop: Points, width: float | None, path: Path) -> World:
-    if not abs(np.diff(loop)).sum() * sharpest_curvature(loop) * TIGHTEST_BEND <= MAX_LAP:
+    # By its turns, as `centre_line` scales it. Three points on a line that doubles back show no curvature.
+    spans = np.roll(loop, -1) - loop
+    turns = abs(np.angle(spans * np.roll(spans, 1).conjugate()))
+    if not np.all(abs(spans).sum() * turns * TIGHTEST_BEND < MAX_LAP * abs(spans)):
         raise DataError(
             f"{path} has a corner so sharp that the lap would be over {MAX_LAP / 100:,.0f} m. "
             "Check that the points are in driving order, go round once, and that none is far out of line."
@@ -95,20 +100,24 @@ def _read_loop(path: Path, coordinates: str | None) -> Points:
         raise DataError(
             f"{path} has {len(sheet):,} points. Give {LEAST_POINTS} to {MAX_POINTS:,} rows of x and y."
         )
-    columns, in_degrees = _east_and_north(Columns([sheet]), coordinates)
+    table = Columns([sheet])
+    columns, in_degrees = _east_and_north(table, coordinates)
     pairs = sheet.numbers(columns)
     if (empty := np.flatnonzero(np.isnan(pairs).any(axis=1))).size:
         raise DataError(f"{sheet.place(empty[0])} lacks its x or its y. Fill that in, or delete the row.")
-    points = as_points(_flattened(sheet, pairs) if in_degrees else pairs - pairs[0]).ravel()
+    rows = _rows_with_a_fix(sheet, pairs) if in_degrees else np.arange(len(pairs))
+    pairs = (_signed(table, pairs) if in_degrees else pairs)[rows]
+    points = as_points(_flattened(pairs) if in_degrees else pairs - pairs[0]).ravel()
     points /= abs(points).max() or 1
+    _refuse_stray_point(sheet, rows, points)
     points = points[abs(np.roll(points, -1) - points) > 1e-9]
     if len(points) < LEAST_POINTS or np.linalg.matrix_rank([points.real, points.imag], 1e-4) < 2:
         raise DataError(f"{path}: its points make no loop. Give {LEAST_POINTS} or more, round the circuit.")
     steps, closing = abs(np.diff(points)), abs(points[-1] - points[0])
     if closing > max(3 * steps.max(), steps.sum() / 10) and np.any(pairs[0] != pairs[-1]):
         raise DataError(
-            f"{sheet.place(-1)}: the line ends far from its start. Give a whole lap, or repeat the first "
-            "point at the end to close it with a straight."
+            f"{sheet.place(rows[-1])}: the line ends far from its start. Give a whole lap, or repeat the "
+            "first point at the end to close it with a straight."
         )
     return points
 
@@ -160,13 +169,46 @@ def _could_be_degrees(table: Columns, columns: list[int]) -> bool:
     return bool(nearer <= 90 and further <= 360 and 0 < size < min(0.5, further / 20))
 
 
-def _flattened(sheet: Sheet, degrees: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Longitudes and latitudes as a map. A degree of longitude is shorter away from the equator."""
+def _rows_with_a_fix(sheet: Sheet, degrees: NDArray[np.float64]) -> NDArray[np.intp]:
+    """A GPS gives 0, 0 until it has found its satellites, and whenever it loses them."""
     for row in np.flatnonzero((abs(degrees) > (360, 90)).any(axis=1))[:1]:
         raise DataError(
             f"{sheet.place(row)}: latitude {degrees[row, 1]:g} and longitude {degrees[row, 0]:g} are no "
             "place on Earth. Give decimal degrees, such as 51.5 and -0.12, and check which column is which."
         )
+    has_fix = degrees.any(axis=1)
+    if not has_fix.any():
+        raise DataError(f"{sheet.path}: every row is 0, 0, so the GPS had no fix. Record the lap outdoors.")
+    for row in np.flatnonzero(~has_fix)[:1]:
+        _notice("%s: the GPS had no fix, so this and every other row of 0, 0 is left out.", sheet.place(row))
+    return np.flatnonzero(has_fix)
+
+
+def _signed(table: Columns, degrees: NDArray[np.float64]) -> NDArray[np.float64]:
+    """West and south are negative, though some loggers say that in columns of their own."""
+    signed = degrees.copy()
+    for column in range(table.width):
+        if table.why_no_input(column) == TEXT:
+            cells = [name_key(cell) for cell in table.cells(column)]
+            for axis, words in enumerate(_HEMISPHERES):
+                if set(cells) <= {"", *words}:
+                    negative = np.isin(cells, words[2:])
+                    signed[negative, axis] = -abs(degrees[negative, axis])
+    return signed
+
+
+def _refuse_stray_point(sheet: Sheet, rows: NDArray[np.intp], points: Points) -> None:
+    steps = np.sort(abs(np.roll(points, -1) - points))
+    if steps[-2] > _LONGEST_JUMP * steps[:-2].sum() > 0:  # there and back
+        middle = np.median(points.real) + 1j * np.median(points.imag)
+        raise DataError(
+            f"{sheet.place(rows[abs(points - middle).argmax()])} is far from the rest of the lap. "
+            "Delete that row, and any like it."
+        )
+
+
+def _flattened(degrees: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Longitudes and latitudes as a map. A degree of longitude is shorter away from the equator."""
     east, north = np.unwrap(degrees - degrees[0], period=360, axis=0).T
     return np.column_stack([east * np.cos(np.radians(degrees[:, 1].mean())), north])
 

@@ -82,6 +82,27 @@ def test_a_gps_lap_is_neither_mirrored_nor_squashed(saved, header, coordinates, 
     assert world.track.centre == pytest.approx(expected, abs=0.1)
 
 
+@pytest.mark.parametrize("place", [(51, -3), (-34, 151), (-23, -46), (0.0001, 0.0002)])
+def test_hemispheres_give_the_signs_and_rows_with_no_fix_are_left_out(saved, place, caplog):
+    rows = [
+        [abs(lat), "NS"[int(lat < 0)], abs(lon), "EW"[int(lon < 0)]]
+        for lat, lon in zip(*on_the_globe(*place), strict=True)
+    ]
+    for row in (100, 40, 0, 0):
+        rows.insert(row, [0, "", 0, ""])
+    expected = circuit_world(saved(EVEN)).track.centre
+    world = circuit_world(saved(rows, fmt="%s", header="LATITUDE,N/S,LONGITUDE,E/W", comments=""))
+    assert world.track.centre == pytest.approx(expected, abs=0.1) and "line 2: the GPS had no" in caplog.text
+
+
+@pytest.mark.parametrize("row", [0, 30, 100])
+@pytest.mark.parametrize("far", [3e3, 5e4, 1e5, 1e7, 1e12])
+def test_a_stray_point_is_refused_before_it_takes_any_memory(saved, monkeypatch, row, far):
+    monkeypatch.delattr("bugbot.race.circuit.centre_line")  # which would need gigabytes
+    with pytest.raises(DataError, match=f"line {row + 1} is far" if far >= 1e5 else "far"):
+        circuit_world(saved(np.insert(EVEN, row, [far, far / 3], axis=0)))
+
+
 def test_degrees_that_are_not_named_are_asked_about(saved):
     degrees = np.column_stack(on_the_globe(60, 10))
     for header in ("", "a,b", "x,y"):

@@ -13,6 +13,7 @@ LONGEST_LABEL = 100  # characters
 _NUMBER = re.compile(r"[-+\u2212]?(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _EMPTY = {"", "nan", "na", "n/a", "#n/a", "null", "none"}  # as numpy, R, Excel and others write it
 _EMPTY |= {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞", "nan")}  # no return
+_SWITCH = {"true": 1.0, "false": 0.0} | dict.fromkeys(_EMPTY, math.nan)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -33,14 +34,20 @@ def to_number(cell: str) -> float | None:
 
 
 def to_numbers(cells: list[str]) -> NDArray[np.float64]:
-    """A column's values. NaN is an empty cell; infinity stands for text, or a number too large to use."""
+    """A column's values. NaN is an empty cell; infinity stands for text, or a number too large to use.
+
+    A column of true and false is 1 and 0.
+    """
     try:
         values = np.array(cells, dtype=float)
         if not (np.abs(values) > 1e30).any():
             return values
     except ValueError:
         pass
-    meanings = {cell: to_number(cell) for cell in set(cells)}
+    distinct = set(cells)
+    if all(cell.strip().lower() in _SWITCH for cell in distinct):
+        return np.array([_SWITCH[cell.strip().lower()] for cell in cells])
+    meanings = {cell: to_number(cell) for cell in distinct}
     values = np.array([np.inf if meanings[cell] is None else meanings[cell] for cell in cells])
     return np.where(np.abs(values) > 1e30, np.inf, values)
 

@@ -18,6 +18,7 @@ _CLOCK_WORDS = (
 )
 _CLOCK_NAME = re.compile(rf"(?:(?:{_CLOCK_WORDS})(?:[\W_]++|$)){{1,3}}|.*time.*")
 _COUNTER_NAME = re.compile(r"|#|i|n|unnamed: \d+|(\w+[ _])?(index|id)")
+_PART_OF_DATE = re.compile(r"(?:year|month|day|hour|hr|minute|min|second|sec)s?|yyyy|dd|hh|mm|ss")
 _DATE_OR_TIME = re.compile(
     r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|\d{8}[T_-]\d{4}|[a-z]{3},? \d\d?,? \d{4}|\d [a-z]+ \d{4}"
 )
@@ -44,6 +45,27 @@ def keeps_time_as_named(name: str, steps: Floats) -> bool:
         return False
     fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
     return bool(4 * fewer <= more and (more > 0 or not len(steps) or name == "take"))
+
+
+def names_part_of_date(name: str) -> bool:
+    return _PART_OF_DATE.fullmatch(name) is not None
+
+
+def stands_or_runs_on(steps: Floats) -> bool:
+    """As an hour or a minute does, which may start again once in a short file."""
+    fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
+    return bool(4 * fewer <= more + 3)
+
+
+def carries_into(minute_steps: Floats, second_steps: Floats) -> bool:
+    """Whether one column goes up as the next starts again, and at hardly any other time."""
+    goes_up, starts_again = minute_steps != 0, second_steps < 0
+    carries = np.count_nonzero((minute_steps == 1) & (second_steps < -30))
+    return bool(
+        0 < carries <= len(second_steps) / 4
+        and np.count_nonzero(goes_up != starts_again) <= len(second_steps) / 20
+        and np.mean(second_steps != 0) > 0.05
+    )
 
 
 def is_shuffled_clock(name: str, values: Floats) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot.data import clocks
-from bugbot.data.cells import is_number, is_text, quote, to_number, to_numbers
+from bugbot.data.cells import is_text, quote, to_numbers
 from bugbot.data.clocks import Floats
 from bugbot.data.sheet import READING_NAMES, Sheet
 from bugbot.errors import DataError
@@ -109,6 +109,7 @@ class Columns:
         values = self.filled(column)
         is_clock = values.size and (
             clocks.is_unix_time(values)
+            or column in self._parts_of_a_time
             or (key and clocks.keeps_time_as_named(key, self.steps(column)))
             or (key and clocks.is_shuffled_clock(key, values))
             or ((key or column == 0) and clocks.numbers_the_rows(key if any(self.keys) else None, values))
@@ -131,16 +132,40 @@ class Columns:
 
     def flags(self, column: int) -> NDArray[np.bool_] | None:
         """Which rows are on, if the column holds only 1 and 0, or true and false."""
-        first = self.first.first_cell(column)
-        if is_number(first):
-            if to_number(first) not in (-1, 0, 1) or self.has_text(column):
-                return None
-            values = self.numbers(column)
-            return values == 1 if any(np.isin(values, (off, 1)).all() for off in (0, -1)) else None
-        if name_key(first) not in ("true", "false"):
+        if self._first_number(column) not in (-1, 0, 1) or self.has_text(column):
             return None
-        cells = np.array([name_key(cell)[:6] for cell in self.cells(column)])
-        return cells == "true" if np.isin(cells, ("true", "false")).all() else None
+        values = self.numbers(column)
+        return values == 1 if any(np.isin(values, (off, 1)).all() for off in (0, -1)) else None
+
+    def _first_number(self, column: int) -> float:
+        return float(to_numbers([self.first.first_cell(column)])[0])
+
+    @cached_property
+    def _parts_of_a_time(self) -> set[int]:
+        """Hours, minutes and seconds, or a date, in columns of their own."""
+        named = [c for c, key in enumerate(self.keys) if clocks.names_part_of_date(key)]
+        parts = {c for c in named if not self.has_text(c) and clocks.stands_or_runs_on(self.steps(c))}
+        parts = parts if len(parts) > 1 else set()
+        for minutes in range(self.width - 1):
+            hours, seconds = minutes - 1, minutes + 1
+            if (
+                self._is_under(minutes, 60)
+                and self._is_under(seconds, 60)
+                and clocks.carries_into(self.steps(minutes), self.steps(seconds))
+            ):
+                parts |= {minutes, seconds}
+                if hours >= 0 and self._is_under(hours, 24) and self._is_an_hour(hours):
+                    parts.add(hours)
+        return parts
+
+    def _is_under(self, column: int, limit: int) -> bool:
+        if not 0 <= self._first_number(column) < limit or self.has_text(column):
+            return False
+        return bool(np.all((self.numbers(column) >= 0) & (self.numbers(column) < limit)))
+
+    def _is_an_hour(self, column: int) -> bool:
+        """It changes only when the minutes beside it start again."""
+        return not np.any(self.steps(column)[self.steps(column + 1) >= 0])
 
     @cached_property
     def one_hot(self) -> list[range]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bugbot.data import clocks
 from bugbot.data.cells import is_number, quote
-from bugbot.data.columns import CLOCK, TEXT, Columns, list_names
+from bugbot.data.columns import CLOCK, TEXT, Columns, list_names, name_key
 from bugbot.errors import DataError
 
 _OTHER_NAMES = {
@@ -20,6 +20,8 @@ _OTHER_NAMES = {
     "steering": re.compile(r"steer(ing)?([ _]?(angle|value|cmd|command))?( ?\(\w+\))?"),
 }
 _NUMBERED_LABELS = re.compile(r".*(label|class|category|target).*|(.*[ _-])?(id|code|no|num|number)")
+_LIKE_STEERING = re.compile(r"steer|angle|servo|turn")
+_LIKE_SPEED = re.compile(r"throttle|speed|motor|power|brake")
 _NOTES = re.compile(r"notes?|comments?|source")
 _PICTURE = re.compile(r"\.(jpe?g|png|bmp|gif|tiff?|webp|p[gp]m|npy)$", re.IGNORECASE)
 # A number with a unit or a bracket, such as 80cm or (80; and one after other words, such as RX 80.
@@ -95,7 +97,7 @@ def _doubt_as_labels(table: Columns, last: int, others: list[int]) -> str | None
         return f"is one of {flags_at_end} like one-hot labels, but some rows have no 1 in them, or several"
     if table.has_text(last):
         # Words before the readings describe the rows, but words after them may be the answer.
-        beside = {each for each in takewhile(table.has_text, others[::-1]) if table.flags(each) is None}
+        beside = set(takewhile(table.has_text, others[::-1]))
         for column in others:
             if _could_be_labels(table, column, column in beside) and not _say_the_same(
                 table.cells(column), table.cells(last)
@@ -118,7 +120,8 @@ def _doubt_as_labels(table: Columns, last: int, others: list[int]) -> str | None
 
 
 def _could_be_labels(table: Columns, column: int, by_its_words: bool) -> bool:
-    is_words = by_its_words and table.why_no_input(column) == TEXT
+    is_true_or_false = name_key(table.first.first_cell(column)) in ("true", "false")
+    is_words = by_its_words and (is_true_or_false or table.why_no_input(column) == TEXT)
     kinds = len(set(table.cells(column))) if is_words else 0
     return bool(1 < kinds <= table.starts[-1] / 2 or _OTHER_NAMES["label"].fullmatch(table.keys[column]))
 
@@ -134,6 +137,12 @@ def _doubt_as_steering(table: Columns, last: int, others: list[int]) -> str | No
     values, readings = table.filled(last), [table.filled(column) for column in numbers]
     if not numbers or not values.size or _continues_names(table, last, numbers[-1]):
         return "looks like one more reading"
+    if not _LIKE_STEERING.search(table.keys[last]):
+        for column in numbers:
+            if _LIKE_STEERING.search(table.keys[column]):
+                return f"may be something else, as {table.title(column)} could be the steering"
+        if _LIKE_SPEED.search(table.keys[last]):
+            return "may be a speed"
     if values.min() < 0 < values.max():
         # A lone negative value, such as -1, is a sensor's way to say that it saw nothing.
         pairs = zip(numbers, readings, strict=True)
@@ -144,9 +153,16 @@ def _doubt_as_steering(table: Columns, last: int, others: list[int]) -> str | No
     for column, each in zip(numbers, readings, strict=True):
         if each.size and each.min() < 0 < each.max():
             return f"never changes sign, where {table.title(column)} does"
-    # Steering in a servo's units, such as 1000 to 2000, stands apart from the readings.
-    alike = any(each.size and each.min() <= values.max() and values.min() <= each.max() for each in readings)
-    return "looks like one more reading" if alike or table.rises_steadily(last) else None
+    # Steering in a servo's units, such as 1000 to 2000, is all that stands apart from the readings.
+    pairs = zip(numbers, readings, strict=True)
+    steady = [each for column, each in pairs if each.size and not table.rises_steadily(column)]
+    alike = any(each.min() <= values.max() and values.min() <= each.max() for each in steady)
+    if alike or not steady or table.rises_steadily(last) or table.flags(last) is not None:
+        return "looks like one more reading"
+    lows, middles, highs = np.transpose([np.percentile(each, (0, 50, 100)) for each in steady])
+    if middles.min() < lows.max() or middles.max() > highs.min():
+        return "stands apart from the other columns, but they differ among themselves too"
+    return None
 
 
 def _continues_names(table: Columns, column: int, before: int) -> bool:
@@ -292,6 +308,10 @@ def tell(table: Columns, inputs: list[int], answer: str | None, left_out: dict[i
     lines += [f"Left out: {titles(table, columns)} ({reason})" for reason, columns in by_reason.items()]
     if any(sheet.stamped for sheet in table.sheets):
         lines.append("Left out: the timestamp that starts each line")
+    if titled := [sheet for sheet in table.sheets if sheet.above]:
+        first, last = titled[0].above[0], titled[0].above[-1]
+        which = f"line {first}" if first == last else f"lines {first} to {last}"
+        lines.append(f"Left out: what stands above the table, such as {titled[0].path} {which}")
     if table.first.named:
         lines.append(
             f"The header is short: {titles(table, range(table.first.named, table.width))} had no name."

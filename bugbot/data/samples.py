@@ -12,6 +12,15 @@ from bugbot.data.sample_lines import Line, Measurement, SampleLayout, check_labe
 from bugbot.errors import DataError
 from bugbot.files import PathLike, appending, check_output, explain, free_name, lock_for, notices, write_whole
 
+_OVERWRITTEN = (
+    "Another program saved %s without the newest %d samples, so they are put back. "
+    "Open it afresh there before you edit it again."
+)
+_GONE = (
+    "%s was renamed, moved or deleted, so it is made again with the newest %d samples. "
+    "A renamed file has those too. Finish collecting before you move it."
+)
+
 
 class Edit(NamedTuple):
     """A line that was added, removed or changed."""
@@ -189,12 +198,7 @@ class SampleWriter:
         meant = list(map(layout.read, split(deleted)))  # another bugbot's doing
         if lost := overwritten(before, self._file.lines, self._ours, meant, in_order):
             self.waiting[:0] = map(Line.ended, lost)
-            notices.warning(
-                "Another program saved %s without the newest %d samples, so they are put back. "
-                "Open it afresh there before you edit it again.",
-                self.path,
-                len(lost),
-            )
+            notices.warning(_OVERWRITTEN if self.path.exists() else _GONE, self.path, len(lost))
         if "take" not in layout.names:
             self._ours |= {(readings, 0) for readings, _ in self._ours}
 

@@ -4,8 +4,8 @@ import csv
 import logging
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,7 @@ class Sheet:
         self.path = path
         self.names: list[str] | None = None
         self.lines: list[int] = []
+        self.above: list[int] = []  # the lines of a title or a banner
         self.width = self.named = 0
         self.is_ours = False  # a file of samples, as `bugbot collect` writes them
         # A column is kept as a few long strings: a string for each cell would take ten times the memory.
@@ -110,13 +111,16 @@ class Sheet:
             )
 
     def _read(self, text: list[str], names: list[str] | None) -> None:
-        rows = self._split(text)
+        banner = len(list(takewhile(lambda line: line.startswith(_BANNERS) or not line.strip(), text)))
+        self.above = [index + 1 for index in range(banner) if text[index].strip()]
+        rows = self._split(chain([""] * banner, islice(text, banner, None)))
         first = list(islice(rows, 100))
         if not first:
             return
         start, has_header = (
             (0, False) if names else layout.find_start([row for _, row in first], self.separator)
         )
+        self.above += [line for line, _ in first[:start]]
         header_line, header = first[start] if has_header else (0, [])
         body = first[start + has_header :]
         if has_header:
@@ -171,7 +175,7 @@ class Sheet:
             _notice("%s line %d was cut short, and is left out.", self.path, line)
         return is_cut
 
-    def _split(self, text: list[str]) -> Iterator[tuple[int, Row]]:
+    def _split(self, text: Iterable[str]) -> Iterator[tuple[int, Row]]:
         line = 0
         try:
             for line, row in layout.split_rows(text, self.separator):

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +19,9 @@ from bugbot.errors import DataError
 from bugbot.files import Paths, each_once
 
 _PLACE = re.compile(r"column (\d{1,6}) of \d+")  # as Columns.name gives it
+_SUMMARY = re.compile(
+    r"(grand |sub)?totals?|sum|averages?|avg|mean|median|std?[ .]?dev\w*|std", re.IGNORECASE
+)
 _notice = logging.getLogger("bugbot").warning
 
 
@@ -251,6 +254,7 @@ def _column_targets(sheet: Sheet, column: int, target: str) -> list[Any]:
                 f"{sheet.place(targets.index(longest))}: the label {quote(longest)} is over {LONGEST_LABEL} "
                 "characters long. Shorten it, or name the right column with --label-column."
             )
+        _refuse_summary(sheet, targets)
         empty = [row for row, label in enumerate(targets) if not label] if "" in labels.values() else []
     if empty:
         more = f", nor have {len(empty) - 1} more rows" if len(empty) > 1 else ""
@@ -259,6 +263,16 @@ def _column_targets(sheet: Sheet, column: int, target: str) -> list[Any]:
             "Fill that in, or delete the row."
         )
     return targets
+
+
+def _refuse_summary(sheet: Sheet, labels: list[str]) -> None:
+    """A spreadsheet's footer would become a label of its own."""
+    for label, count in Counter(labels).items():
+        if count == 1 and _SUMMARY.fullmatch(label.rstrip(".:")):
+            raise DataError(
+                f"{sheet.place(labels.index(label))}: {quote(label)} looks like a summary of the other rows. "
+                "Delete that row, or if it is a label, add more samples of it."
+            )
 
 
 def _by_file(table: Columns, inputs: list[int], answer: list[int], targets: list[Any]) -> dict[Path, Table]:

@@ -82,6 +82,38 @@ def test_a_clock_is_no_input_wherever_it_stands_and_whatever_its_name(save, capl
 
 
 @pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        ("hour,minute,second,", 14 * 3600 + 3 * N),
+        ("Hours,Min,Sec,", 14 * 3600 + N // 2 + 600 * (N // ROWS)),  # the minute stands still for each label
+        ("Stunde,Minute,Sekunde,", 14 * 3600 + 3 * N),
+        ("", 15 * 3600 - 50 + 2 * N),
+        ("", 9 * 3600 + 55 + N // 3),
+    ],
+)
+def test_a_time_in_several_columns_is_no_input(save, header, seconds):
+    rows = lines(seconds // 3600, seconds // 60 % 60, seconds % 60, READINGS)
+    top = [header + "a,b,c"] * bool(header)
+    files = [save(top + rows[:ROWS], "near.csv"), save(top + rows[ROWS:], "far.csv")]
+    assert read_every_way(files, labels_from_names=True).inputs.tolist() == READINGS.tolist()
+    assert read_table(save(lines(READINGS % 24, LABELS, header="hour,min,second,label"))).inputs.shape[1] == 3
+
+
+@pytest.mark.parametrize(
+    ("top", "style"),
+    [
+        (["--- Terminal on COM3 | 115200 8-N-1", "--- Quit: Ctrl+C | Menu: Ctrl+T"], "18:02:10 > {}\t{}\t{}"),
+        (["--- Miniterm on COM3  9600,8,N,1 ---", "--- Quit: Ctrl+] | Menu: Ctrl+T ---"], "{} {} {}"),
+        (["ets Jul 29 2019 12:21:46", "", "mode:DIO, clock div:1", "entry 0x400805e4"], "{},{},{}"),
+    ],
+)
+def test_a_banner_is_left_out_and_told_of(save, caplog, top, style):
+    files = [save([*top, *(style.format(*row) for row in READINGS)], f"{name}.csv") for name in "ab"]
+    assert read_every_way(files, labels_from_names=True).inputs.tolist() == READINGS.tolist() * 2
+    assert f"a.csv lines 1 to {len(top)}" in caplog.text
+
+
+@pytest.mark.parametrize(
     "name", ["index", "id", "time", "t", "frame", "take", "source", "sample", "note", "n"]
 )
 def test_no_column_is_dropped_for_its_name_alone(save, name):
@@ -217,6 +249,14 @@ def test_one_hot_columns_are_one_answer(save, flags):
     assert read_every_way(files, labels_from_names=True).inputs.shape[1] == 3
 
 
+@pytest.mark.parametrize("words", [("FALSE", "TRUE"), ("False", "true")])
+def test_true_and_false_are_one_and_zero(save, words):
+    pressed = READINGS[:, 0] % 2
+    table = read_every_way(save(lines(READINGS, np.array(words)[pressed], LABELS, header="a,b,c,d,pose")))
+    assert table.inputs[:, 3].tolist() == pressed.tolist()
+    assert set(read_every_way(save(lines(READINGS, np.array(words)[pressed]))).targets) == set(words)
+
+
 def test_switches_are_still_inputs(save):
     assert read_table(save(["0,0,0", "0,1,1", "1,0,1", "1,1,0"])).targets == [*"0110"]
     assert read_every_way(save(lines(READINGS, ONE_HOT, LABELS))).inputs.shape[1] == 6
@@ -224,6 +264,7 @@ def test_switches_are_still_inputs(save):
 
 PICTURES = [rf"C:\sim\IMG\center_{n}.jpg" for n in N]
 SPEED = (N / 7).round(2)[::-1]
+SERVO = (110 + STEERING * 30).round()
 PEOPLE = [f"P{n % 3}" for n in N]
 
 
@@ -252,6 +293,19 @@ PEOPLE = [f"P{n % 3}" for n in N]
             "'class' could be the labels",
         ),
         (lines(9000 - 50 * N, READINGS, LABELS), "label", "could be a clock.*--inputs 2-4"),
+        *(
+            (lines(READINGS, *ending, header=header), "steering", "--label-column")
+            for ending, header in [
+                ((SERVO, 200 + N * 7 % 50), None),
+                ((SERVO, 200 + N * 7 % 50), "a,b,c,d,e"),
+                ((READINGS[:, 0], STEERING), "a,b,c,servo,gas"),
+                ((STEERING,), "a,b,c,user/throttle"),
+                ((N % 3 == 0,), None),
+            ]
+        ),
+        ([*lines(READINGS, LABELS), ",,,", "50,51,49,Average"], "label", "line 62: 'Average' looks like a"),
+        ([*lines(READINGS, LABELS), "50,51,49,TOTAL:", "1,1,1,Min"], "label", "line 61.*summary"),
+        (lines(N < ROWS, READINGS % 9), "label", "column 1 could be the labels"),
         (lines(READINGS, STEERING, STEERING[::-1]), "steering", "so does column 4.*--label-column 5"),
         ([f">{'ab'[n % 2]}:{n}" for n in N], "label", "line 2 is not laid out as the others"),
         ([f"a:{n},5 b:{n},25" for n in N], "label", "decimal comma"),
@@ -319,11 +373,12 @@ def test_infinity_is_no_return(save, word):
     np.testing.assert_array_equal(table.inputs, np.where(gone, np.nan, READINGS))
 
 
-def test_labels_in_file_names(tmp_path, save):
+def test_labels_in_file_names(tmp_path, save, caplog):
     names = {
         "near": "near2|near (2)|near - Copy|near_take3|near.1f3a9c0b77de|near.json.3k9xq2mv.s1"
         "|near.1.cbor.1q53q1pl|near.123456|near_1f3a9c0b"
-        "|near_20250301_180210|near-2025-03-01T18-02-10|2025-03-01_near",
+        "|near_20250301_180210|near-2025-03-01T18-02-10|2025-03-01_near|near 2025-03-01 at 14.02.11"
+        "|near 2025-03-01 at 2.02.11 PM|near_01-03-2025_14h02|near_14-02-11|near 2025-03-01 14_02_11",
         "gap-left": "gap-left|gap-left.3f9d2c1e",
         "0.5m": "0.5m|0.5m_2|0.5m.3f9d2c1e",
         "class1": "class1.3f9d2c1e",
@@ -332,6 +387,8 @@ def test_labels_in_file_names(tmp_path, save):
     }
     for label, stems in names.items():
         assert {label_from_name(tmp_path / f"{stem}.csv") for stem in stems.split("|")} == {label}
+    read_table([save(lines(READINGS), f"{n}.csv") for n in ("near", "Near2", "far")], labels_from_names=True)
+    assert "name (far, near)" in caplog.text
     files = [
         save(lines(READINGS), f"{label}.{who}.csv") for label in ("near", "far") for who in ("ada", "bo")
     ]

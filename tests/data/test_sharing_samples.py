@@ -85,11 +85,11 @@ def test_an_older_copy_saved_over_new_samples_loses_none(path, save, distances, 
     assert read_table(path).inputs[:, 0].tolist() == [*distances, 99]
 
 
-def test_a_file_that_is_removed_comes_back_with_our_samples(path):
+def test_a_file_that_is_removed_comes_back_with_our_samples(path, caplog):
     with SampleWriter(path, "sim") as samples:
         add(samples, 1, 2)
         path.unlink()
-    assert on_disk(path) == [1, 2]
+    assert on_disk(path) == [1, 2] and "renamed, moved or deleted" in caplog.text
 
 
 @pytest.mark.parametrize("distances", [[1, 2, 3, 4, 5], [7] * 5], ids=["different", "all alike"])

@@ -28,6 +28,7 @@ def bugbot(line):
     [
         ("p.py --robto usb", "Did you mean --robot?"),
         ("--onboard p.py", "-- --onboard"),
+        ("p.py --onboard", "--onboard. If it is for your program"),
         ("p.py 3 -v", "-- -v"),
     ],
 )

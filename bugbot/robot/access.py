@@ -1,12 +1,9 @@
-"""Who may use a robot: one thread at a time, and no thread that Ctrl-C was meant to end."""
+"""Who may use a robot: one thread at a time."""
 
 import functools
-import signal
-import sys
 import threading
 import time
 from collections.abc import Callable
-from types import FrameType
 from typing import Any, TypeVar, cast
 
 from bugbot.errors import RobotConnectError
@@ -14,7 +11,6 @@ from bugbot.errors import RobotConnectError
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _PAUSE_SECONDS = 0.001  # long enough for a waiting thread to wake
-_barred: set[threading.Thread] = set()
 
 
 class Access:
@@ -59,28 +55,3 @@ def exclusive(method: Method) -> Method:
             access.waiting.discard(thread)
 
     return cast(Method, call)
-
-
-def watch_for_ctrl_c() -> None:
-    """Python tells only the main thread, and the others would drive on. A program's own handler is kept."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _on_ctrl_c)
-
-
-def bar_other_threads() -> None:
-    """The threads that are running now may not move a robot again."""
-    _barred.update(threading.enumerate())
-
-
-def is_barred() -> bool:
-    """Whether this thread has outlived a Ctrl-C, or an error that ended the main thread."""
-    main = threading.main_thread()
-    if threading.get_ident() == main.ident:
-        return False
-    return threading.current_thread() in _barred or (hasattr(sys, "last_value") and not main.is_alive())
-
-
-def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
-    bar_other_threads()
-    signal.default_int_handler(number, frame)

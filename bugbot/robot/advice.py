@@ -15,6 +15,11 @@ SLEPT = (
     "The laptop slept while the robot was moving, so it will not set off again. "
     "Run your program afresh, or call arm() when it is safe to go on."
 )
+CTRL_C_IGNORED = (
+    "Ctrl-C was pressed, so the robot stays still until arm(), though your program caught it and carried on. "
+    "To let Ctrl-C end the program, write `except Exception:` in place of `except:`."
+)
+FRACTION = "The robot barely moves: speeds go from 0 to 100. For half speed, write 50, not 0.5."
 NO_TIME = (
     "The robot had no time to move: a call such as forward(50) only starts the motors, and {} straight "
     "after it. Add wait(2) after it, or write forward(50, distance=20)."
@@ -34,7 +39,7 @@ REFUSALS = {
 # Why it ends a motion that it had taken on.
 ENDINGS = {
     "no mat": "The robot will not go forward: it sees no mat ahead, as at the edge of a desk. "
-    "Back away or turn.",
+    "Back away or turn. It cannot see beside or behind it, so it can still slide or reverse off an edge.",
     "sensor stalled": "The robot will not go forward: its range sensor has stalled, so it cannot look for "
     "edges. Switch it off and on.",
     "blocked": "The robot is blocked, so it has stopped pushing. Back away or turn. "

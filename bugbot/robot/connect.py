@@ -13,8 +13,7 @@ import weakref
 from bugbot.connection import Connection
 from bugbot.errors import RobotConnectError
 from bugbot.links import Link
-from bugbot.robot import Robot
-from bugbot.robot.access import bar_other_threads, watch_for_ctrl_c
+from bugbot.robot import Robot, process
 
 log = logging.getLogger("bugbot")
 
@@ -48,7 +47,7 @@ def connect(
         raise
     robot.connection.make_room = functools.partial(_make_room, weakref.ref(robot))
     _watch_the_process()
-    watch_for_ctrl_c()
+    process.watch()
     _current = _robots[id(robot)] = robot
     return robot
 
@@ -143,7 +142,7 @@ def _checked_seed(seed: int | None) -> int | None:
 
 def stop_after_error() -> None:
     """An error has ended the program. Stop its robots, and let none of its other threads drive on."""
-    bar_other_threads()
+    process.bar_other_threads()
     for robot in _open_robots():
         robot.let_go()
 
@@ -195,7 +194,7 @@ def _watch_the_process() -> None:
 
 
 def _close_all() -> None:
-    bar_other_threads()
+    process.bar_other_threads()
     if hasattr(sys, "last_value"):
         stop_after_error()
     for robot in _open_robots():

@@ -9,8 +9,8 @@ from threading import get_ident
 from bugbot.connection import Connection
 from bugbot.connection.frame import printable
 from bugbot.errors import RobotConnectError
-from bugbot.robot import advice
-from bugbot.robot.access import Access, is_barred
+from bugbot.robot import advice, process
+from bugbot.robot.access import Access
 from bugbot_firmware import messages
 from bugbot_firmware.safety import DEADMAN_MS
 
@@ -22,6 +22,7 @@ _SAME_COMMAND_SECONDS = 0.04
 _NEW_COMMAND_SECONDS = 0.01
 _HELD_UP_SECONDS = 0.3  # if one call takes this long, a silence is not the learner's doing
 _ROUNDING_SECONDS = 0.002
+_ONE_PERCENT = 100  # in a command
 
 Command = tuple[int, ...]  # a message's kind, then its values
 
@@ -40,12 +41,18 @@ class Motors:
         self._by_learner = False  # and not by a driver, which watches the frames for itself
         self._open_ended = False  # a learner's command that is not part of a move
         self._waited = False
+        self._looked = False  # at a sensor, since the last command
+        self._fastest = 0  # of all commands so far
         self._sender = 0  # a thread, as are those in the two sets
         self._in_move: set[int] = set()
         self._cut_short: set[int] = set()
         self._refusal = b""
-        self.awaits_arming = False  # the laptop slept on the move, so the robot may be anywhere now
+        self.arm()
         connection.on_sleep = self._notice_sleep
+
+    def arm(self) -> None:
+        self.awaits_arming = False  # after a sleep on the move, or a Ctrl-C that the program ignored
+        self._ctrl_c_count = process.ctrl_c_count
 
     def now(self) -> float:
         return self._connection.link.now()
@@ -121,6 +128,9 @@ class Motors:
     def refresh(self, called_at: float, made_after: float = -math.inf) -> None:
         """Get a fresh report. If it shows that the robot has ended our motion, say why, and let it be."""
         self._connection.refresh(made_after)
+        self._looked = True
+        if self._is_moving and self._connection.gaps != self._gaps and process.has_just_resumed():
+            self._notice_sleep(self._sent_at)
         if self._command and self._connection.frame.stop_reason:
             self._notice_ending(called_at)
 
@@ -140,6 +150,11 @@ class Motors:
             with suppress(RobotConnectError):
                 if connection.wait_until(lambda: connection.frame_made_at > now - _REPEAT_SECONDS, 0.2):
                     self._notice_ending(now)
+
+    def explain_before_move(self, call: str) -> None:
+        """A program that has looked at a sensor since its last command has chosen to change course."""
+        if not self._looked and self._sender == get_ident():
+            self.explain_last_command(f"{call} came", too_soon=0.02)
 
     def keep_going(self, seconds: float) -> bool:
         """Wait, repeating the current motion. Returns whether there still is one."""
@@ -186,8 +201,17 @@ class Motors:
             self._unbroken_since = self._sent_at
         if way != self._way or not self._command:
             self._way, self._began_at, self._waited = way, self._sent_at, False
-        self._command = command if accepted else None
+        self._command, self._looked = command if accepted else None, False
+        self._explain_fractions(command)
         return accepted
+
+    def _explain_fractions(self, command: Command) -> None:
+        """Other robots' libraries take speeds from 0 to 1."""
+        speeds = command[1:4] if command[0] == messages.DRIVE else (_ONE_PERCENT + 1,)
+        self._fastest = max(self._fastest, *map(abs, speeds))
+        has_lasted = self._sent_at - self._began_at > _HELD_UP_SECONDS
+        if self._fastest <= _ONE_PERCENT and self._is_moving and self._by_learner and has_lasted:
+            self.adviser.say(advice.FRACTION)
 
     def _notice_ending(self, called_at: float) -> None:
         frame, made_at = self._connection.frame, self._connection.frame_made_at
@@ -218,7 +242,13 @@ class Motors:
             self._cut_short |= self._in_move - {get_ident()}
 
     def _end_if_barred(self) -> None:
-        if is_barred():
+        if self._ctrl_c_count != process.ctrl_c_count and process.ignores_ctrl_c():
+            self._ctrl_c_count, self.awaits_arming = process.ctrl_c_count, True
+            if self._is_moving:
+                self.forget()
+                self._connection.send(messages.STOP)
+            self.adviser.say(advice.CTRL_C_IGNORED)
+        if process.is_barred():
             if self._sender == get_ident():
                 self._command = None
                 self._connection.send(messages.STOP)

@@ -39,6 +39,8 @@ def travel(look: Callable[[], Frame], motors: Motors, start: Frame, distance: fl
             return left <= 0
         if not going or motors.now() >= give_up_at:
             why = frame.stop_reason or ("it took far too long" if going else "the link paused")
+            if why == "deadman":
+                why = "this program was held up, as by a sleeping laptop or a poor link"
             log.warning("The robot stopped %.0f cm short: %s.", left, why)
             return False
         going = motors.keep_going(min(seconds_left, _STEP_SECONDS))

@@ -47,6 +47,7 @@ class Robot(Session):
         """Move forward, right and clockwise all at once, each from -100 to 100.
 
         Pass guarded=True when a net chooses the move: the robot then stops short of a wall too.
+        Guarded or not, it sees only ahead, so a sideways part can take it off a desk.
         """
         motion = percent("drive(): fwd", fwd), percent("drive(): lat", lat), percent("drive(): rot", rot)
         self._drive(*motion, guarded, by_learner=not guarded)
@@ -84,7 +85,7 @@ class Robot(Session):
     def turn(self, degrees: float, speed: float = 30) -> None:
         """Turn clockwise by that many degrees, or anticlockwise if negative, and stop."""
         degrees, speed = number("turn(): degrees", degrees), self._speed("turn", speed)
-        with self._blocking_move():
+        with self._blocking_move("turn()"):
             moves.Turn(self.status, lambda rot: self._drive(0, 0, rot), self._motors).by(degrees, speed)
 
     @exclusive
@@ -108,7 +109,8 @@ class Robot(Session):
         self._senses.expect_change()
         if self._change(messages.ARM, self.status().emergency_stops) != messages.DONE:
             raise RobotBusyError("Someone pressed emergency stop again just now. Ask them why, then arm().")
-        self.connection.rebooted = self._motors.awaits_arming = False
+        self.connection.rebooted = False
+        self._motors.arm()
         self.status()
 
     @exclusive
@@ -296,7 +298,7 @@ class Robot(Session):
         if distance < 0:
             raise ValueError(f"distance must be 0 or more, not {distance:g}. To reverse, use backward().")
         arrived = False
-        with self._blocking_move():
+        with self._blocking_move("a move by distance"):
             start = self.status()
             if speed >= 0.01 and distance and self._drive(ahead * speed, right * speed, 0):
                 arrived = moves.travel(self.status, self._motors, start, distance, speed)
@@ -304,8 +306,9 @@ class Robot(Session):
             self.wait(moves.COAST_SECONDS)
 
     @contextmanager
-    def _blocking_move(self) -> Iterator[None]:
+    def _blocking_move(self, call: str) -> Iterator[None]:
         self.connection.link.now()  # a pause before this call still counts
+        self._motors.explain_before_move(call)
         with self.ignoring_pauses(), self.one_move() as was_cut_short:  # then the robot is another thread's
             try:
                 yield

@@ -56,7 +56,7 @@ def test_a_link_too_slow_to_drive_says_so():
 def test_a_move_that_an_outage_cuts_short_says_so_and_does_not_resume(caplog):
     robot = robot_on(SlowLink(0, outage=(1, 1.8)))
     robot.backward(20, 40)
-    assert "cm short: deadman" in caplog.text
+    assert "cm short: this program was held up" in caplog.text
     assert robot.position()[1] == pytest.approx(-5.5, abs=1)
 
 

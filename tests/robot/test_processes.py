@@ -79,3 +79,25 @@ def test_through_a_bridge_a_crash_does_too_and_a_connection_that_has_stopped_giv
                 with pytest.raises(bugbot.RobotBusyError, match="Another connection of this program"):
                     other.spin_right(20)
                 driver.stop()
+
+
+LEFT_TO_A_THREAD = """
+import sys, threading
+from bugbot import *
+
+def go():
+    threading.main_thread().join()
+    forward(50, 5)
+    print("drove on")
+
+connect("sim")
+threading.Thread(target=go).start()
+"""
+
+
+@pytest.mark.parametrize("runner", [[], ["-m", "bugbot_host", "run"]], ids=["python", "bugbot run"])
+@pytest.mark.parametrize("ending", ["", "sys.exit()"])
+def test_sys_exit_ends_a_thread_that_drives_but_the_last_line_does_not(tmp_path, runner, ending):
+    (tmp_path / "p.py").write_text(LEFT_TO_A_THREAD + ending)
+    done = subprocess.run([sys.executable, *runner, tmp_path / "p.py"], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr, b"drove on" in done.stdout) == (0, b"", not ending)

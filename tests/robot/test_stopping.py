@@ -2,7 +2,9 @@
 
 import math
 import shutil
-from contextlib import contextmanager
+import signal
+import sys
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ import bugbot
 from bugbot import pilot
 from bugbot.connection import Connection
 from bugbot.links.sim import SimLink
+from bugbot.robot import process
 from bugbot_firmware import messages
 from bugbot_host.cli import main
 from bugbot_host.doctor.checkup import check_up
@@ -59,6 +62,7 @@ def test_no_program_drives_off_a_desk(put_down, program, y, caplog):
         program(robot)
         assert robot.simulator.pose[1] == (85 if y == 85 else pytest.approx(86, abs=4))
         assert caplog.text.count("bugbot doctor --dark-floor") == 1 and "calibrate" not in caplog.text
+        assert "can still slide or reverse off" in caplog.text
         robot.turn(180)
         robot.forward(50, 20)
         assert robot.simulator.pose[1] < 72
@@ -237,6 +241,7 @@ def test_nothing_sets_off_again_after_the_laptop_has_slept(put_down, clock_stops
                 robot.forward(50, 200) if call == "travel" else robot.turn(720)
             robot.wait(0.2)
             assert robot.simulator.pose == link.woke_at, calls
+            assert "deadman" not in caplog.text
             assert "time.sleep" not in caplog.text and (caplog.text or call == "drive"), calls
 
 
@@ -273,3 +278,56 @@ def test_a_sleep_while_it_stands_needs_no_arming(put_down, clock_stops):
         robot.wait(20)
         robot.forward(50, 10)
         assert robot.simulator.pose[0] == pytest.approx(31, abs=0.2)
+
+
+@pytest.fixture
+def watched(monkeypatch):
+    """As after connect(). What the signals leave behind must not reach other tests."""
+    for name, value in ("_barred", set()), ("_resumed_at", -math.inf), ("ctrl_c_count", process.ctrl_c_count):
+        monkeypatch.setattr(process, name, value)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process.watch()
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no Ctrl-Z")
+@pytest.mark.parametrize("suspended", [True, False])
+@pytest.mark.parametrize("looks_first", [True, False])
+def test_being_suspended_between_calls_holds_it_but_time_sleep_does_not(
+    put_down, watched, suspended, looks_first
+):
+    with put_down(ROOM + "noise = false", (20, 50, 90), link=SleepyLink) as robot:
+        robot.forward(50)
+        robot.connection.link.sleep()
+        if suspended:
+            signal.raise_signal(signal.SIGCONT)
+        if looks_first:
+            robot.distance()
+        robot.forward(50)
+        robot.wait(0.3)
+        assert (robot.simulator.pose == robot.connection.link.woke_at) == suspended
+
+
+@pytest.mark.parametrize("carry_on", [lambda r: r.wait(2), square, steering_loop])
+def test_a_program_that_swallows_ctrl_c_does_not_drive_on(put_down, watched, carry_on, caplog):
+    with put_down(ROOM + "noise = false", (20, 50, 90)) as robot:
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            robot.forward(50, 10)
+            robot.forward(50)
+        carry_on(robot)
+        assert robot.simulator.pose[0] == pytest.approx(30, abs=0.5) and caplog.text.count("arm()") == 1
+        robot.arm()
+        robot.forward(50, 10)
+        assert robot.simulator.pose[0] == pytest.approx(40, abs=0.5)
+
+
+def test_after_ctrl_c_at_a_prompt_the_next_command_works(put_down, watched, monkeypatch):
+    with put_down(ROOM + "noise = false", (20, 50, 90)) as robot:
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        monkeypatch.setattr(sys, "last_value", KeyboardInterrupt(), raising=False)  # as every prompt does
+        robot.forward(50, 10)
+        assert robot.simulator.pose[0] == pytest.approx(30, abs=0.5)

@@ -24,7 +24,8 @@ class _Run(click.Command):
         ours = [name for option in self.get_params(ctx) for name in option.opts if name.startswith("-")]
         for word in takewhile("--".__ne__, args):
             if re.match(r"-[^\d.]", word) and (name := word.partition("=")[0]) not in ours:
-                guess = "".join(f"Did you mean {each}? " for each in difflib.get_close_matches(name, ours, 1))
+                near = difflib.get_close_matches(name, ours, 1, cutoff=0.75)  # the dashes always match
+                guess = "".join(f"Did you mean {each}? " for each in near)
                 raise click.UsageError(
                     f"No such option: {name}. {guess}If it is for your program, put it after --, "
                     f"as in: bugbot run PROGRAM.py -- {word}",

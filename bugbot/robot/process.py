@@ -1,0 +1,81 @@
+"""What has happened to the program as a whole: Ctrl-C, being suspended, or its main thread giving up."""
+
+import dis
+import math
+import signal
+import sys
+import threading
+import time
+from types import FrameType
+
+_JUST_NOW_SECONDS = 2.0
+
+_barred: set[threading.Thread] = set()
+_script: FrameType | None = None  # the top level of the learner's file
+_resumed_at = -math.inf
+_error_before_ctrl_c: object = None
+ctrl_c_count = 0
+
+
+def watch() -> None:
+    """Start noticing all that. A program's own signal handlers are kept."""
+    global _script
+    frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != ("__main__", "<module>"):
+        frame = frame.f_back
+    _script = frame or _script
+    if not _is_main():
+        return
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _on_ctrl_c)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGCONT) == signal.SIG_DFL:
+        signal.signal(signal.SIGCONT, _on_resume)
+
+
+def bar_other_threads() -> None:
+    """The threads that are running now may not move a robot again."""
+    _barred.update(threading.enumerate())
+
+
+def is_barred() -> bool:
+    """Whether this thread has outlived a Ctrl-C, or an error or sys.exit() that ended the main thread."""
+    return not _is_main() and (threading.current_thread() in _barred or _main_gave_up())
+
+
+def ignores_ctrl_c() -> bool:
+    """After a Ctrl-C: whether the main thread has caught it, left the `except` block and carried on."""
+    error = sys.exception()
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    reached_the_prompt = getattr(sys, "last_value", None) is not _error_before_ctrl_c
+    return _is_main() and not (error or reached_the_prompt)
+
+
+def has_just_resumed() -> bool:
+    """As after Ctrl-Z and `fg`. The clock runs on meanwhile, so nothing else tells that from time.sleep."""
+    return time.monotonic() - _resumed_at < _JUST_NOW_SECONDS
+
+
+def _is_main() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _main_gave_up() -> bool:
+    """A script that only starts its threads has not. sys.exit() shows only in where the script ended."""
+    if threading.main_thread().is_alive():
+        return False
+    last_step = dis.opname[_script.f_code.co_code[_script.f_lasti]] if _script else "RETURN"
+    return hasattr(sys, "last_value") or not last_step.startswith("RETURN")
+
+
+def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
+    """Python tells only the main thread, and the others would drive on."""
+    global ctrl_c_count, _error_before_ctrl_c
+    ctrl_c_count, _error_before_ctrl_c = ctrl_c_count + 1, getattr(sys, "last_value", None)
+    bar_other_threads()
+    signal.default_int_handler(number, frame)
+
+
+def _on_resume(number: int, frame: FrameType | None) -> None:
+    global _resumed_at
+    _resumed_at = time.monotonic()

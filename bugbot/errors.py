@@ -27,6 +27,10 @@ class ModelError(BugBotError, ValueError):
     """A model cannot be read, or does not fit what it was given."""
 
 
+class MemberFileError(BugBotError, RuntimeError):
+    """A member's Python file failed. The message names its line."""
+
+
 class RobotSilentError(RobotConnectError, TimeoutError):
     """The robot, or its range sensor, has said nothing for two seconds."""
 

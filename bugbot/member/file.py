@@ -1,0 +1,153 @@
+"""Loading a member's Python file, and turning its mistakes into "mine.py line 7: ..."."""
+
+import difflib
+import io
+import re
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from bugbot.errors import MemberFileError
+from bugbot.files import PathLike
+
+_MODULE = "__member__"  # not "__main__", so that what the file does as a program is skipped
+_LONGEST = 400  # letters of an error, or of a line of code
+
+
+class MemberFunction:
+    """The function `name` from a fresh run of a member's file, in this process. Call it like the function.
+
+    Each has its own globals, and its own copies of the files that it imports from beside it. Libraries are
+    imported once. Loading and calling raise MemberFileError, with the line that failed.
+    """
+
+    def __init__(self, path: PathLike, name: str, argument: str) -> None:
+        self.path = Path(path)
+        self._file = self.path.resolve()
+        source = self.path.read_bytes()
+        allow_neighbours(self._file)
+        module = ModuleType(_MODULE)
+        module.__file__ = str(self._file)
+        self._modules = {_MODULE: module}
+        self._libraries = set(sys.modules)
+        self._run(lambda: exec(compile(source, self._file, "exec", dont_inherit=True), vars(module)))
+        if not callable(function := getattr(module, name, None)):
+            functions = [each for each, value in vars(module).items() if callable(value)]
+            guess = "".join(f" It has {near}." for near in difflib.get_close_matches(name, functions, 1))
+            raise MemberFileError(
+                f"{path} has no function called {name}.{guess} Start one with: def {name}({argument}):"
+            )
+        self.function: Callable[..., Any] = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._run(self.function, *arguments)
+
+    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Python knows of the member's modules only while their code runs, so no other run shares them."""
+        sys.modules.update(self._modules)
+        known = len(sys.modules)
+        try:
+            return function(*arguments)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # sys.exit() too
+            raise MemberFileError(explain(error, self.path, function)) from error
+        finally:
+            if len(sys.modules) != known:
+                imported = sys.modules.keys() - self._libraries
+                self._modules |= {name: sys.modules[name] for name in imported if self._is_neighbour(name)}
+            for name in self._modules:
+                sys.modules.pop(name, None)
+
+    def _is_neighbour(self, name: str) -> bool:
+        package = name.partition(".")[0]
+        spec = getattr(sys.modules.get(package), "__spec__", None)
+        if spec is None or package in self._libraries:
+            return False
+        places = spec.submodule_search_locations or [spec.origin or ""]
+        return any(Path(place).parent == self._file.parent for place in places)
+
+    def mistake(self, what: str) -> MemberFileError:
+        """An error at the function's `def`, for an answer that makes no sense."""
+        return MemberFileError(at_line(self.path, _definition(self.function), what))
+
+
+def allow_neighbours(path: Path) -> None:
+    """Let that file import the files beside it."""
+    finder = _Neighbours(path.resolve().parent)
+    if finder not in sys.meta_path:
+        sys.path.append(str(finder.folder))
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+
+
+@dataclass
+class _Neighbours:
+    """The member's files import each other first, as in Python. But their random.py never hides ours."""
+
+    folder: Path
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        importer = next((file for file in files if not file.startswith("<")), "")
+        if path is not None or Path(importer).resolve().parent != self.folder:
+            return None
+        spec = PathFinder.find_spec(name, [str(self.folder)])
+        return spec if spec and spec.loader else None  # a plain folder hides nothing
+
+
+def explain(error: BaseException, path: Path, called: object = None) -> str:
+    """The error, at the last line of the member's own that led to it, or else at the `def` of `called`."""
+    steps = _definition(called) + traceback.extract_tb(error.__traceback__)
+    if isinstance(error, SyntaxError):
+        file = error.filename or str(path)
+        steps.append(traceback.FrameSummary(file, error.lineno or 1, "", line=error.text or ""))
+        what = f"{type(error).__name__}: {error.msg}"
+        if re.search("null bytes|utf-8", what, re.IGNORECASE):
+            what += ". Save the file as plain text, in UTF-8."
+    elif isinstance(error, SystemExit):
+        what = "It called exit(). Use return instead."
+    else:
+        what = f"{type(error).__name__}: {error!s:.{_LONGEST}}{_suggestion(error)}"
+    return at_line(path, steps, what) + _advise_renaming(error, path.resolve().parent)
+
+
+def at_line(path: Path, steps: Sequence[traceback.FrameSummary], what: str) -> str:
+    """`what`, at the last of those steps that is in the member's file or in one beside it."""
+    folder = path.resolve().parent
+    for step in reversed(steps):
+        file = Path(step.filename)
+        if file == path or file.parent == folder:
+            code = f"\n    {step.line:.{_LONGEST}}" if step.line else ""
+            return f"{path.with_name(file.name)} line {step.lineno}: {what}{code}"
+    return f"{path}: {what}"
+
+
+def _definition(function: object) -> list[traceback.FrameSummary]:
+    code = getattr(function, "__code__", None)
+    return [traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)] if code else []
+
+
+def _suggestion(error: BaseException) -> str:
+    """Python 3.11 gives its "Did you mean" only when it prints a traceback itself."""
+    with redirect_stderr(io.StringIO()) as printed:
+        sys.__excepthook__(type(error), error, error.__traceback__)
+    found = re.search(r"\. Did you (mean|forget).*$", printed.getvalue())
+    return found[0] if found and found[0] not in str(error) else ""
+
+
+def _advise_renaming(error: BaseException, folder: Path) -> str:
+    """For each of the member's files that has the name of a library that the error speaks of."""
+    elsewhere = [each for each in sys.path if Path(each).resolve() != folder]
+    return "".join(
+        f"\nYour {file.name} has the name of one of Python's libraries. Rename it my_{file.name}."
+        for file in folder.glob("*.py")
+        if repr(file.stem) in str(error)
+        and (spec := PathFinder.find_spec(file.stem, elsewhere))
+        and spec.loader
+    )

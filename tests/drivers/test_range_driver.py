@@ -125,10 +125,23 @@ def test_no_chip_no_blob_and_no_memory_are_told_apart(bench):
         assert state_of(rig) == "no blob"
 
 
-def test_a_blob_of_the_right_size_but_wrong_content_fails_in_time(bench):
+@pytest.mark.parametrize("zeros_seconds", [0, 0.3, math.inf])
+def test_one_upload_is_enough_however_long_the_restart_reads_zero(bench, zeros_seconds):
+    rig = bench("s3")
+    rig.circuit.chips[ADDRESS].zeros_seconds = zeros_seconds
+    times = {}
+    rig.meddle = lambda address, data, count: times.setdefault(data[:3].hex(), rig.simulator.now)
+    assert rig.boot().settle().grids
+    assert rig.transfers.count((ADDRESS, b"\x7f\xff\x09", 0)) == 1
+    restart, first_command = times["000b01"], min(times[start] for start in times if start[:4] == "2fd8")
+    assert 0 <= first_command - restart - min(zeros_seconds, 0.5) < 0.15
+
+
+def test_a_blob_of_the_right_size_but_wrong_content_is_given_no_command(bench):
     rig = bench("s3")
     (rig.folder / "blobs/vl53l5cx_firmware.bin").write_bytes(bytes(86016))
-    assert rig.boot().run(12).states()["VL53L5CX"] == "failed"
+    assert rig.boot().run(3).states()["VL53L5CX"] == "failed"
+    assert not [data for _, data, _ in rig.transfers if data[:2] == b"\x2f\xd8"]
 
 
 def test_a_stall_is_reported_and_mended_by_a_fresh_start(bench):

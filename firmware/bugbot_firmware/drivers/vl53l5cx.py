@@ -30,6 +30,10 @@ _ANALOGUE = (0x400F, 0, 0x21A, 0x43, 0x21A, 3, 0x21A, 1, 0x21A, 0, 0x219, 0, 0x2
 _WAKE = (_PAGE, 0, 0x0C, 0, _PAGE, 1, 0x20, 7, 0x20, 6)
 _RESTART = (_PAGE, 0, 0x114, 0, 0x115, 0, 0x116, 0x42, 0x117, 0, 0x0B, 0, 0x0C, 0, 0x0B, 1)
 
+_RUNNING = const(0x01)
+_HALTED = const(0x80)
+
+_RESTART_MS = const(500)
 _POLL_MS = const(10)
 _POLLS = const(200)
 _QUIET_MS = const(40)  # no need to ask for another frame this soon after one
@@ -90,7 +94,15 @@ class VL53L5CX(Chip):
         self.write_byte(_PAGE, 1)
         yield from self._unlock()
         yield from self._poke(_RESTART)
-        yield from self._await_register(0x06, 0xFF, 0)
+        # One of ST's drivers waits for a 0 here, which may pass too quickly to see. So 0 or 1 will do.
+        restarted_at = self.now
+        while ticks.since(self.now, restarted_at) < _RESTART_MS:
+            status = self.read_byte(0x06)
+            if status & _HALTED:
+                raise ChipError("failed")
+            if status & _RUNNING:
+                break
+            yield _POLL_MS
         self.write_byte(_PAGE, 2)
 
     def _configure(self) -> "Steps":

@@ -1,6 +1,7 @@
 """The range sensor as the bus sees it: pages of registers, and a processor that must be given its program."""
 
 import hashlib
+import math
 
 from ..geometry import Floats
 from .chip import Chip, read_padded
@@ -46,10 +47,14 @@ class VL53L5CX(Chip):
     ST does not say what most of those writes do, so we ask for them all. Once booted, `Program`
     takes the commands and makes the frames.
 
+    After the restart, register 6 reads 0 for `zeros_seconds` and then 1. One of ST's releases waits for
+    the 0 and the other for the 1, so nobody knows how long that is. Unless told, it is too short to see.
+
     Not modelled: how long booting and commands take, the interrupt pin, sleep, and changing the address.
     """
 
     name = "VL53L5CX"
+    zeros_seconds = 0.0
 
     def reset(self) -> None:
         self._page = self._pointer = self._boot_step = 0
@@ -57,7 +62,7 @@ class VL53L5CX(Chip):
         self._control[:2] = b"\xf0\x02"
         self._firmware = {page: bytearray(size) for page, size in _FIRMWARE_PAGES.items()}
         self._program: Program | None = None
-        self._just_restarted = False
+        self._zeros_until = -math.inf
 
     @property
     def is_ranging(self) -> bool:
@@ -92,11 +97,8 @@ class VL53L5CX(Chip):
             return bytes([self._page]).ljust(count, b"\0")
         if self._page == _PROGRAM_PAGE and self._program:
             return read_padded(self._program.memory, start, count)
-        if self._page == _CONTROL_PAGE:
-            if start == _MCU_STATUS and self._just_restarted:
-                self._just_restarted = False  # one of ST's releases waits for 0 here, and the other for 1
-            else:
-                return read_padded(self._control, start, count)
+        if self._page == _CONTROL_PAGE and (start != _MCU_STATUS or self.has_reached(self._zeros_until)):
+            return read_padded(self._control, start, count)
         if (self._page, start) == (_ACCESS_PAGE, _ACCESS_STATUS) and self._boot_step >= len(_REBOOT) + 2:
             return b"\x10".ljust(count, b"\0")
         return bytes(count)
@@ -124,6 +126,6 @@ class VL53L5CX(Chip):
 
     def _run_firmware(self) -> None:
         if hashlib.sha256(b"".join(self._firmware.values())).hexdigest() in _FIRMWARE_SHA256:
-            self._program, self._just_restarted = Program(), True
+            self._program, self._zeros_until = Program(), self.clock.now + self.zeros_seconds
         else:
             self._control[_MCU_STATUS : _MCU_CODE + 1] = _HALTED, 0x42

@@ -51,7 +51,7 @@ class Program:
 
     Not modelled: ambient light, signal, sigma, reflectance and motion (all zero); the limits of
     reach and the 20 mm minimum; several targets; the effect of calibration, ranging mode, integration
-    time and sharpener; rates above 15 Hz; a frame that changes as it is read. 4x4 takes every other zone.
+    time and sharpener; rates above 15 Hz. 4x4 takes every other zone. A frame replaces the last all at once.
     """
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ from bugbot.robot import Robot
 NONE_FOUND = f"No robot was found on USB. {CABLE_ADVICE}"
 _ESPRESSIF = 0x303A
 _MICROPYTHON = 0x4001
-_BOOTLOADER = 0x1001  # the chip's own USB unit, which the maker's firmware uses too
+_BOOTLOADERS = (0x1001, 0x0012)  # the S3's, which the maker's firmware uses too; the P4's
 
 
 class Port(NamedTuple):
@@ -37,9 +37,9 @@ class Found(NamedTuple):
 def candidate_ports() -> list[Port]:
     """The ports that may be robots, without opening any."""
     return sorted(
-        Port(port.device, port.pid == _BOOTLOADER)
+        Port(port.device, port.pid in _BOOTLOADERS)
         for port in list_ports.comports()
-        if port.vid == _ESPRESSIF and port.pid in (_MICROPYTHON, _BOOTLOADER)
+        if port.vid == _ESPRESSIF and port.pid in (_MICROPYTHON, *_BOOTLOADERS)
     )
 
 

@@ -140,9 +140,10 @@ def test_a_board_without_our_firmware_or_without_micropython(plug_in):
     with pytest.raises(bugbot.RobotConnectError, match=r"no firmware.*bugbot deploy"):
         bugbot.connect()
     assert 3 not in board.heard
-    list_ports.comports()[0].pid = 0x1001
-    with pytest.raises(bugbot.RobotConnectError, match="not running MicroPython"):
-        bugbot.connect()
+    for bootloader in (0x1001, 0x0012):  # the S3's and the P4's
+        list_ports.comports()[0].pid = bootloader
+        with pytest.raises(bugbot.RobotConnectError, match="not running MicroPython"):
+            bugbot.connect()
 
 
 def test_firmware_of_another_version(plug_in, monkeypatch):

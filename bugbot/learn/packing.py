@@ -48,13 +48,13 @@ def pack_classifier(net: Net, scale: Scaling, moves: Sequence[Sequence[float]]) 
 def _pack_net(
     net: Net, is_steering: bool, table: Array, input_units: Array | float, output_units: Array | float
 ) -> bytes:
-    table = table / input_units
+    table = np.rint(table / input_units * ONE)  # first, or equal tables could differ in their last digit
     input_units = np.append(np.resize(input_units, READINGS), [wall_memory.UNIT] * (net.inputs - READINGS))
     tables = table.T[:1] if (table == table[:, :1]).all() else table.T
     tanh = np.tanh(np.arange(integer_net.TANH_SIZE) * integer_net.TANH_STEP / ONE)
     return (
         struct.pack(integer_net.HEADER, is_steering, net.inputs, net.hidden, net.outputs, len(tables))
-        + _words(tables * ONE)
+        + _words(tables)
         + _words(tanh * ONE)
         + _layer(np.column_stack([net.w1.T * input_units, net.b1]))
         + _layer((np.vstack([net.w2, net.b2]) / output_units).T)

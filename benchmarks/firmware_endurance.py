@@ -7,9 +7,7 @@ Real MicroPython drives in circles on a lock-step clock, which wraps half-way th
 
 import argparse
 import json
-import tempfile
 import time
-from pathlib import Path
 
 from bugbot.connection import Connection
 from bugbot.connection.transfers import fetch
@@ -19,20 +17,6 @@ from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_host.virtual.interpreter import MicroPythonLink
 from bugbot_host.virtual.real_time import wait_for_chips
 
-# Our stand-in for `machine` shares the heap. So the heap is made larger, and then filled with ballast
-# until the firmware has exactly its allowance. Without a collection first, free memory is a sawtooth.
-BOOT = """\
-import gc, sys
-class Collecting:
-    def __getattr__(self, name):
-        return getattr(gc, name)
-    def mem_free(self):
-        gc.collect()
-        return gc.mem_free()
-sys.modules["gc"] = Collecting()
-ballast = bytearray(Collecting().mem_free() - {allowance})
-"""
-STAND_IN_KB = 48
 SAMPLES = 10
 
 
@@ -61,13 +45,10 @@ def main() -> None:
     parser.add_argument("--tick-ms", type=float, default=5, help="more is a slower chip, and a faster run")
     options = parser.parse_args()
     began = time.perf_counter()
-    with tempfile.TemporaryDirectory() as flash:
-        Path(flash, "boot.py").write_text(BOOT.format(allowance=options.heap_kb * 1000), encoding="utf-8")
-        first_tick = ticks.WRAP - 1000 * options.frames // FRAME_RATE // 2
-        heap = f"{options.heap_kb + STAND_IN_KB}K"
-        link = MicroPythonLink("lesson", options.board, (), 1, flash, first_tick, heap)
-        link.chip.shortest_sleep = options.tick_ms / 1000
-        figures = endure(link, options.frames)
+    first_tick = ticks.WRAP - 1000 * options.frames // FRAME_RATE // 2
+    link = MicroPythonLink("lesson", options.board, (), 1, None, first_tick, options.heap_kb * 1000)
+    link.chip.shortest_sleep = options.tick_ms / 1000
+    figures = endure(link, options.frames)
     print(json.dumps(figures | {"seconds": round(time.perf_counter() - began, 1)}))
 
 

@@ -11,27 +11,32 @@ import time
 
 import machine
 import micropython
+from micropython import const
 
-from . import ticks
-from .drivers import const
+from . import power
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .boards.board import Board
 
 _TICK_MS = const(5)
 _LAST_STOP_ATTEMPTS = const(50)
 _TIDY_LOADING_BYTES = const(4096)
 
+_now: "Any" = time.ticks_ms  # which wraps as ticks.py expects
+
 
 def run() -> None:
     """Be a robot until Ctrl-C or an error. Either way the motors stop, and the REPL takes over."""
+    power.at_boot(machine, ".")
     gc.threshold(_TIDY_LOADING_BYTES)  # or what is loaded ends up scattered, with no large gaps left
     from .boards import open_saved_board
 
     board = open_saved_board(machine, ".")
     try:
-        from .runner import Runner  # only now: loading takes time, and the motors may have been running
+        from .runner import Runner
         from .usb_port import UsbPort
 
         wifi = None
@@ -42,21 +47,17 @@ def run() -> None:
         boot_id = int.from_bytes(os.urandom(3), "little")
         poll = select.poll()
         poll.register(sys.stdin.buffer, select.POLLIN)
-        runner = Runner(board, UsbPort(poll, sys.stdin.buffer, sys.stdout.buffer), boot_id, _now(), wifi)
+        usb = UsbPort(poll, sys.stdin.buffer, sys.stdout.buffer)
+        runner = Runner(board, usb, boot_id, _now(), wifi)
         gc.threshold(-1)
         micropython.kbd_intr(-1)  # or a byte that noise turned into Ctrl-C would end the firmware
         while True:
             began = _now()
             runner.step(began)
-            time.sleep_ms(max(1, _TICK_MS - ticks.since(_now(), began)))
+            time.sleep_ms(max(1, _TICK_MS - time.ticks_diff(_now(), began)))
     finally:
         _insist_on_stopping(board)
         micropython.kbd_intr(3)
-
-
-def _now() -> int:
-    """Wrapped as on the chip, whichever port of MicroPython this is."""
-    return ticks.later(time.ticks_ms(), 0)  # type: ignore[arg-type, unused-ignore]
 
 
 def _insist_on_stopping(board: "Board") -> None:

@@ -23,7 +23,7 @@ DEFAULTS: "dict[str, Any]" = {
     "motor_gains": [1.0, 1.0, 1.0, 1.0],  # stronger motors are held back to match the weakest
     "min_power": 0.0,  # the output at which a motor starts to turn
     "full_speed": 20.0,  # cm/s at 100 percent
-    "gyro_sign": 1,
+    "gyro_sign": 0,  # 1 or -1 times the chip's own clockwise; 0 to go by gravity
     # From the sensor's zones to the grid: transpose, then flip, then shift the level rows to 2 and 3.
     "transpose": False,
     "flip_rows": False,
@@ -54,7 +54,7 @@ def _is_sound(key: str, value: "Any") -> bool:
         return _between(value, 0, 0.8)
     if key == "full_speed":
         return _between(value, 1, 100)
-    choices: dict[str, Any] = {"version": (VERSION,), "board": ("s3", "p4"), "gyro_sign": (1, -1)}
+    choices: dict[str, Any] = {"version": (VERSION,), "board": ("s3", "p4"), "gyro_sign": (0, 1, -1)}
     choices["level_row"] = (1, 2, 3)
     return type(value) is type(DEFAULTS[key]) and value in choices.get(key, (True, False))
 

@@ -62,7 +62,7 @@ def test_the_led_and_servos(board, led, servos):
     bench = Workbench(board)
     bench.board.bitstream(led, b"\x01\x02\x03")
     bench.board.bitstream(led + 1, b"\x09\x09\x09")
-    assert bench.simulator.led == (2, 1, 3)
+    assert bench.simulator.led == {"s3": (1, 2, 3), "p4": (2, 1, 3)}[board]
     bench.board.set_pwm(servos[0], 50, 1_000_000)
     bench.board.set_pwm(servos[1], 50, 2_500_000)
     for pin, freq, duty_ns in [(servos[0], 50, 0), (servos[1], 5000, 100_000), (led, 50, 1_500_000)]:

@@ -39,8 +39,8 @@ def test_micropython_bmi270_starts_the_chip_and_reads_every_range(micropython):
     assert process.returncode == 0
     assert len(reports) == 5
     for gyro, acceleration in reports:
-        assert gyro == pytest.approx([0, 0, -112.5], abs=0.2)
-        assert acceleration == pytest.approx([0, 0, 9.807], abs=0.01)
+        assert gyro == pytest.approx([0, 0, 112.5], abs=0.2)
+        assert acceleration == pytest.approx([0, 0, -9.807], abs=0.01)
 
 
 def test_the_bmi270_gives_nothing_without_its_exact_configuration():

@@ -80,12 +80,14 @@ class Workbench:
         self.sleep(0.02)
 
     def clockwise_rate(self):
-        address, register, scale = (0x28, 0x18, 16) if self.board.name == "p4" else (0x68, 0x16, 16.384)
+        address, register, scale = (0x28, 0x18, 16) if self.board.name == "p4" else (0x68, 0x16, -16.384)
         return -struct.unpack("<h", self.read(address, register, 2))[0] / scale
 
     def acceleration(self):
+        """Ahead, left and up. The S3's chip is upside down."""
         address, register, scale = (0x28, 0x08, 981) if self.board.name == "p4" else (0x68, 0x0C, 4096)
-        return [value / scale for value in struct.unpack("<3h", self.read(address, register, 6))]
+        x, y, z = (value / scale for value in struct.unpack("<3h", self.read(address, register, 6)))
+        return [x, y, z] if self.board.name == "p4" else [x, -y, -z]
 
     def start_ranging(self, transfers=None):
         """Replay what ST's driver wrote."""

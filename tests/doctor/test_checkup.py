@@ -35,6 +35,7 @@ def test_a_sound_robot_passes_and_never_moves(plug_in, board):
         ("s3", "dead-zone", "dead zones", "warning", "row 2, column 3"),
         ("s3", "flat-battery", "battery", "broken", "flat"),
         ("p4", "low-battery", "battery", "warning", "low"),
+        ("p4", "uncalibrated-adc", "battery", "warning", "no calibration"),
         ("s3", "upside-down-sensor", "mat", "warning", "does not meet"),
         ("s3", "turned-sensor", "mat", "warning", "does not meet"),
         ("p4", "tilted-sensor", "mat", "warning", "does not meet"),

@@ -140,15 +140,37 @@ def test_a_flaky_bus_costs_only_retries(bench, board):
     assert sum(chip["retries"] for chip in rig.health()["chips"].values()) > 10
 
 
-@pytest.mark.parametrize(("faults", "sign"), [([], 1), (["reversed-gyro"], -1)])
-def test_the_heading_follows_turns_clockwise(bench, board, faults, sign):
-    rig = bench(board, faults, gyro_sign=sign).boot().run(2)
+@pytest.mark.parametrize(
+    ("board", "faults", "stored"),
+    [
+        ("s3", [], {}),
+        ("s3", [], {"full_speed": 17.5}),
+        ("s3", [], {"gyro_sign": 1}),  # once the default, and never measured
+        ("s3", [], {"gyro_sign": -1, "full_speed": 17.5}),  # measured against the chip's own direction
+        ("s3", ["reversed-gyro"], {"gyro_sign": 1, "full_speed": 17.5}),
+        ("p4", [], {}),
+        ("p4", ["reversed-gyro"], {"gyro_sign": -1}),
+    ],
+)
+def test_the_heading_follows_turns_clockwise(bench, board, faults, stored):
+    rig = bench(board, faults, **stored).boot().run(2)
     start = rig.simulator.fleet.gyro - rig.imu()[0]
     for spin, seconds in ((100, 2.1), (-40, 0.5), (15, 1)):
         rig.devices.set_motors(mix(0, 0, spin))
         rig.run(seconds).devices.set_motors(OFF)
         rig.run(1)
         assert abs(shortest_turn(rig.imu()[0] - (rig.simulator.fleet.gyro - start))) < 1.5
+
+
+def test_an_s3_that_starts_on_its_back_turns_truly_once_it_is_put_down(bench, quiet_room):
+    rig = bench("s3", world=quiet_room)
+    chip = rig.circuit.chips[0x68]
+    chip.read = lambda count, read=chip.read: read(count).replace(b"\x00\xf0", b"\x00\x10")  # z is +1 g
+    rig.boot().run(2)
+    del chip.read
+    rig.run(1).devices.set_motors(mix(0, 0, 40))
+    rig.run(1).devices.set_motors(OFF)
+    assert rig.run(0.2).imu()[:3] == pytest.approx((90, 0, 0), abs=2)
 
 
 def test_the_heading_survives_a_restart_of_its_chip(bench, board, quiet_room):
@@ -206,6 +228,14 @@ def test_battery_percent(bench, board, volts, percent):
     rig = bench(board)
     rig.circuit.battery_volts = volts
     assert (rig.boot().run(0.02).battery, rig.health()["volts"]) == (percent, volts)
+
+
+@pytest.mark.parametrize(("volts", "is_flat"), [(3.1, True), (3.6, False), (4.2, False)])
+def test_an_adc_with_no_calibration_still_tells_a_flat_battery_from_a_good_one(bench, board, volts, is_flat):
+    rig = bench(board, ["uncalibrated-adc"])
+    rig.circuit.battery_volts = volts
+    assert (rig.boot().run(0.3).battery == 0) == is_flat
+    assert rig.health()["volts"] == pytest.approx(volts, abs=0.2)
 
 
 def test_a_dip_is_not_a_flat_battery_but_a_long_one_is(bench):

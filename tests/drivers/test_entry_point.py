@@ -22,7 +22,7 @@ def health(robot):
 
 
 def test_every_chip_starts_in_a_small_heap(board, quiet_room):
-    link = MicroPythonLink(str(quiet_room), board, ["flaky-bus"], heap="128K")
+    link = MicroPythonLink(str(quiet_room), board, ["flaky-bus"], heap=128_000)
     with Robot(Connection(link, "test")) as robot:
         assert robot.tof_grid() == pytest.approx(link.simulator.fleet.ray_lengths()[0], abs=0.56)
         report = health(robot)

@@ -4,7 +4,7 @@ import gc
 import json
 import sys
 
-from .. import messages
+from .. import messages, power, ticks
 from .. import settings as settings_file
 from ..devices import Devices
 from ..drivers import const
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _WATCHDOG_MS = const(2000)
+_SWITCH_BOUNCE_MS = const(80)
 
 
 class Board(Devices):
@@ -33,13 +34,18 @@ class Board(Devices):
         self._parts: Parts | None = None
         self._watchdog: Any = None
         self._outputs = [0.0] * 4
+        self._switched_off_at: int | None = None
         self._adopt(settings, settings_error)
 
     def service(self, now: int) -> None:
-        """Give each chip its turn on the bus."""
+        """Obey the off switch, and give each chip its turn on the bus."""
         if self._watchdog:
             self._watchdog.feed()
         if self._parts:
+            if self._parts.switch and not self._parts.switch.value():
+                self._switch_off(now)
+            else:
+                self._switched_off_at = None
             self._parts.bus.begin_tick()
             for chip in self._parts.chips:
                 chip.advance(now)
@@ -71,7 +77,7 @@ class Board(Devices):
             return 0.0, 0.0, 0.0, False
         imu = self._parts.imu
         knocked, imu.knocked = imu.knocked, False
-        return imu.heading * self._settings["gyro_sign"] % 360, imu.pitch, imu.roll, knocked
+        return imu.heading, imu.pitch, imu.roll, knocked
 
     def read_battery(self, now: int) -> int:
         # With no pin to measure, a flat battery would be blamed for what the settings did.
@@ -110,10 +116,7 @@ class Board(Devices):
 
     def _adopt(self, settings: "dict[str, Any]", error: "str | None") -> None:
         self.board = settings["board"]
-        if self._parts:
-            # The same heading must mean the same direction when the sign changes.
-            self._parts.imu.heading *= settings["gyro_sign"] * self._settings["gyro_sign"]
-        elif self.board in BOARDS:
+        if not self._parts and self.board in BOARDS:
             self._parts = BOARDS[self.board](self._machine, self._folder + "/blobs/")
         self._settings: dict[str, Any] = settings
         self.settings_error = error
@@ -125,8 +128,20 @@ class Board(Devices):
             settings[key] != settings_file.DEFAULTS[key]
             for key in ("calibrated", "full_speed", "motor_gains")
         )
+        if settings["gyro_sign"] == 1 and not self.calibrated:
+            settings["gyro_sign"] = 0  # 1 was once the default, so nobody has measured it
+        if self._parts:
+            self._parts.imu.chosen_sign = settings["gyro_sign"]
         self._calibration = Calibration(settings)
         self._note_faults()
+
+    def _switch_off(self, now: int) -> None:
+        if self._switched_off_at is None:
+            self._switched_off_at = now
+        if ticks.since(now, self._switched_off_at) >= _SWITCH_BOUNCE_MS:
+            self.stop_motors()
+            self.set_led(0, 0, 0)
+            power.switch_off(self._machine)
 
     def _drive(self) -> None:
         if not self._parts:
@@ -165,6 +180,8 @@ class Board(Devices):
             if on_chip
             else None,
             "volts": round(parts.battery.volts, 2) if parts else None,
+            "rough_volts": parts.battery.is_rough if parts else False,
+            "gyro_sign": parts.imu.sign if parts else 1,
             "free_memory": gc.mem_free() if on_chip else None,  # type: ignore[attr-defined, unused-ignore]
             "settings_error": self.settings_error,
             "chips": {chip.name: {"state": chip.state, "retries": chip.retries} for chip in chips},

@@ -1,5 +1,6 @@
 """Which chips each board has, and on which pins. Motors always come first, since making one stops it."""
 
+from .. import power
 from ..drivers.chip import Bus
 from ..drivers.pins import Battery, Led, Servo
 from ..drivers.vl53l5cx import VL53L5CX
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from ..drivers.imu import Imu
     from ..drivers.motor_chip import MotorChip
 
-_I2C_TIMEOUT_US = 60_000  # twice our longest transfer
-
 
 class Parts:
     """All that is on one board."""
@@ -25,6 +24,7 @@ class Parts:
     battery: Battery
     led: Led
     servos: "tuple[Servo, Servo]"
+    switch: "Any" = None  # a pin that is low when the robot should be off
 
     @property
     def chips(self) -> "tuple[Chip, ...]":
@@ -37,14 +37,15 @@ class S3(Parts):
         from ..drivers.bmi270 import BMI270  # here, so that the other board's drivers take no memory
         from ..drivers.pca9685 import PCA9685
 
-        machine.Pin(43, machine.Pin.OUT, value=1)  # power for everything else
-        self.bus = _open_bus(machine, sda=5, scl=6, frequency=400_000)
+        machine.Pin(power.S3_POWER_PIN, machine.Pin.OUT, value=1)
+        self.switch = power.open_switch(machine)
+        self.bus = _open_bus(machine, "s3")
         # Front left, front right, back left, back right. The front motors go forward on IN2.
         self.motor_chips = (PCA9685(self.bus, ((15, 14, 13), (1, 2, 4), (8, 12, 9), (7, 5, 6))),)
         self.imu = BMI270(self.bus, blobs)
         self.range_sensor = VL53L5CX(self.bus, blobs)
         self.battery = Battery(machine, 3)
-        self.led = Led(machine, 4)
+        self.led = Led(machine, 4, red_first=True)
         self.servos = (Servo(machine, 9), Servo(machine, 8))
 
 
@@ -53,20 +54,19 @@ class P4(Parts):
         from ..drivers.bno055 import BNO055
         from ..drivers.drv8830 import DRV8830
 
-        self.bus = _open_bus(machine, sda=26, scl=27, frequency=100_000)
-        addresses = (0x60, 0x61, 0x62, 0x64)
+        self.bus = _open_bus(machine, "p4")
+        addresses = power.P4_MOTOR_ADDRESSES
         self.motor_chips = tuple(DRV8830(self.bus, addresses[output], output) for output in range(4))
         self.imu = BNO055(self.bus)
         machine.Pin(2, machine.Pin.OUT, value=1)  # the range sensor ignores the bus until this is high
         self.range_sensor = VL53L5CX(self.bus, blobs)
         self.battery = Battery(machine, 20)
-        self.led = Led(machine, 7)
+        self.led = Led(machine, 7, red_first=False)
         self.servos = (Servo(machine, 4), Servo(machine, 5))
 
 
 BOARDS = {"s3": S3, "p4": P4}
 
 
-def _open_bus(machine: "Any", sda: int, scl: int, frequency: int) -> Bus:
-    i2c = machine.I2C(0, scl=machine.Pin(scl), sda=machine.Pin(sda), freq=frequency, timeout=_I2C_TIMEOUT_US)
-    return Bus(i2c, frequency)
+def _open_bus(machine: "Any", board: str) -> Bus:
+    return Bus(power.open_i2c(machine, board), power.I2C_HERTZ[board])

@@ -45,6 +45,10 @@ class BMI270(Imu):
         self._bias = _GyroBias()
         self._rate = 0.0
 
+    @property
+    def sign(self) -> int:
+        return self.chosen_sign or self.z_up
+
     def set_up(self) -> "Steps":
         yield POWER_UP_MS
         self.identify(self.read_byte(_IDENTITY) == 0x24)
@@ -74,7 +78,7 @@ class BMI270(Imu):
         self.feel(x / _PER_G, y / _PER_G, z / _PER_G, seconds)
         measured = -anticlockwise / _PER_DEGREE_A_SECOND
         self._bias.watch(measured, seconds, self.motors_on)
-        rate = measured - self._bias.value
+        rate = (measured - self._bias.value) * self.sign
         self.heading = (self.heading + (self._rate + rate) / 2 * seconds) % 360
         self._rate = rate
         return True

@@ -66,6 +66,6 @@ class BNO055(Imu):
         self.read_into(_HEADING, self._angle)
         heading = struct.unpack("<h", self._angle)[0] / _PER_DEGREE
         if self._chip_heading is not None:
-            self.heading = (self.heading + shortest_turn(heading - self._chip_heading)) % 360
+            self.heading = (self.heading + self.sign * shortest_turn(heading - self._chip_heading)) % 360
         self._chip_heading = heading
         return True

@@ -1,4 +1,4 @@
-"""What both motion sensors share: tilt and knocks from the accelerometer. x is ahead, y left and z up."""
+"""What both motion sensors share: tilt and knocks from the accelerometer. x is ahead, and z up or down."""
 
 import math
 
@@ -27,7 +27,14 @@ class Imu(Chip):
         self.roll = 0.0
         self.knocked = False  # its reader clears it
         self.motors_on = False  # the board says
+        self.chosen_sign = 0  # the setting gyro_sign
+        self.z_up = 1  # -1 while gravity shows that the chip is upside down
         self._gravity: list[float] = []
+
+    @property
+    def sign(self) -> int:
+        """-1 if the chip's own idea of clockwise is to be reversed."""
+        return self.chosen_sign or 1
 
     def set_up(self) -> "Steps":
         raise NotImplementedError
@@ -65,4 +72,5 @@ class Imu(Chip):
         gravity[1] += share * jolt_y
         gravity[2] += share * (z - gravity[2])
         self.pitch = math.degrees(math.atan2(gravity[0], math.sqrt(gravity[1] ** 2 + gravity[2] ** 2)))
-        self.roll = math.degrees(math.atan2(gravity[1], gravity[2]))
+        self.z_up = up = -1 if gravity[2] < 0 else 1
+        self.roll = math.degrees(math.atan2(gravity[1] * up, gravity[2] * up))

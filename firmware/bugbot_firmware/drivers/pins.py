@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 _EMPTY_VOLTS = const(3.2)
 _FULL_VOLTS = const(4.2)
 _DIVIDER = const(2)
+_RAW_VOLTS = const(3.3)  # at the pin, for the largest raw reading; each chip differs a little
 _SAMPLE_MS = const(100)
 _SMOOTHING = const(0.1)  # so about a second: the dip as the motors start is not a flat battery
 _UNSMOOTHED_SAMPLES = const(2)  # the very first may come before the board's power has settled
@@ -27,6 +28,7 @@ class Battery:
         self._sampled_at: int | None = None
         self._unsmoothed = _UNSMOOTHED_SAMPLES
         self.volts = 0.0
+        self.is_rough = False  # whether the volts come from a raw reading
 
     def percent(self, now: int) -> int:
         if self._sampled_at is None or ticks.since(now, self._sampled_at) >= _SAMPLE_MS:
@@ -36,23 +38,30 @@ class Battery:
 
     def _sample(self) -> None:
         try:
-            volts = self._adc.read_uv() * _DIVIDER / 1e6
+            volts = self._pin_volts() * _DIVIDER
         except OSError:
             return  # the converter can be busy; the last reading stands
         self.volts += (volts - self.volts) * (1 if self._unsmoothed else _SMOOTHING)
         self._unsmoothed = max(0, self._unsmoothed - 1)
 
+    def _pin_volts(self) -> float:
+        try:
+            volts, self.is_rough = self._adc.read_uv() / 1e6, False
+        except OSError:  # always, on a chip that left its factory with no calibration
+            volts, self.is_rough = self._adc.read_u16() * _RAW_VOLTS / 65535, True
+        return float(volts)
+
 
 class Led:
-    def __init__(self, machine: "Any", pin: int) -> None:
+    def __init__(self, machine: "Any", pin: int, red_first: bool) -> None:
+        self._red_first = red_first
         self._bitstream = machine.bitstream
         self._pin = machine.Pin(pin, machine.Pin.OUT, value=0)
-        self._colour = bytearray(3)
         self.set(0, 0, 0)  # it keeps its colour through a reboot
 
     def set(self, red: int, green: int, blue: int) -> None:
-        self._colour[0], self._colour[1], self._colour[2] = green, red, blue
-        self._bitstream(self._pin, 0, _WS2812_NANOSECONDS, self._colour)
+        colour = (red, green, blue) if self._red_first else (green, red, blue)
+        self._bitstream(self._pin, 0, _WS2812_NANOSECONDS, bytes(colour))
 
 
 class Servo:

@@ -15,7 +15,7 @@ from .changes import describe_changes
 from .checkup import check_up
 from .rig import CLOSEST, CalibrationError, Rig
 from .sight import find_mounting
-from .stored import Settings, fetch_settings, has_chips, store_settings
+from .stored import Settings, fetch_health, fetch_settings, has_chips, store_settings
 
 SET_UP = (
     "Put the robot on the mat, 25 cm from a flat wall and facing it, with a hand's length clear all round.\n"
@@ -62,6 +62,7 @@ def calibrate(robot: Robot, person: Person) -> Settings | None:
         return None
     with robot.ignoring_pauses():
         stored = fetch_settings(robot)
+        stored["gyro_sign"] = stored["gyro_sign"] or fetch_health(robot).get("gyro_sign", 1)  # as now in use
         found = _Calibration(Rig(robot, stored), person).run()
         person.tell(describe_changes(stored, found))
         store_settings(robot, {**found, "calibrated": True})

@@ -10,7 +10,7 @@ _MEANINGS = {
     "motor_gains": "trim: stronger motors are held back",
     "min_power": "the power at which the motors start",
     "full_speed": "cm/s at 100 percent",
-    "gyro_sign": "-1 is a gyro that counts backwards",
+    "gyro_sign": "-1 is a gyro that is upside down, or counts backwards",
     "transpose": "the range sensor is on its side",
     "flip_rows": "its top and bottom are swapped",
     "flip_columns": "its left and right are swapped",

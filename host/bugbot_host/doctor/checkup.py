@@ -71,7 +71,7 @@ def check_up(robot: Robot) -> Report:
         findings.append(Finding("firmware", "broken", "too old to stop at an edge", "Run `bugbot deploy`."))
     if "gyro" not in reports[-1].faults:
         findings.append(_drift(reports[0], reports[-1]))
-    findings += [latency, _battery(reports[-1], health.get("volts"))]
+    findings += [latency, _battery(reports[-1], health.get("volts"), health.get("rough_volts", False))]
     if reports[-1].latched:
         findings.append(Finding("stop", "warning", "the emergency stop is on", f"{_RESTART} Or call arm()."))
     if health.get("micropython"):
@@ -174,12 +174,16 @@ def _latency(robot: Robot) -> Finding:
     return Finding("latency", "warning" if usual <= 250 else "broken", detail, _BUSY_LINK)
 
 
-def _battery(report: Frame, volts: float | None) -> Finding:
+def _battery(report: Frame, volts: float | None, is_rough: bool) -> Finding:
     detail = f"{report.battery}%" + ("" if volts is None else f", {volts:.2f} V")
+    if is_rough:
+        detail += ", but this chip's ADC has no calibration and may be 0.2 V out"
     if report.battery_flat:
         return Finding("battery", "broken", f"flat ({detail}), so it will not drive", "Charge it.")
     if report.battery_low:
         return Finding("battery", "warning", f"low ({detail})", "Charge it soon.")
+    if is_rough:
+        return Finding("battery", "warning", detail, "It can drive. Charge it before each evening.")
     return Finding("battery", "ok", detail)
 
 

@@ -1,18 +1,20 @@
 """The real Runner and drivers in CPython, on the chip models."""
 
+import math
 import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from bugbot_firmware import power
 from bugbot_firmware.boards import open_saved_board
 from bugbot_firmware.runner import Runner
-from bugbot_firmware.wifi import open_wifi
+from bugbot_firmware.wifi import WifiPort, open_wifi
 from bugbot_sim.chips.board import VirtualBoard
 
 from .flash import flash_folder
 from .lock_step import LockStepLink
-from .microcontroller import INPUT_BUFFER, Microcontroller, build_board
+from .microcontroller import INPUT_BUFFER, DeepSleep, Microcontroller, build_board
 from .on_chip.machine_alike import Machine
 from .on_chip.network_alike import Network
 
@@ -27,13 +29,14 @@ class CPythonChip(Microcontroller):
     def __init__(self, board: VirtualBoard, flash: Path, first_tick: int = 0) -> None:
         super().__init__(board, flash, first_tick)
         self._received = bytearray()
+        self._wifi: WifiPort | None = None
         self._start()
 
     def room(self) -> int:
         return INPUT_BUFFER - len(self._received)
 
     def receive(self, data: bytes) -> None:
-        if not self.booting:
+        if not (self.booting or self.asleep):
             self._received += data
 
     def close(self) -> None:
@@ -51,14 +54,23 @@ class CPythonChip(Microcontroller):
         self.sent += data
 
     def _start(self) -> None:
-        devices = open_saved_board(Machine(self.wires), str(self.flash))
+        machine = Machine(self.wires)
+        try:
+            power.at_boot(machine, str(self.flash))
+        except DeepSleep:
+            return
+        devices = open_saved_board(machine, str(self.flash))
         self._wifi = open_wifi(str(self.flash), devices.name, Network(self.wires))
         self.runner = Runner(devices, self, secrets.randbits(30), self.wires.ticks_ms(), self._wifi)
         self.wake_at = self.simulator.now
 
     def _wake(self) -> None:
         self.wake_at = self.simulator.now + _STEP_SECONDS
-        self.runner.step(self.wires.ticks_ms())
+        try:
+            self.runner.step(self.wires.ticks_ms())
+        except DeepSleep:
+            self.close()
+            self.wake_at = math.inf
 
 
 class BoardLink(LockStepLink):

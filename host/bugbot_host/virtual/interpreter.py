@@ -15,7 +15,7 @@ from bugbot_sim.chips.board import VirtualBoard
 
 from .flash import flash_folder
 from .lock_step import LockStepLink
-from .microcontroller import INPUT_BUFFER, Microcontroller, build_board
+from .microcontroller import INPUT_BUFFER, DeepSleep, Microcontroller, build_board
 from .on_chip import calls
 from .terminal import Terminal, read_waiting
 
@@ -24,6 +24,8 @@ _IN_CHECKOUT = Path(__file__).parents[3] / ".tools/micropython/bin/micropython"
 _RAW_PROMPT = b"raw REPL; CTRL-B to exit"
 _PATIENCE_SECONDS = 30.0
 _REPL_SECONDS = 0.01
+_HEAP = 2_000_000  # bytes; the boards have several times that in their PSRAM
+_STAND_IN_HEAP = 48_000  # more than our `machine` takes
 _MOST_UNSENT = 4096  # bytes. With more than this waiting, the interpreter's writes are left to block.
 
 
@@ -44,7 +46,7 @@ def find_micropython() -> str:
 class MicroPythonChip(Microcontroller):
     """Its `machine` and its clock are ours: each call on them comes here through a pipe."""
 
-    def __init__(self, board: VirtualBoard, flash: Path, first_tick: int = 0, heap: str = "2M") -> None:
+    def __init__(self, board: VirtualBoard, flash: Path, first_tick: int = 0, heap: int = _HEAP) -> None:
         super().__init__(board, flash, first_tick)
         self.shortest_sleep = 0.0  # seconds; more makes for a slower chip, and a faster test
         self._program, self._heap = find_micropython(), heap
@@ -92,10 +94,17 @@ class MicroPythonChip(Microcontroller):
     def _start(self, raw_repl: bool = False) -> None:
         self._requests, their_requests = os.pipe()
         their_replies, self._replies = os.pipe()
-        arguments = (self.board.name, str(self.flash), their_requests, their_replies, not raw_repl)
+        arguments = (
+            self.board.name,
+            str(self.flash),
+            their_requests,
+            their_replies,
+            self._heap,
+            not raw_repl,
+        )
         start = f"__import__('on_chip.power_up').power_up.power_up{arguments!r}"
         self._terminal = Terminal(
-            [self._program, "-X", f"heapsize={self._heap}", "-i", "-c", start],
+            [self._program, "-X", f"heapsize={self._heap + _STAND_IN_HEAP}", "-i", "-c", start],
             {"MICROPYPATH": str(Path(__file__).parent)},
             (their_requests, their_replies),
         )
@@ -171,6 +180,8 @@ class MicroPythonChip(Microcontroller):
                 self._reply(number, result=getattr(self.wires, name)(*arguments))
             except OSError as error:
                 self._reply(number, error=error.args[0])
+            except DeepSleep:
+                self.close()
 
     def _reply(self, number: int, error: int = 0, result: bytes | int | None = None) -> None:
         if isinstance(result, bytes | bytearray):
@@ -184,7 +195,7 @@ class MicroPythonChip(Microcontroller):
 
 
 class MicroPythonLink(LockStepLink):
-    """Like in_process.BoardLink, but the shipped files run in real MicroPython, with a `heap` like "128K"."""
+    """Like in_process.BoardLink, but the shipped files run in real MicroPython, with `heap` bytes to use."""
 
     chip: MicroPythonChip
 
@@ -196,7 +207,7 @@ class MicroPythonLink(LockStepLink):
         seed: int | None = None,
         folder: str | Path | None = None,
         first_tick: int = 0,
-        heap: str = "2M",
+        heap: int = _HEAP,
     ) -> None:
         circuit = build_board(world, board, faults, seed)
         with ExitStack() as stack:

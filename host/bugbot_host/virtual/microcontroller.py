@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from bugbot.errors import BugBotError
 from bugbot.links.sim import open_simulator
@@ -23,6 +24,10 @@ def build_board(world: str, board: str, faults: Sequence[str], seed: int | None)
         raise BugBotError(str(error)) from None
 
 
+class DeepSleep(BaseException):
+    """Ends the firmware where it stands."""
+
+
 class Wires:
     """All that `machine` can reach, from one hard reset to the next."""
 
@@ -32,8 +37,10 @@ class Wires:
         self._started_at = board.simulator.now
         self.reset_at = math.inf
         self.wifi_back_at = 0.0
+        self.waking_pin: int | None = None  # set during a deep sleep
         self.set_pin, self.get_pin, self.set_pwm = board.set_pin, board.get_pin, board.set_pwm
-        self.read_microvolts, self.bitstream = board.read_microvolts, board.bitstream
+        self.read_microvolts, self.read_raw = board.read_microvolts, board.read_raw
+        self.bitstream = board.bitstream
 
     def i2c_transfer(self, sda: int, scl: int, address: int, count: int, data: bytes) -> bytes:
         """Write `data`, then read `count` bytes."""
@@ -52,6 +59,10 @@ class Wires:
 
     def reset(self) -> None:
         self.reset_at = self._board.simulator.now
+
+    def deep_sleep(self, waking_pin: int) -> NoReturn:
+        self.waking_pin, self.reset_at = waking_pin, math.inf
+        raise DeepSleep
 
 
 class Microcontroller(ABC):
@@ -73,6 +84,11 @@ class Microcontroller(ABC):
         return self._boot_at < math.inf
 
     @property
+    def asleep(self) -> bool:
+        """Whether it is in a deep sleep, which only a pin can end."""
+        return self.wires.waking_pin is not None
+
+    @property
     def resetting(self) -> bool:
         return self.wires.reset_at <= self.simulator.now
 
@@ -82,6 +98,8 @@ class Microcontroller(ABC):
 
     def run_until(self, time: float) -> None:
         self.settle()
+        if self.wires.waking_pin is not None and self.board.get_pin(self.wires.waking_pin):
+            self.reset()
         while (event_at := self.next_event_at) <= time:
             self.simulator.run_until(event_at, self.board.on_frame)
             if event_at == self.wires.reset_at:

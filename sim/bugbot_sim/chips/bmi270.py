@@ -22,7 +22,8 @@ class BMI270(Chip):
     """Reads zero until Bosch's configuration is loaded, byte for byte, and the sensors are turned on.
 
     An upload is lost in power saving and for 450 us after it, and so is a chunk of odd length.
-    Loading takes 20 ms and works once for each reset. x is ahead and z is up.
+    Loading takes 20 ms and works once for each reset. x is ahead.
+    The chip is upside down, as the maker's firmware suggests, so z points at the floor.
 
     Not modelled: data rates and filters (every read is fresh), the gyro's start-up time, noise beyond
     the simulator's drift and scale error, tilt, ordinary acceleration, temperature, sensor time, the
@@ -62,10 +63,10 @@ class BMI270(Chip):
         if start <= _ACCELERATION + 5 and start + count > _ACCELERATION:
             per_g = 16384 >> (registers[_ACCELERATION_RANGE] & 3) if powered & _ACCELEROMETER_ON else 0
             ahead = saturate(self._inertia.sample_shock() * per_g)
-            struct.pack_into("<3h", registers, _ACCELERATION, ahead, 0, per_g)
+            struct.pack_into("<3h", registers, _ACCELERATION, ahead, 0, -per_g)
         if start <= _GYRO_Z < start + count:
-            rate = self._gyro.sample(16.384 * (1 << (registers[_GYRO_RANGE] & 7)))
-            struct.pack_into("<h", registers, _GYRO_Z, rate if powered & _GYRO_ON else 0)
+            rate = -self._gyro.sample(16.384 * (1 << (registers[_GYRO_RANGE] & 7)))
+            struct.pack_into("<h", registers, _GYRO_Z, saturate(rate) if powered & _GYRO_ON else 0)
         self._pointer += count
         return read_padded(registers, start, count)
 

@@ -30,10 +30,11 @@ class Pins(NamedTuple):
     led: int
     servos: tuple[int, int]
     idle_high: tuple[int, ...]
+    switch: int | None = None  # off joins it to ground; on leaves it to the processor's pull-up
 
 
 PINS = {
-    "s3": Pins(sda=5, scl=6, enable=43, battery=3, led=4, servos=(9, 8), idle_high=(1, 2)),
+    "s3": Pins(sda=5, scl=6, enable=43, battery=3, led=4, servos=(9, 8), idle_high=(1,), switch=2),
     "p4": Pins(sda=26, scl=27, enable=2, battery=20, led=7, servos=(4, 5), idle_high=(3, 28)),
 }
 _P4_MOTOR_FAULT_PIN = 28
@@ -42,8 +43,10 @@ _S3_MOTOR_CHANNELS = ((15, 13, 14), (1, 4, 2), (8, 12, 9), (7, 5, 6))  # PWM, IN
 _P4_MOTOR_ADDRESSES = (0x60, 0x61, 0x62, 0x64)
 _FORWARD_SIGNS = {"s3": (-1, -1, 1, 1), "p4": (1, 1, 1, 1)}
 _POWER_UP_TIME = 0.01
+_NOT_SUPPORTED = 95
 _SERVO_PULSE_NS = (500_000, 2_500_000)  # at 0 and 180 degrees
 _SERVO_HERTZ = range(40, 334)
+_ADC_VOLTS, _ADC_SHORTFALL = 3.3, 0.09  # the maker's full scale, and how low its raw readings are at the pin
 
 
 class VirtualBoard:
@@ -53,7 +56,7 @@ class VirtualBoard:
     P4's range sensor answers only while LPn is high. Motors run until their chip is told otherwise.
 
     Not modelled: the time that a transfer takes (see `bus_bytes`), bus speed, a transfer that fails
-    half-way, the battery running down or sagging, ADC error, the LED's bit timing, servo travel time,
+    half-way, the battery running down or sagging, ADC noise, the LED's bit timing, servo travel time,
     power to the LED and servos, the buzzer, the button, the camera and the floor sensor.
     """
 
@@ -70,7 +73,8 @@ class VirtualBoard:
         self._optics = Optics()
         self._wiring = MotorWiring(_FORWARD_SIGNS[board])
         self._dead_chips: set[str] = set()
-        self._is_stalled = False
+        self._is_stalled = self._is_switched_off = False
+        self._adc_is_calibrated = True
         self._flakiness: random.Random | None = None
 
         self._range_sensor = VL53L5CX(simulator)
@@ -108,10 +112,19 @@ class VirtualBoard:
     def get_pin(self, pin: int) -> int:
         if pin == _P4_MOTOR_FAULT_PIN and any(bridge.fault for bridge in self._bridges):
             return 0
+        if pin == self._pins.switch and self._is_switched_off:
+            return 0
         return self._levels.get(pin, 0)
 
     def read_microvolts(self, pin: int) -> int:
+        if not self._adc_is_calibrated:
+            raise OSError(_NOT_SUPPORTED, "EOPNOTSUPP")
         return round(self.battery_volts / 2 * 1e6) if pin == self._pins.battery else 0
+
+    def read_raw(self, pin: int) -> int:
+        """What the ADC gives with no calibration, from 0 to 65535."""
+        volts = self.battery_volts / 2 - _ADC_SHORTFALL if pin == self._pins.battery else 0
+        return round(volts / _ADC_VOLTS * 65535)
 
     def set_pwm(self, pin: int, freq: int, duty_ns: int) -> None:
         """A servo goes from 0 to 180 degrees for pulses of 0.5 to 2.5 ms, and stays put without any."""
@@ -121,8 +134,8 @@ class VirtualBoard:
 
     def bitstream(self, pin: int, data: bytes) -> None:
         if pin == self._pins.led and len(data) >= 3:
-            green, red, blue = data[:3]
-            self.simulator.led = (red, green, blue)
+            first, second, blue = data[:3]
+            self.simulator.led = (first, second, blue) if self.name == "s3" else (second, first, blue)
 
     def on_frame(self) -> None:
         self._inertia.on_frame()
@@ -163,6 +176,12 @@ class VirtualBoard:
                 self._inertia.sign = -1
             case "flat-battery" | "low-battery":
                 self.battery_volts = BATTERY_VOLTS[name]
+            case "uncalibrated-adc":
+                self._adc_is_calibrated = False
+            case "switch-off" | "switch-on":
+                if self._pins.switch is None:
+                    raise ValueError(f"Only the S3 has a switch that firmware reads. Leave out {name}.")
+                self._is_switched_off = name == "switch-off"
             case "dead-chip":
                 self._dead_chips.add(chip)
             case "flaky-bus":

@@ -20,6 +20,9 @@ FAULTS = {
     "reversed-gyro": "The gyro takes left turns for right ones.",
     "flat-battery": "The battery is at 3.1 V.",
     "low-battery": "The battery is at 3.35 V.",
+    "uncalibrated-adc": "The processor left its factory unable to measure the battery in volts.",
+    "switch-off": "The S3's switch is moved to off.",
+    "switch-on": "It is moved back.",
     "dead-chip": "A chip stops answering, as with dead-chip=VL53L5CX. A motor chip keeps its last output.",
     "flaky-bus": "One I2C transfer in 50 times out.",
 }

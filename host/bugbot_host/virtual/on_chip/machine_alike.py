@@ -15,11 +15,23 @@ _CLOCKS_PER_BYTE = 9
 class _Pin:
     IN, OUT, OPEN_DRAIN = 1, 3, 7
     PULL_DOWN, PULL_UP = 1, 2
+    WAKE_HIGH = 5
     wires: "Any"
+    waker: "_Pin | None" = None
 
-    def __init__(self, number: int, mode: int = -1, pull: "int | None" = -1, *, value: "int | None" = None):
-        self.number = number
+    def __init__(
+        self,
+        number: int,
+        mode: int = -1,
+        pull: "int | None" = -1,
+        *,
+        value: "int | None" = None,
+        hold: bool = False,
+    ) -> None:
+        self.number, self.is_held = number, hold
         self._is_output = mode in (self.OUT, self.OPEN_DRAIN)
+        if pull == self.PULL_UP:
+            self.wires.set_pin(number, 1)
         if value is not None:
             self.value(value)
 
@@ -29,6 +41,10 @@ class _Pin:
         if self._is_output:
             self.wires.set_pin(self.number, 1 if level else 0)
         return None
+
+    def irq(self, *, trigger: int, wake: int) -> None:
+        if (trigger, wake) == (self.WAKE_HIGH, Machine.DEEPSLEEP):
+            type(self).waker = self
 
 
 class _I2C:
@@ -82,6 +98,9 @@ class _ADC:
     def read_uv(self) -> int:
         return int(self.wires.read_microvolts(self._pin))
 
+    def read_u16(self) -> int:
+        return int(self.wires.read_raw(self._pin))
+
 
 class _PWM:
     wires: "Any"
@@ -116,6 +135,8 @@ class _WDT:
 class Machine:
     """`wires` is a microcontroller.Wires, or something that passes its calls on to one."""
 
+    DEEPSLEEP = 4
+
     def __init__(self, wires: "Any") -> None:
         self._wires = wires
         # Subclasses, so that several boards in one program each have their own wires.
@@ -131,3 +152,8 @@ class Machine:
 
     def reset(self) -> None:
         self._wires.reset()
+
+    def deepsleep(self) -> None:
+        """It never returns. A pull-up lasts through the sleep only on a pin that is held."""
+        waker = self.Pin.waker  # type: ignore[attr-defined]
+        self._wires.deep_sleep(waker.number if waker and waker.is_held else -1)

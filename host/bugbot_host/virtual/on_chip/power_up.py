@@ -31,7 +31,7 @@ class _Altered:
         return getattr(self._original, name)
 
 
-def power_up(board: str, flash: str, requests: int, replies: int, run_files: bool) -> None:
+def power_up(board: str, flash: str, requests: int, replies: int, heap: int, run_files: bool) -> None:
     wires: Any = RemoteWires(open(requests, "wb"), open(replies, "rb"))  # noqa: SIM115
     os = __import__("os")
     if "wifi.json" in os.listdir(flash):  # else this stand-in would only take heap from the firmware
@@ -49,6 +49,7 @@ def power_up(board: str, flash: str, requests: int, replies: int, run_files: boo
     # The unix port would die of a Ctrl-C that it was told to ignore, so the terminal is told instead.
     _alter("micropython", kbd_intr=lambda character: wires.hear_ctrl_c(character == 3))
     gc.collect()  # a board starts with a tidy heap
+    wires.ballast = bytearray(max(0, __import__("gc").mem_free() - heap))  # so that `heap` is what is left
     try:
         wires.hear_ctrl_c(True)
         for name in ("boot.py", "main.py") if run_files else ():

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from bugbot import pilot
@@ -95,7 +97,7 @@ class SharedDrive(Driver):
     def __init__(
         self,
         robot: Robot,
-        model: Model | None,
+        model: Model | Path | None,
         speed: float,
         *,
         moves: Mapping[str, str] | None = None,
@@ -104,7 +106,8 @@ class SharedDrive(Driver):
         learner: OnlineLearner | None = None,
     ) -> None:
         super().__init__(speed)
-        self.model = learner.model if learner else model
+        self._file = model if isinstance(model, Path) else None  # a member's, which takes the net's turns
+        self.model = learner.model if learner else None if isinstance(model, Path) else model
         self.controls, self.recording, self.learner = Controls(robot, speed), recording, learner
         self.net: Driver | None = None  # while it is the net's turn
         self.gave_up: str | None = None  # why the net stopped, in words that follow "because"
@@ -139,9 +142,14 @@ class SharedDrive(Driver):
     def take_over(self) -> None:
         """End the net's turn."""
         if self.net:
-            self.net = None
+            net, self.net = self.net, None
             self._nets_until = (self._time or 0.0) + _NETS_COMMAND_LASTS
-            self.robot.let_go()
+            with closing(net):
+                self.robot.let_go()
+
+    def close(self) -> None:
+        if self.net:
+            self.net.close()
 
     def let_go(self) -> None:
         """Stop, whoever's turn it was."""
@@ -150,8 +158,8 @@ class SharedDrive(Driver):
 
     def hand_back(self) -> None:
         """Give the net a turn, with a fresh memory."""
-        if self.model and not self.net:
-            net = as_driver(self.model, self.speed, self._moves, self._onboard)
+        if (self.model or self._file) and not self.net:
+            net = as_driver(self.model or self._file, self.speed, self._moves, self._onboard)
             self.controls.let_go()
             net.start(self.robot)
             self.net, self.gave_up = net, None

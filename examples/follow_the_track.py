@@ -1,4 +1,4 @@
-"""Steer by a rule of your own: towards the side with more room. Can a net beat it?"""
+"""Steer by a rule of your own: towards the side with more room. rule_driver.py is one that can race."""
 
 import bugbot
 

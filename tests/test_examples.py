@@ -8,6 +8,7 @@ EXPECTED = {
     "alvinn_steps.py": r"(?s)(\d+ hidden units: misses by [0-3]\.\d\d outputs\s*){3}",
     "follow_the_track.py": "stopped by: the clock",
     "near_or_far.py": "it looks near",
+    "rule_driver.py": "",  # it only defines a driver, which the race's tests enter
     "square.py": r"ended -?[0-3] cm right and -?[0-3] cm ahead of the start",
     "stop_at_the_wall.py": r"stopped (1[5-9]|2[0-2]) cm from the wall",
     "through_the_gap.py": "went through the gap on the left",

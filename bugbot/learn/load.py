@@ -9,6 +9,7 @@ from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import KINDS, RETRAIN, VERSION, read
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory_model import MemorySteering
+from bugbot.pilot.driver_process import check_driver_file, is_driver_file
 
 
 def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | ImageSteering:
@@ -37,3 +38,8 @@ def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | Ima
     except (TypeError, ValueError, OverflowError):
         fault = "one of its parts holds the wrong sort of value"
     raise ModelError(f"{path} is damaged: {fault}. Copy it again, or train the model again.")
+
+
+def load_driver(path: PathLike) -> Classifier | Steering | ImageSteering | Path:
+    """What a file holds to drive with: a model, or for a member's .py file its path. That is not run yet."""
+    return check_driver_file(path) if is_driver_file(path) else load(path)

@@ -10,10 +10,10 @@ from contextlib import redirect_stderr
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
-from bugbot.errors import MemberFileError
+from bugbot.errors import BugBotError, MemberFileError
 from bugbot.files import PathLike
 
 _MODULE = "__member__"  # not "__main__", so that what the file does as a program is skipped
@@ -44,9 +44,33 @@ class MemberFunction:
                 f"{path} has no function called {name}.{guess} Start one with: def {name}({argument}):"
             )
         self.function: Callable[..., Any] = function
+        self._code = getattr(function, "__code__", None)
 
     def __call__(self, *arguments: Any) -> Any:
         return self._run(self.function, *arguments)
+
+    def checked(self, check: Callable[[Any], Any], *arguments: Any) -> Any:
+        """`check(answer)`. If that raises BugBotError, the mistake is placed at the answer's `return`."""
+        calls: list[FrameType] = []
+
+        def note_call(frame: FrameType, event: str, _: object) -> None:
+            if frame.f_code is self._code:
+                calls.append(frame)  # afterwards, it still knows its last line
+                sys.setprofile(None)
+
+        watching = self._code and not sys.getprofile()
+        if watching:
+            sys.setprofile(note_call)
+        try:
+            answer = self._run(self.function, *arguments)
+        finally:
+            if watching:
+                sys.setprofile(None)
+        try:
+            return check(answer)
+        except BugBotError as error:
+            steps = traceback.extract_stack(calls[0], 1) if calls else _definition(self.function)
+            raise MemberFileError(at_line(self.path, steps, str(error))) from None
 
     def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Python knows of the member's modules only while their code runs, so no other run shares them."""

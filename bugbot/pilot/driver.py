@@ -9,11 +9,15 @@ import numpy as np
 from bugbot.connection.frame import Frame
 from bugbot.connection.transfers import upload
 from bugbot.errors import BugBotError
+from bugbot.files import PathLike
+from bugbot.member.driver import read_answer
+from bugbot.pilot.driver_process import DriverProcess, is_driver_file
 from bugbot.robot import Robot
 from bugbot.robot.arguments import number
 from bugbot_firmware import messages
 from bugbot_firmware.motion import spin_for
 from bugbot_sim.fleet import Fleet
+from bugbot_sim.world import World
 
 SETTLING = 0.3  # seconds for a command to take effect and show in the frames
 SLOWEST, SURE = 0.4, 0.75  # the share of the speed at no confidence; and the confidence for all of it
@@ -49,6 +53,11 @@ WHY = {
     "low battery": "its battery is flat",
     "motor fault": "of a motor fault",
 }
+_CANNOT_RACE = (
+    "Only a steering model, or a .py file with a driver(frame) function, can race. "
+    "Make a model with `bugbot train steering`."
+)
+_GAVE_UP = np.array(["", "gave up"])
 
 
 class Decision(NamedTuple):
@@ -77,6 +86,7 @@ class Driver:
     """A new kind of driver needs only `decide`. This one never moves."""
 
     ends_at = frozenset(WHY)  # when the robot stops itself for one of these reasons, the driver gives up
+    fleet_size = 512  # robots at once; more take more memory, and are no faster
 
     def __init__(self, speed: float) -> None:
         self.speed = number("speed", speed, 0, 100)
@@ -88,7 +98,21 @@ class Driver:
 
     def start_fleet(self, fleet: Fleet) -> None:
         """Get ready to drive all of these at once. `decide` is then given arrays."""
-        raise BugBotError("This kind of driver cannot race. Make one with `bugbot train steering`.")
+        raise BugBotError(_CANNOT_RACE)
+
+    def check_can_race(self) -> None:
+        if type(self).start_fleet is Driver.start_fleet:
+            raise BugBotError(_CANNOT_RACE)
+
+    def race_world(self, world: World) -> World:
+        """That world, as this driver needs it for a race."""
+        return world
+
+    def close(self) -> None:
+        """The drive is over. Let go of whatever was started for it."""
+
+    def look_ahead(self, frame: Any) -> None:
+        """This frame will be the next to `decide`. A driver in another process may start on it now."""
 
     def decide(self, frame: Any) -> Decision:
         return Decision()
@@ -136,17 +160,37 @@ class FunctionDriver(Driver):
         self._function = function
 
     def decide(self, frame: Any) -> Decision:
-        answer = self._function(frame)
-        if answer is None:
-            return Decision(gave_up="gave up")
-        try:
-            steering, speed = answer if isinstance(answer, tuple | list) else (answer, self.speed)
-            return Decision(number("steering", steering, -1, 1), number("speed", speed, 0, self.speed))
-        except (TypeError, ValueError):
-            raise BugBotError(
-                f"The driver returned {answer!r:.60}. Return the steering as a number from -1 to 1, or "
-                "(steering, speed), or None to give up."
-            ) from None
+        answer = read_answer(self._function(frame), self.speed)
+        return Decision(*answer) if answer else Decision(gave_up="gave up")
+
+
+class FileDriver(Driver):
+    """The `driver(frame)` in a member's file, which runs afresh for each robot, in a process of its own."""
+
+    fleet_size = 32  # each has its own copy of whatever the file loads
+
+    def __init__(self, path: PathLike, speed: float) -> None:
+        super().__init__(speed)
+        self._process = DriverProcess(path)
+
+    def start(self, robot: Robot) -> None:
+        super().start(robot)
+        self._process.start(1, show_prints=True)
+
+    def start_fleet(self, fleet: Fleet) -> None:
+        self._process.start(len(fleet.worlds))
+
+    def look_ahead(self, frame: Any) -> None:
+        self._process.ask(frame, self.speed)
+
+    def decide(self, frame: Any) -> Decision:
+        if not self._process.is_thinking:
+            self.look_ahead(frame)
+        steering, speed, gave_up = self._process.answer()
+        return Decision(steering, speed, gave_up=_GAVE_UP[gave_up.astype(int)])
+
+    def close(self) -> None:
+        self._process.close()
 
 
 class OnBoard(Driver):
@@ -176,7 +220,7 @@ class OnBoard(Driver):
 def as_driver(
     given: Any, speed: float, moves: Mapping[str, str] | None = None, onboard: bool = False
 ) -> Driver:
-    """The driver for a model or a function. A Driver is left as it is."""
+    """The driver for a model, a function or the name of a .py file. A Driver is left as it is."""
     if hasattr(given, "make_driver"):
         driver: Driver = given.make_driver(speed, moves or {}, onboard)
         return driver
@@ -184,8 +228,13 @@ def as_driver(
         raise BugBotError("Only a net has moves or can run on the robot. Leave out --move and --onboard.")
     if isinstance(given, Driver):
         return given
+    if is_driver_file(given):
+        return FileDriver(given, speed)
     if not callable(given):
-        raise TypeError(f'A driver is a function or a model, such as load("net.json"), not {given!r:.60}.')
+        raise TypeError(
+            f'A driver is a function, a file such as "mine.py", or a model such as load("net.json"), '
+            f"not {given!r:.60}."
+        )
     return FunctionDriver(given, speed)
 
 

@@ -23,12 +23,20 @@ class Robots:
         self.readings = fleet.readings()
         self.stopped = np.zeros(len(fleet.worlds), bool)  # for good: its driver gave up, or the guard did
         self._fleet = fleet
+        self._grid: Any = None
         self._course = fleet.gyro
         self._reckoned = np.zeros(len(fleet.worlds), complex)
 
     @property
     def time(self) -> float:
         return self._fleet.frame / FRAME_RATE
+
+    @property
+    def grid(self) -> Any:
+        """Few drivers want it, so it is measured only when one asks."""
+        if self._grid is None:
+            self._grid = self._fleet.grid()
+        return self._grid
 
     @property
     def heading(self) -> Any:
@@ -49,7 +57,7 @@ class Robots:
             fleet.step(mix(fwd, lat, rot))
             step = (fwd + 1j * lat) * (FULL_SPEED / FRAME_RATE / 100)
             self._reckoned = self._reckoned + step * np.exp((before + fleet.gyro) * (1j * np.pi / 360))
-        self.readings = fleet.readings()
+        self.readings, self._grid = fleet.readings(), None
 
 
 def drive_fleet(

@@ -1,7 +1,7 @@
 """The loop that runs a driver on a robot. The firmware's guard watches over every move."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def drive(
     onboard: bool = False,
     on_frame: Callable[[Frame, float], object] | None = None,
 ) -> DriveResult:
-    """Let a model, a function or a Driver drive, until the time is up or it has to stop.
+    """Let a model, a function, a .py file or a Driver drive, until the time is up or it has to stop.
 
     A function is given each frame, and returns the steering, or (steering, speed), or None to give up.
     `speed` is used if it names none, and is the most that it may ask for.
@@ -48,7 +48,7 @@ def drive(
     """
     driver, seconds = as_driver(model, speed, moves, onboard), number("seconds", seconds, 0)
     frames, began, ended, confidence, doubtful = 0, 0.0, 0.0, 0.0, 0
-    with robot.ignoring_pauses():
+    with robot.ignoring_pauses(), closing(driver):
         driver.start(robot)
         with tracing(robot, trace), robot.one_move() as was_stopped:
             try:

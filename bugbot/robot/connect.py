@@ -37,6 +37,11 @@ def connect(
     wall clock. Connecting never moves the robot.
     """
     global _current
+    if os.environ.get("BUGBOT_NO_ROBOT"):  # or a file in a race could move the robot on USB
+        raise RobotConnectError(
+            "This file is handed its frames, so it cannot use a robot itself. Delete that line, or put it "
+            'under: if __name__ == "__main__":'
+        )
     address, seed = _unless_overruled(address, seed)
     _take_over_port(named_address(address))
     link = open_link(address, seed, fall_back and hil is None, real_time)

@@ -8,6 +8,7 @@ import numpy as np
 from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READINGS, ROW_ANGLES
 
 from .body import FRAME, Body
+from .camera import Camera, Image
 from .contact import Walls, find_close_walls, slide
 from .floor import Floor
 from .geometry import Floats, Ints, Number, Points
@@ -26,7 +27,8 @@ class Fleet:
     fallen: whether its centre has passed the edge of a desk. It then stays there until it is placed.
 
     A robot's noise depends only on the seed and its index. To rerun robot 7 of a fleet alone, use
-    `Fleet([worlds[7]], seed, first_index=7)`.
+    `Fleet([worlds[7]], seed, first_index=7)`. With `teams`, the fleet is that many equal parts, and each
+    part counts its indexes from `first_index`. So all of the teams meet the same noise.
     """
 
     heading: Number
@@ -37,13 +39,18 @@ class Fleet:
     _room: Number  # cm that each robot can surely travel before a wall, other than its close ones
     _close_walls: dict[int, Walls]  # by robot
 
-    def __init__(self, worlds: Sequence[World], seed: int | None = None, first_index: int = 0) -> None:
+    def __init__(
+        self, worlds: Sequence[World], seed: int | None = None, first_index: int = 0, teams: int = 1
+    ) -> None:
         if not worlds:
             raise ValueError("A fleet needs at least one world.")
         self.worlds = tuple(worlds)
         self.frame = 0
+        self._seed = None if seed is None else int(seed)
+        self._indexes = [first_index + robot % (len(worlds) // teams) for robot in range(len(worlds))]
+        self._cameras: dict[int, Camera] = {}
         self._alone = len(worlds) == 1
-        self._noise = Noise(worlds, seed, first_index)
+        self._noise = Noise(worlds, seed, self._indexes)
         self._quirks = self._noise.quirks
         self._body = Body(self._quirks)
         self._walls = WallIndex(worlds, [quirks.wall_height for quirks in self._noise.each])
@@ -99,6 +106,14 @@ class Fleet:
     def readings(self) -> Ints:
         """The (robots, 16) level rows of `grid()`, for less work."""
         return _whole(self._sense(FIRST_READING // GRID_SIDE, READINGS // GRID_SIDE))
+
+    def image(self, robot: int) -> Image:
+        """What that robot's camera sees. Its light, like its noise, depends on the seed and its index."""
+        if robot not in self._cameras:
+            seed = None if self._seed is None else self._seed + (self._indexes[robot] << 64)
+            self._cameras[robot] = Camera(self.worlds[robot], seed)
+        x, y, heading = (float(np.atleast_1d(part)[robot]) for part in (self.x, self.y, self.heading))
+        return self._cameras[robot].image(x, y, heading, self.frame * FRAME)
 
     def _sense(self, first_row: int, rows: int) -> Floats:
         if rows not in self._sensors:

@@ -79,12 +79,12 @@ class Quirks(NamedTuple):
 class Noise:
     """All the randomness of a fleet. `quirks` has arrays over the robots, or plain numbers for a lone one."""
 
-    def __init__(self, worlds: Sequence[World], seed: int | None, first_index: int) -> None:
+    def __init__(self, worlds: Sequence[World], seed: int | None, indexes: Sequence[int]) -> None:
         self._count = len(worlds)
         self._noisy_robots = [robot for robot, world in enumerate(worlds) if world.noise]
         self._any_rough = any(world.rough for world in worlds)
         self._seed = np.random.SeedSequence().entropy if seed is None else int(seed) % 2**128
-        self._first_index = first_index
+        self._indexes = indexes
         self._streams: dict[int, dict[int, np.random.Generator]] = {}
         self._errors: dict[int, Floats] = {}
         self._frames_drawn = dict.fromkeys((_LEVEL_ROWS, _ALL_ROWS, _SHAKES), 0)
@@ -131,7 +131,7 @@ class Noise:
         if stream not in self._streams:
             self._streams[stream] = {
                 robot: np.random.default_rng(
-                    np.random.SeedSequence(self._seed, spawn_key=(self._first_index + robot, stream))
+                    np.random.SeedSequence(self._seed, spawn_key=(self._indexes[robot], stream))
                 )
                 for robot in self._noisy_robots
             }

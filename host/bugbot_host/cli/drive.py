@@ -1,4 +1,4 @@
-"""`bugbot drive`: let a net drive the robot."""
+"""`bugbot drive`: let a net or a driver file drive the robot."""
 
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
 
 
 @click.command("drive")
-@click.argument("model_path", metavar="M.json", type=FILE)
+@click.argument("model_path", metavar="M.json|DRIVER.py", type=FILE)
 @shown_option("--seconds", SECONDS, 30, "S", "How long to drive.")
 @speed_option(50)
 @click.option("--trace", type=FILE, metavar="T.csv", help="Save the simulated robot's true path.")
@@ -59,21 +59,23 @@ def command(
     address: str | None,
     seed: int | None,
 ) -> None:
-    """Let a steering net or a classifier drive. Ctrl-C stops it.
+    """Let a steering net, a classifier, or a Python file with a driver(frame) drive. Ctrl-C stops it.
 
     \b
     Examples:
       bugbot drive steering.json --robot sim:track --record corrections.mcap
       bugbot drive steering.json --robot sim:track-7 --speed 80 --trace path.csv
+      bugbot drive mine.py --robot sim:track
     """
     from bugbot import pilot
     from bugbot.errors import ModelError
-    from bugbot.learn.load import load
+    from bugbot.learn.load import load_driver
+    from bugbot.pilot.driver import as_driver
     from bugbot.robot.connect import connect
 
-    model = load(model_path)
+    model = load_driver(model_path)
     try:
-        driver = model.make_driver(speed, moves, onboard)
+        driver = as_driver(model, speed, moves, onboard)
     except ModelError as error:
         raise ModelError(f"{model_path}: {error}") from None
     if out and not learn:
@@ -97,6 +99,9 @@ def command(
             on_frame=lambda frame, _: show(Progress("Driving", frame.time, seconds)),
         )
     click.echo(f"Drove for {result.seconds:.1f} s, and stopped because {result.why}.")
-    click.echo(f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time.")
+    if not isinstance(model, Path):  # only a net has a confidence
+        click.echo(
+            f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time."
+        )
     if trace:
         click.echo(f"Saved {trace}")

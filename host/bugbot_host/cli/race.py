@@ -1,10 +1,8 @@
-"""`bugbot race`: every model on the same unseen tracks."""
+"""`bugbot race`: every net and driver file on the same unseen tracks."""
 
 from pathlib import Path
 
 import click
-
-from bugbot.files import as_text
 
 from .options import FILE, Between, echo_json, flag, json_option, seed_option, shown_option, speed_option
 from .progress import progress_bar
@@ -13,11 +11,13 @@ _SECONDS = Between(0, min_open=True)  # a race has its own upper limit, and expl
 
 
 @click.command("race")
-@click.argument("model_paths", metavar="M.json...", nargs=-1, required=True, type=FILE)
+@click.argument("model_paths", metavar="M.json|DRIVER.py...", nargs=-1, required=True, type=FILE)
 @click.option("--tracks", type=click.IntRange(1), metavar="N", help="How many tracks.  [default: 20]")
 @shown_option("--seconds", _SECONDS, 60, "S", "Of each run.")
 @speed_option(80)
 @flag("--hard", "Narrower tracks with tighter bends.")
+@flag("--cardboard", "Tracks of straight sheets, with square corners.")
+@flag("--rough", "Robots with poorer motors and sensors.")
 @click.option(
     "--world", "own", multiple=True, metavar="W", help="Race on this world, both ways. May be repeated."
 )
@@ -30,20 +30,26 @@ def command(
     seconds: float,
     speed: float,
     hard: bool,
+    cardboard: bool,
+    rough: bool,
     own: tuple[str, ...],
     seed: int,
     picture: Path | None,
     as_json: bool,
 ) -> None:
-    """Race steering models on tracks that they have not seen.
+    """Race steering models, and Python files with a driver(frame), on tracks that they have not seen.
+
+    A Python file can do anything that you can, so race only those that you trust.
 
     \b
-    Example:
+    Examples:
+      bugbot race mine.py ada.json --cardboard --rough
       bugbot race ada.json ben.json --tracks 50 --hard
     """
-    from bugbot.connection.frame import printable
     from bugbot.league import choose_worlds, load_racers, run_league
     from bugbot.race.runs import count_frames
+
+    from ..report.race_table import league_table
 
     count_frames(seconds)  # refuses too long a race before the wait for tracks
     models = load_racers(model_paths)
@@ -51,21 +57,14 @@ def command(
         from ..report.race import check_picture
 
         check_picture(picture)
-    worlds = choose_worlds(tracks, hard, seed, own, entrants=len(models))
+    worlds = choose_worlds(tracks, hard, seed, own, cardboard=cardboard, rough=rough, entrants=len(models))
     with progress_bar() as show:
         league = run_league(models, worlds, seconds, speed, seed, show)
 
     if as_json:
         echo_json(league.summary())
     else:
-        click.echo(
-            f"{'':3} {'Clean':>11} {'Crashed':>8} {'Gave up':>8} {'Distance':>10} {'Offset':>9}  Model"
-        )
-        for place, each in enumerate(league.standings, 1):
-            click.echo(
-                f"{place:2}. {f'{each.clean}/{len(worlds)}':>11} {each.crashed:8} {each.stopped:8} "
-                f"{each.distance:7.0f} cm {each.offset:6.2f} cm  {printable(as_text(each.name))}"
-            )
+        click.echo(league_table(league))
     if picture or not as_json:
         from ..report.race import save_picture
 

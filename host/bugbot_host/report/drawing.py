@@ -1,11 +1,12 @@
 """A small kit for drawing charts with Pillow. Sizes are in pixels of the finished picture.
 
-Pillow's own font has little more than ASCII, so users' words belong in the page, not in a picture.
+Pillow's own font has little more than ASCII, so other words are drawn in one of the computer's.
 """
 
 import io
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
@@ -29,6 +30,7 @@ BLUE_TO_RED = ("#0a3466", "#3f8cc0", "#b4d6e8", "#f8f8f8", "#f8c0a4", "#d2584a",
 SOLID, DASHED, DOTTED = (), (7, 4), (2, 3)  # pixels drawn, then pixels left out
 _OVERSIZE = 3  # Pillow's lines are jagged, so we draw this much larger and scale down
 _TEXT_SIZE = 15
+_WIDER_FONTS = ("arial.ttf", "Arial.ttf", "LiberationSans-Regular.ttf", "DejaVuSans.ttf")  # for each system
 _LONGEST_DASHED = 200_000  # pixels; a longer line is drawn solid, which is quick
 _KEY_WIDTH, _KEY_GAP, _KEY_HEIGHT = 34, 22, 24
 
@@ -88,7 +90,9 @@ class Canvas:
 
     def text(self, at: tuple[float, float], words: str, anchor: str = "mm", size: int = _TEXT_SIZE) -> None:
         """`anchor` is the part of the words that lies `at`: left, middle or right, then "m" for middle."""
-        self._pen.text((at[0] * _OVERSIZE, at[1] * _OVERSIZE), words, INK, _font(size), anchor)
+        self._pen.text(
+            (at[0] * _OVERSIZE, at[1] * _OVERSIZE), words, INK, _font(size, words.isascii()), anchor
+        )
 
     def text_upwards(self, middle: tuple[float, float], words: str) -> None:
         strip = Canvas(_text_width(words) + 2, _TEXT_SIZE + 4)
@@ -237,9 +241,12 @@ def _oversize(box: Box) -> list[int]:
 
 
 def _text_width(words: str) -> float:
-    return _font(_TEXT_SIZE).getlength(words) / _OVERSIZE
+    return _font(_TEXT_SIZE, words.isascii()).getlength(words) / _OVERSIZE
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def _font(size: int, is_ascii: bool) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in () if is_ascii else _WIDER_FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size * _OVERSIZE)
     return ImageFont.load_default(size * _OVERSIZE)

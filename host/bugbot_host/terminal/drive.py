@@ -47,7 +47,7 @@ def record_by_keys(robot: Robot, recording: RecordingWriter, seconds: float, spe
 
 def join_in(
     connect: Callable[[], Robot],
-    model: Model,
+    model: Model | Path,
     seconds: float,
     speed: float,
     moves: Mapping[str, str],
@@ -59,7 +59,11 @@ def join_in(
     learnt: Path | None,
 ) -> None:
     """Take turns with a net, and say what came of it. With `learnt`, a copy learns and is saved there."""
-    learner = OnlineLearner(model, seed) if learnt else None
+    net = None if isinstance(model, Path) else model
+    if learnt and not net:
+        raise BugBotError(f"Only a net can learn, and {model} is a Python file. Leave out --learn.")
+    learner = OnlineLearner(net, seed) if net and learnt else None
+    camera = bool(net and net.source == "camera")
     outputs = [path.resolve() for path in (trace, record, learnt) if path]
     if len(set(outputs)) < len(outputs):
         raise BugBotError("Give --trace, --record and -o a different file each.")
@@ -69,7 +73,7 @@ def join_in(
     with (
         connect() as robot,
         tracing(robot, trace),
-        robot.open_recording(record, model.source == "camera") if record else nullcontext() as recording,
+        robot.open_recording(record, camera) if record else nullcontext() as recording,
     ):
         drive = SharedDrive(
             robot, model, speed, moves=moves, onboard=onboard, recording=recording, learner=learner
@@ -96,6 +100,8 @@ def _take_turns(drive: SharedDrive, seconds: float) -> None:
             who = "YOU are driving" if drive.person_drives else "The NET is driving"
             not_looking = drive.person_drives and drive.model and drive.model.source == "camera"
             status = f"The net's confidence {'was' if not_looking else 'is'} {drive.confidence:.2f}."
+            if not drive.model:  # a member's file, which has no confidence
+                who, status = who.replace("The NET", "The FILE"), ""
             if drive.learner:
                 status += f" It has learnt from {drive.learner.steps} frames."
             if drive.gave_up:

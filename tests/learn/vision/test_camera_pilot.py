@@ -109,13 +109,25 @@ def test_the_net_cannot_read_the_shift_from_views_of_bare_ground(model):
     assert abs(left - right) < due / 5
 
 
+def test_it_races_a_range_net_on_the_same_track_painted(model, steering_model):
+    result = run_league(
+        {"sight": model, "ranges": steering_model}, [load_world("track-3"), load_world("hard-3")], 8
+    )
+    sight, ranges = sorted(result.standings, key=lambda each: each.name, reverse=True)
+    assert (sight.clean, ranges.clean) == (2, 2) and sight.distance == pytest.approx(
+        ranges.distance, rel=0.15
+    )
+    assert [(world.name, world.track.walls) for world in sight.worlds] == [
+        ("road-3", False),
+        ("hard-3, painted", False),
+    ]
+
+
 def test_it_refuses_before_moving(model, folder, cli):
     with bugbot.connect(f"replay:{folder / 'ranges.mcap'}") as robot, pytest.raises(NoCameraError):
         pilot.drive(robot, model)
     with bugbot.connect("sim", hil="road") as robot, pytest.raises(NoCameraError, match="--hil"):
         pilot.drive(robot, model)
-    with pytest.raises(ModelError, match="can race"):
-        run_league({"sight": model}, [load_world("road")])
     assert "--onboard" in cli("drive", folder / "sight.json", "--onboard", fails=True).stderr
 
 

@@ -79,6 +79,8 @@ class BoardLink(LockStepLink):
     It starts at power-up, so the chips are still starting. `folder` is its flash memory.
     """
 
+    chip: CPythonChip
+
     def __init__(
         self,
         world: str = "lesson",

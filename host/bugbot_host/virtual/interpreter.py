@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from bugbot.errors import BugBotError
+from bugbot_firmware.power import I2C_HERTZ
 from bugbot_sim.chips.board import VirtualBoard
 
 from .flash import flash_folder
@@ -44,10 +45,21 @@ def find_micropython() -> str:
 
 
 class MicroPythonChip(Microcontroller):
-    """Its `machine` and its clock are ours: each call on them comes here through a pipe."""
+    """Its `machine` and its clock are ours: each call on them comes here through a pipe.
 
-    def __init__(self, board: VirtualBoard, flash: Path, first_tick: int = 0, heap: int = _HEAP) -> None:
+    With a `slowness`, code takes that many times as long as it does here, and I2C and the UART take
+    their time too. That is for lock-step only.
+    """
+
+    def __init__(
+        self, board: VirtualBoard, flash: Path, first_tick: int = 0, heap: int = _HEAP, slowness: float = 0
+    ) -> None:
         super().__init__(board, flash, first_tick)
+        self.worked_us = 0  # by this computer, on the firmware's own code; counted only with a slowness
+        self.on_sleep: Callable[[], None] = lambda: None
+        self._slowness = slowness
+        if slowness:
+            board.i2c_hertz = I2C_HERTZ[board.name]
         self.shortest_sleep = 0.0  # seconds; more makes for a slower chip, and a faster test
         self._program, self._heap = find_micropython(), heap
         self._terminal: Terminal | None = None
@@ -100,6 +112,7 @@ class MicroPythonChip(Microcontroller):
             their_requests,
             their_replies,
             self._heap,
+            self._slowness > 0,
             not raw_repl,
         )
         start = f"__import__('on_chip.power_up').power_up.power_up{arguments!r}"
@@ -166,6 +179,11 @@ class MicroPythonChip(Microcontroller):
         if name == "sleep_us":
             self._sleep_number = number
             self.wake_at = self.simulator.now + max(arguments[0] / 1e6, self.shortest_sleep, 1e-4)
+            self.on_sleep()
+        elif name == "work":
+            self.worked_us += arguments[0]
+            self.board.pass_time(arguments[0] * self._slowness / 1e6)
+            self._reply(number)
         elif name == "reset":
             self.wires.reset()  # which never returns
         elif name == "enter_repl":
@@ -208,9 +226,10 @@ class MicroPythonLink(LockStepLink):
         folder: str | Path | None = None,
         first_tick: int = 0,
         heap: int = _HEAP,
+        slowness: float = 0,
     ) -> None:
         circuit = build_board(world, board, faults, seed)
         with ExitStack() as stack:
             flash = stack.enter_context(flash_folder(folder, board, program=True))
-            chip = stack.enter_context(closing(MicroPythonChip(circuit, flash, first_tick, heap)))
+            chip = stack.enter_context(closing(MicroPythonChip(circuit, flash, first_tick, heap, slowness)))
             super().__init__(chip, stack.pop_all())

@@ -12,6 +12,8 @@ from bugbot_firmware import ticks
 from bugbot_sim.chips.board import VirtualBoard
 
 INPUT_BUFFER = 260  # bytes, as on the chip. The rest waits in the laptop.
+_UART_BUFFER, _UART_BYTES_A_SECOND = 128, 11_520
+_SYSTEM_TICK = 0.01  # seconds; a write that waits for the UART looks again only this often
 BOOT_TEXT = b"\xff\x00rst:0x1\r\n"
 
 
@@ -41,6 +43,7 @@ class Wires:
         self.set_pin, self.get_pin, self.set_pwm = board.set_pin, board.get_pin, board.set_pwm
         self.read_microvolts, self.read_raw = board.read_microvolts, board.read_raw
         self.bitstream = board.bitstream
+        self._uart_empty_at = 0.0
 
     def i2c_transfer(self, sda: int, scl: int, address: int, count: int, data: bytes) -> bytes:
         """Write `data`, then read `count` bytes."""
@@ -50,6 +53,15 @@ class Wires:
 
     def ticks_ms(self) -> int:
         return ticks.later(self._first_tick, round((self._board.simulator.now - self._started_at) * 1000))
+
+    def copy_to_uart(self, count: int) -> None:
+        """The P4's build sends all output to an unused UART before USB, and waits for room there."""
+        if self._board.name == "p4":
+            now = self._board.simulator.now
+            self._uart_empty_at = max(now, self._uart_empty_at) + count / _UART_BYTES_A_SECOND
+            fits_at = self._uart_empty_at - _UART_BUFFER / _UART_BYTES_A_SECOND
+            if fits_at > now + 1e-9:
+                self._board.pass_time(math.ceil(fits_at / _SYSTEM_TICK) * _SYSTEM_TICK - now)
 
     def wifi_in_reach(self) -> bool:
         return self._board.simulator.now >= self.wifi_back_at

@@ -44,6 +44,7 @@ _P4_MOTOR_ADDRESSES = (0x60, 0x61, 0x62, 0x64)
 _FORWARD_SIGNS = {"s3": (-1, -1, 1, 1), "p4": (1, 1, 1, 1)}
 _POWER_UP_TIME = 0.01
 _NOT_SUPPORTED = 95
+_CLOCKS_PER_BYTE = 9
 _SERVO_PULSE_NS = (500_000, 2_500_000)  # at 0 and 180 degrees
 _SERVO_HERTZ = range(40, 334)
 _ADC_VOLTS, _ADC_SHORTFALL = 3.3, 0.09  # the maker's full scale, and how low its raw readings are at the pin
@@ -55,9 +56,11 @@ class VirtualBoard:
     The S3's chips answer 10 ms after their power is raised, and forget everything when it drops. The
     P4's range sensor answers only while LPn is high. Motors run until their chip is told otherwise.
 
-    Not modelled: the time that a transfer takes (see `bus_bytes`), bus speed, a transfer that fails
-    half-way, the battery running down or sagging, ADC noise, the LED's bit timing, servo travel time,
-    power to the LED and servos, the buzzer, the button, the camera and the floor sensor.
+    Once `i2c_hertz` is set, a transfer takes time, and a new frame tears a read of the range sensor.
+
+    Not modelled: clock stretching, a transfer that fails half-way, the battery running down or sagging,
+    ADC noise, the LED's bit timing, servo travel time, power to the LED and servos, the buzzer, the
+    button, the camera and the floor sensor.
     """
 
     def __init__(self, simulator: Simulator, board: str, faults: Sequence[str] = ()) -> None:
@@ -66,6 +69,7 @@ class VirtualBoard:
         self.simulator = simulator
         self.name = board
         self.bus_bytes = 0  # with each transfer's address byte
+        self.i2c_hertz: int | None = None
         self.battery_volts = 4.2
         self._pins = PINS[board]
         self._levels = dict.fromkeys(self._pins.idle_high, 1)
@@ -93,7 +97,7 @@ class VirtualBoard:
     def i2c_write(self, sda: int, scl: int, address: int, data: bytes) -> None:
         """One transfer. With no data, it only finds out whether the chip is there."""
         chip = self._address(sda, scl, address)
-        self.bus_bytes += len(data)
+        self._carry(len(data))
         if data:
             chip.write(bytes(data))
             if isinstance(chip, PCA9685 | DRV8830):
@@ -101,8 +105,17 @@ class VirtualBoard:
 
     def i2c_read(self, sda: int, scl: int, address: int, count: int) -> bytes:
         chip = self._address(sda, scl, address)
-        self.bus_bytes += count
-        return chip.read(count)
+        early = count
+        if self.i2c_hertz and chip is self._range_sensor:
+            until_frame = self.simulator.next_frame_at - self.simulator.now
+            early = min(count, int(until_frame * self.i2c_hertz / _CLOCKS_PER_BYTE))
+        data = chip.read(early)
+        self._carry(count)
+        return data + chip.read(count - early) if early < count else data
+
+    def pass_time(self, seconds: float) -> None:
+        """While the processor is busy, the world goes on."""
+        self.simulator.run_until(self.simulator.now + seconds, self.on_frame)
 
     def set_pin(self, pin: int, level: int) -> None:
         if pin == self._pins.enable and bool(level) != self.get_pin(pin):
@@ -188,8 +201,13 @@ class VirtualBoard:
                 self._flakiness = random.Random(0)  # the same transfers fail in every run
         self._drive()
 
+    def _carry(self, count: int) -> None:
+        self.bus_bytes += count
+        if self.i2c_hertz:
+            self.pass_time(count * _CLOCKS_PER_BYTE / self.i2c_hertz)
+
     def _address(self, sda: int, scl: int, address: int) -> Chip:
-        self.bus_bytes += 1
+        self._carry(1)
         chip = self.chips.get(address) if (sda, scl) == (self._pins.sda, self._pins.scl) else None
         if chip is None or chip.name in self._dead_chips or not chip.answers():
             raise OSError(NO_CHIP, "ENODEV")

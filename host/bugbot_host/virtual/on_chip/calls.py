@@ -25,6 +25,8 @@ CALLS = (
     ("read_microvolts", 1),
     ("read_raw", 1),
     ("ticks_ms", 0),
+    ("work", 1),
+    ("copy_to_uart", 1),
     ("wifi_in_reach", 0),
     ("feed_watchdog", 1),
     ("reset", 0),

@@ -1,7 +1,7 @@
 """A stand-in for MicroPython's `machine` module on an ESP32, for CPython and MicroPython alike.
 
-It has only what the firmware uses. Transfers take no time, but one that would outlast the bus's
-timeout fails, as it does on the chip.
+It has only what the firmware uses. A transfer that would outlast the bus's timeout fails, as it does on
+the chip.
 """
 
 TYPE_CHECKING = False

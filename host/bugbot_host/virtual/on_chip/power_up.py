@@ -31,13 +31,16 @@ class _Altered:
         return getattr(self._original, name)
 
 
-def power_up(board: str, flash: str, requests: int, replies: int, heap: int, run_files: bool) -> None:
+def power_up(
+    board: str, flash: str, requests: int, replies: int, heap: int, is_timed: bool, run_files: bool
+) -> None:
     wires: Any = RemoteWires(open(requests, "wb"), open(replies, "rb"))  # noqa: SIM115
     os = __import__("os")
     if "wifi.json" in os.listdir(flash):  # else this stand-in would only take heap from the firmware
         from .network_alike import Network
 
         __import__("sys").modules["network"] = Network(wires)
+    stopwatch = __import__("on_chip.stopwatch").stopwatch.Stopwatch(wires) if is_timed else None
     os.umount("/")
     os.mount(os.VfsPosix(flash), "/")
     os.chdir("/")
@@ -46,6 +49,8 @@ def power_up(board: str, flash: str, requests: int, replies: int, heap: int, run
     modules["machine"] = Machine(wires)
     _alter_identity(board, os)
     _alter_time(wires)
+    if stopwatch:
+        _time_only_the_firmware(stopwatch.leaving_out, wires)
     # The unix port would die of a Ctrl-C that it was told to ignore, so the terminal is told instead.
     _alter("micropython", kbd_intr=lambda character: wires.hear_ctrl_c(character == 3))
     gc.collect()  # a board starts with a tidy heap
@@ -96,3 +101,35 @@ def _alter_time(wires: "Any") -> None:
         sleep_ms=sleep_ms,
         sleep_us=wires.sleep_us,
     )
+
+
+def _time_only_the_firmware(leaving_out: "Any", wires: "Any") -> None:
+    modules: Any = sys.modules
+    machine, time, select = modules["machine"], modules["time"], __import__("select")
+    for part, names in (
+        (machine.I2C, ("writeto_mem", "readfrom_mem_into")),
+        (machine.Pin, ("value",)),
+        (machine.ADC, ("read_uv", "read_u16")),
+        (machine.WDT, ("feed",)),
+        (machine, ("bitstream",)),
+        (time, ("ticks_ms", "sleep_ms")),
+    ):
+        for name in names:
+            setattr(part, name, leaving_out(getattr(part, name)))
+
+    def poll() -> "Any":
+        real = select.poll()
+
+        def register(stream: "Any", events: int) -> None:
+            real.register(stream._original if isinstance(stream, _Altered) else stream, events)
+
+        return _Altered(real, poll=leaving_out(real.poll, False), register=register)
+
+    def write(data: bytes) -> None:
+        wires.copy_to_uart(len(data))
+        sys.stdout.buffer.write(data)
+
+    _alter("select", poll=poll)
+    readinto = leaving_out(sys.stdin.buffer.readinto, False)  # type: ignore[union-attr, unused-ignore]
+    modules["sys"].stdin = _Altered(sys.stdin, buffer=_Altered(sys.stdin.buffer, readinto=readinto))
+    modules["sys"].stdout = _Altered(sys.stdout, buffer=_Altered(sys.stdout.buffer, write=leaving_out(write)))

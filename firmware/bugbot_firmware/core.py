@@ -229,7 +229,7 @@ class Firmware(Switchboard):
 
                 self._pilot, self._thought_of = Pilot(whole), b""
             elif whole is not None:
-                self.devices.store(item, whole)
+                self.devices.store(item, bytes(whole))
             return _DONE
         except ValueError as error:
             return _refusal(str(error))

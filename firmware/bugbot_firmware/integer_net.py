@@ -9,17 +9,19 @@ import struct
 import sys
 
 from .dimensions import NO_RETURN, READINGS
+from .drivers import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING or sys.implementation.name != "micropython":
     from .viper_stand_ins import micropython, ptr16, ptr32
 
-ONE = 4096
-ZERO = 32768
-WORK_ZERO = 1 << 28
+ONE = const(4096)
+ZERO = const(32768)
+WORK_ZERO = const(1 << 28)
 TABLE_SIZE = NO_RETURN + 1
 TANH_SIZE, TANH_STEP = 322, 64  # tanh from 0 to 5, every TANH_STEP / ONE
-BUMP_OUTPUTS, BUMP_CENTRES = 30, 291
+BUMP_OUTPUTS = const(30)
+BUMP_CENTRES = 291
 
 HEADER = "<5H"  # is it steering, inputs, hidden units, outputs, scaling tables (1 or 16)
 HEADER_WORDS = 5
@@ -62,7 +64,7 @@ class IntegerNet:
     def _look_up(self, ranges: object, first_zone: int) -> object:  # viper cannot read `-> None`
         words, work, zones = ptr16(self.packed), ptr32(self.work), ptr16(ranges)
         table, stride, furthest = int(HEADER_WORDS), int(self._table_stride), int(NO_RETURN)
-        lift = int(WORK_ZERO) - int(ZERO)
+        lift = WORK_ZERO - ZERO
         for index in range(int(READINGS)):
             reading = zones[first_zone + index]
             if reading > furthest:
@@ -74,24 +76,27 @@ class IntegerNet:
     @micropython.viper
     def _layer(self, row: int, inputs_at: int, inputs: int, units: int) -> object:
         words, work = ptr16(self.packed), ptr32(self.work)
-        one, zero, work_zero = int(ONE), int(ZERO), int(WORK_ZERO)
+        end = inputs_at + inputs
         for unit in range(units):
-            total = (words[row + 1 + inputs] - zero) * one
-            for index in range(inputs):
-                total += (words[row + 1 + index] - zero) * (work[inputs_at + index] - work_zero)
+            shift = words[row] & 31
+            total, index = 0, inputs_at
+            while index < end:  # quicker than `for`, and most of the net's time goes here
+                row += 1
+                total += (words[row] - ZERO) * (work[index] - WORK_ZERO)
+                index += 1
+            total += (words[row + 1] - ZERO) * ONE
             # Only a damaged net overflows, and the mask keeps even its sums inside a word.
-            work[inputs_at + inputs + unit] = ((total >> (words[row] & 31)) + work_zero) & 0x3FFFFFFF
-            row += inputs + 2
+            work[end + unit] = ((total >> shift) + WORK_ZERO) & 0x3FFFFFFF
+            row += 2
         return None
 
     @micropython.viper
     def _squash(self) -> object:
         words, work = ptr16(self.packed), ptr32(self.work)
-        tanh_at, zero, work_zero = int(self._tanh_at), int(ZERO), int(WORK_ZERO)
-        step = int(TANH_STEP)
+        tanh_at, step = int(self._tanh_at), int(TANH_STEP)
         largest = (int(TANH_SIZE) - 2) * step
         for place in range(int(self.inputs), int(self.outputs_at)):
-            value = work[place] - work_zero
+            value = work[place] - WORK_ZERO
             sign = 1
             if value < 0:
                 sign = -1
@@ -99,8 +104,8 @@ class IntegerNet:
             if value > largest or value < 0:
                 value = largest
             entry = tanh_at + value // step
-            squashed = words[entry] - zero + (words[entry + 1] - words[entry]) * (value % step) // step
-            work[place] = squashed * sign + work_zero
+            squashed = words[entry] - ZERO + (words[entry + 1] - words[entry]) * (value % step) // step
+            work[place] = squashed * sign + WORK_ZERO
         return None
 
     @micropython.viper
@@ -120,18 +125,20 @@ class IntegerNet:
         At `bump_at` is a bump's height at each tenth of an output from its centre.
         """
         words, work = ptr16(self.packed), ptr32(self.work)
-        first, lift = int(self.outputs_at), int(WORK_ZERO) - int(ZERO)
+        first = int(self.outputs_at)
         least, best, centre = 1 << 29, lowest, lowest
         while centre <= highest:
             total = 0
-            for output in range(int(BUMP_OUTPUTS)):
+            for output in range(BUMP_OUTPUTS):
                 apart = output * 10 - centre
                 if apart < 0:
                     apart = 0 - apart
-                error = work[first + output] - lift - words[bump_at + apart]
+                error = work[first + output] - (WORK_ZERO - ZERO) - words[bump_at + apart]
                 if error > 11000 or error < -11000:  # or the sum could overflow
                     error = 11000
                 total += error * error >> 4
+                if total >= least:
+                    break
             if total < least:
                 least, best = total, centre
             centre += step
@@ -140,7 +147,7 @@ class IntegerNet:
     @micropython.viper
     def rebuilding_error(self) -> int:
         """The mean gap between the inputs and their rebuilt copies, which follow the bump, in ONEths."""
-        work, rebuilt_at = ptr32(self.work), int(self.outputs_at) + int(BUMP_OUTPUTS)
+        work, rebuilt_at = ptr32(self.work), int(self.outputs_at) + BUMP_OUTPUTS
         total = 0
         for index in range(int(READINGS)):
             gap = work[rebuilt_at + index] - work[index]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _TICK_MS = const(5)
 _LAST_STOP_ATTEMPTS = const(50)
 _TIDY_LOADING_BYTES = const(4096)
+_TIDY_STANDING_BYTES = const(16384)
 
 _now: "Any" = time.ticks_ms  # which wraps as ticks.py expects
 
@@ -37,7 +38,7 @@ def run() -> None:
     board = open_saved_board(machine, ".")
     try:
         from .runner import Runner
-        from .usb_port import UsbPort
+        from .usb_port import PacedWriter, UsbPort
 
         wifi = None
         if "wifi.json" in os.listdir():  # else its code would only take up memory
@@ -47,13 +48,17 @@ def run() -> None:
         boot_id = int.from_bytes(os.urandom(3), "little")
         poll = select.poll()
         poll.register(sys.stdin.buffer, select.POLLIN)
-        usb = UsbPort(poll, sys.stdin.buffer, sys.stdout.buffer)
+        paced = PacedWriter(sys.stdout.buffer.write, _now) if board.board == "p4" else None
+        usb = UsbPort(poll, sys.stdin.buffer, paced or sys.stdout.buffer)
         runner = Runner(board, usb, boot_id, _now(), wifi)
-        gc.threshold(-1)
         micropython.kbd_intr(-1)  # or a byte that noise turned into Ctrl-C would end the firmware
         while True:
             began = _now()
+            # While there is time to spare, keep the heap in one piece, with room for a net.
+            gc.threshold(-1 if runner.firmware.moving else _TIDY_STANDING_BYTES)
             runner.step(began)
+            if paced:
+                paced.flush()
             time.sleep_ms(max(1, _TICK_MS - time.ticks_diff(_now(), began)))
     finally:
         _insist_on_stopping(board)

@@ -13,19 +13,22 @@ class Upload:
 
     def __init__(self) -> None:
         self._data = bytearray()
+        self._received = 0
 
-    def add(self, offset: int, size: int, checksum: int, piece: bytes) -> "bytes | None":
+    def add(self, offset: int, size: int, checksum: int, piece: bytes) -> "bytearray | None":
         """Returns the whole thing once the last piece is in. Raises ValueError if it does not add up."""
         if size > LARGEST_UPLOAD:
             raise ValueError("it is too large")
         if offset == 0:
-            self._data = bytearray()
-        if offset == len(self._data) and offset + len(piece) <= size:
-            self._data.extend(piece)
-        if offset + len(piece) != len(self._data):
+            self._data = bytearray()  # so that the old one is out of the way
+            self._data, self._received = bytearray(size), 0  # growing or copying it would take twice the room
+        end = offset + len(piece)
+        if offset == self._received and end <= len(self._data):
+            self._data[offset:end], self._received = piece, end
+        if end != self._received or size != len(self._data):
             raise ValueError("a piece is missing")
-        if len(self._data) < size:
+        if end < size:
             return None
         if crc32(self._data) != checksum:
             raise ValueError("it arrived damaged")
-        return bytes(self._data)
+        return self._data

@@ -1,5 +1,6 @@
 """The USB port, which the firmware shares with MicroPython's own Ctrl-C."""
 
+from . import ticks
 from .drivers import const
 from .framing import Decoder
 
@@ -11,6 +12,9 @@ _CTRL_C = const(3)
 _LONGEST_READ = const(260)  # the chip's whole buffer, but no more, so that a flood cannot hold up the deadman
 _LONGEST_COMMAND = const(320)
 _QUIET_READS = const(8)  # about 40 ms
+_UART_BUFFER = const(128)
+_UART_BYTES_A_MS = const(11)
+_MOST_UNSENT = const(600)  # past this it is better to wait than to run out of memory
 
 
 def is_ctrl_c(before: bytes, after: bytes) -> bool:
@@ -21,6 +25,33 @@ def is_ctrl_c(before: bytes, after: bytes) -> bool:
     before = before.rstrip(b"\r\n\x01\x02\x03\x04")  # mpremote sends these round it
     follows_a_frame = before.endswith(b"~") and Decoder().feed(before[before.rfind(b"~", 0, -1) :])
     return after in (b"", b"~", b"\r", b"\x03") and bool(not before or follows_a_frame)
+
+
+class PacedWriter:
+    """The P4's build copies all output to an unused UART, and a write waits until it fits there.
+
+    A report does not fit. So this writes what does, and `flush` the rest as the UART empties.
+    """
+
+    def __init__(self, write: "Any", clock: "Any") -> None:
+        self._write, self._clock = write, clock
+        self._unsent = b""
+        self._room, self._written_at = _UART_BUFFER, clock()
+
+    def write(self, data: bytes) -> None:
+        self._unsent += data
+        self.flush()
+
+    def flush(self) -> None:
+        if self._unsent:
+            now = self._clock()
+            # Less a millisecond, as the last write may have come at the very end of one.
+            emptied = max(0, min(abs(ticks.since(now, self._written_at)), 1000) - 1) * _UART_BYTES_A_MS
+            room = min(self._room + emptied, _UART_BUFFER)
+            count = len(self._unsent) if len(self._unsent) > _MOST_UNSENT else min(len(self._unsent), room)
+            if count:
+                self._write(self._unsent[:count])
+                self._unsent, self._room, self._written_at = self._unsent[count:], max(0, room - count), now
 
 
 class UsbPort:

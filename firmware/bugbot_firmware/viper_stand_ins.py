@@ -1,4 +1,4 @@
-"""Lets integer_net.py run in CPython, for the simulator. MicroPython has these built in."""
+"""Lets viper code run in CPython, for the simulator. MicroPython has these built in."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,9 +11,13 @@ class micropython:
         return function
 
 
+def ptr8(buffer: "Any") -> "Any":
+    return buffer
+
+
 def ptr16(buffer: "Any") -> "Any":
     view: Any = memoryview(buffer)
-    return view.cast("H")
+    return view.cast("B").cast("H")
 
 
 def ptr32(buffer: "Any") -> "Any":

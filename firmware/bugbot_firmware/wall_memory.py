@@ -4,6 +4,7 @@ import math
 import sys
 
 from .dimensions import GRID_SIDE, READINGS, SENSOR_AHEAD, ZONE_ANGLE
+from .drivers import const
 from .integer_net import ONE, WORK_ZERO
 from .odometer import (
     BAND_DEPTH,
@@ -28,7 +29,9 @@ UNIT = 4  # no input from the memory is larger, so this stands for ONE
 _CM = 16  # places are in sixteenths of a cm
 _IN_THE_WAY, _EYE = int(IN_THE_WAY * _CM), int(SENSOR_AHEAD * _CM)
 _OUTER_RAY = math.radians(ZONE_ANGLE * (GRID_SIDE - 1) / 2)
-_NOTED, _WALL, _CLOSE = 1, 2, 4  # flags
+_NOTED = const(1)  # flags
+_WALL = const(2)
+_CLOSE = const(4)
 
 
 class WallMemory:
@@ -45,8 +48,10 @@ class WallMemory:
         """
         view, changed = self._view, 0
         for column in range(GRID_SIDE):
-            now, before = min(room[column], SIGHT), view[column]
-            changed += 3 * abs(now - before) > max(now, before)
+            now, before = room[column], view[column]
+            if now > SIGHT:  # `min` and `max` are slow in MicroPython
+                now = SIGHT
+            changed += 2 * now > 3 * before or 2 * before > 3 * now
             view[column] = now
         odometer = self._odometer = self._odometer or Odometer(x, y, heading, time)
         odometer.update(x, y, heading, time, (view[2] + view[3]) / 2, (view[4] + view[5]) / 2)
@@ -95,7 +100,8 @@ class WallMemory:
         for cell in range(cells):
             work[nearest + cell] = no_wall
             work[widest + cell] = 0
-        in_the_way = 1023
+        in_view, eye, half_width = int(IN_VIEW), int(_EYE), int(_IN_THE_WAY)
+        in_the_way, end = 1023, start + depth * int(BANDS)
         for point in range(2 * int(POINTS)):
             across, up = points[3 * point] - zero - x, points[3 * point + 1] - zero - y
             kind = points[3 * point + 2]
@@ -104,24 +110,18 @@ class WallMemory:
             ahead, aside, right = (up * cosine + across * sine) >> 12, (across * cosine - up * sine) >> 12, 1
             if aside <= 0:
                 aside, right = 0 - aside, 0
-            if int(IN_VIEW) * aside < ahead:
-                kind = kind & (int(_NOTED) + int(_CLOSE))
+            if in_view * aside < ahead:
+                kind = kind & (_NOTED + _CLOSE)
                 points[3 * point + 2] = kind
-            unseen = int(IN_VIEW) * aside > ahead - int(_EYE)
-            if (
-                kind & int(_CLOSE)
-                and unseen
-                and aside < int(_IN_THE_WAY)
-                and ahead > 0
-                and ahead < in_the_way
-            ):
+            unseen = in_view * aside > ahead - eye
+            if kind & _CLOSE and unseen and aside < half_width and ahead > 0 and ahead < in_the_way:
                 in_the_way = ahead
-            if ahead < start or ahead >= start + depth * int(BANDS):
+            if ahead < start or ahead >= end:
                 continue
             cell = (ahead - start) // depth * 2 + right
             if aside > no_wall:
                 aside = no_wall
-            if kind & int(_WALL) and aside < work[nearest + cell]:
+            if kind & _WALL and aside < work[nearest + cell]:
                 work[nearest + cell] = aside
             if aside > work[widest + cell]:
                 work[widest + cell] = aside

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from bugbot_firmware.power import I2C_HERTZ
 from chips.st_driver import run_st_driver, summarise
 
 ADDRESS = 0x29
@@ -152,3 +153,18 @@ def test_a_stall_is_reported_and_mended_by_a_fresh_start(bench):
     assert (rig.devices.faults, rig.grids) == (("range sensor",), [])
     assert rig.settle().grids
     assert rig.devices.faults == ()
+
+
+@pytest.mark.parametrize("pause", [0.005, 0.02, 0.045])
+def test_a_frame_that_the_next_one_overtakes_is_not_used(bench, board, pause):
+    rig = bench(board).boot().settle()
+    rig.circuit.i2c_hertz = I2C_HERTZ[board]
+    sensor = rig.circuit.chips[ADDRESS]
+    rig.on_frame = rig.circuit.on_frame = lambda: sensor.see(
+        np.full(64, 300.0 + rig.simulator.frames % 2 * 900)
+    )
+    rig.run(0.2).grids.clear()
+    rig.tick, first_frame = pause, rig.simulator.frames
+    rig.run(100 * pause)
+    assert all(max(grid) < 1.2 * min(grid) for grid in rig.grids)
+    assert len(rig.grids) >= (rig.simulator.frames - first_frame) * (0.9 if pause < 0.03 else 0.4)

@@ -1,9 +1,14 @@
 """The whole firmware on the chip models, driven as a learner would."""
 
+import random
+from types import SimpleNamespace
+
 import pytest
 
 from bugbot import Robot
 from bugbot.connection import Connection
+from bugbot_firmware import ticks
+from bugbot_firmware.usb_port import PacedWriter
 from bugbot_host.virtual.in_process import BoardLink
 
 
@@ -57,3 +62,24 @@ def test_an_exception_stops_the_motors_on_its_way_out(link, trouble):
             link.chip.run_until(link.simulator.now + 0.15)
         assert not any(link.simulator.motors)
         link.chip.wires.read_microvolts = working
+
+
+def test_the_p4_never_waits_for_its_uart_and_loses_nothing():
+    written, clock = [], SimpleNamespace(ms=ticks.WRAP - 20.0)
+    writer = PacedWriter(lambda data: written.append((clock.ms, data)), lambda: int(clock.ms) % ticks.WRAP)
+    chance, sent = random.Random(1), b""
+    for step in range(2000):
+        clock.ms += chance.uniform(0.5, 6)
+        if step % 20 == 0:
+            for size in (201, 21):  # a report and an answer
+                sent += (data := chance.randbytes(size))
+                writer.write(data)
+        writer.flush()
+    assert b"".join(data for _, data in written) == sent
+    empty_at = 0
+    for at, data in written:
+        empty_at = max(empty_at, at) + len(data) / 11.52
+        assert (empty_at - at) * 11.52 <= 128.001
+    for _ in range(100):  # a flood must not pile up
+        writer.write(bytes(100))
+    assert sum(len(data) for _, data in written) > len(sent) + 9000

@@ -158,6 +158,10 @@ def test_the_command_runs_either_kind_and_stops_at_a_dead_end(steering_model, ar
         assert trace["power"][-1] == trace["touching"].max() == 0
 
 
+def test_a_default_net_packs_its_one_scaling_table_once(steering_model):
+    assert len(steering_model.pack()) < 16_000
+
+
 def test_a_net_that_is_too_large_is_refused_before_moving(arena):
     model = bugbot.Classifier(hidden=900, epochs=1).fit(arena[0][:, 16:32], arena[1])
     with bugbot.connect("sim") as robot, pytest.raises(bugbot.ModelError, match="fewer than 900"):

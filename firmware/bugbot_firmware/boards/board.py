@@ -34,6 +34,7 @@ class Board(Devices):
         self._parts: Parts | None = None
         self._watchdog: Any = None
         self._outputs = [0.0] * 4
+        self._wanted: tuple[float, ...] | None = None  # the corners' outputs, while the chips have them
         self._switched_off_at: int | None = None
         self._adopt(settings, settings_error)
 
@@ -53,17 +54,20 @@ class Board(Devices):
 
     def stop_motors(self) -> bool:
         """Whether every motor chip has acknowledged a stop."""
+        self._wanted = None
         chips = self._parts.motor_chips if self._parts else ()
         for chip in chips:
             chip.stop()
         return not any(chip.may_be_running for chip in chips)
 
     def set_motors(self, outputs: "tuple[float, float, float, float]") -> None:
-        self._calibration.set_outputs(outputs, self._outputs)
-        self._drive()
+        if outputs != self._wanted:
+            self._wanted = outputs
+            self._calibration.set_outputs(outputs, self._outputs)
+            self._drive()
 
     def test_motors(self, outputs: "tuple[float, float, float, float]") -> None:
-        self._outputs[:] = list(outputs)
+        self._wanted, self._outputs[:] = None, list(outputs)
         self._drive()
 
     def read_ranges(self, now: int) -> "bytes | None":
@@ -133,6 +137,7 @@ class Board(Devices):
         if self._parts:
             self._parts.imu.chosen_sign = settings["gyro_sign"]
         self._calibration = Calibration(settings)
+        self._wanted = None
         self._note_faults()
 
     def _switch_off(self, now: int) -> None:
@@ -165,8 +170,11 @@ class Board(Devices):
             self.faults += ("range sensor",)
         if parts.imu.broken:
             self.faults += ("gyro",)
-        if self.settings_error or any(chip.broken for chip in parts.motor_chips):
-            self.faults += ("motors",)
+        for chip in parts.motor_chips:
+            if chip.broken or self.settings_error:
+                self.faults += ("motors",)
+                self._wanted = None  # a chip that fails forgets its powers
+                break
 
     def _health(self) -> "dict[str, object]":
         parts = self._parts

@@ -3,51 +3,40 @@
 import math
 from array import array
 
-from ..dimensions import FIRST_READING, GRID_SIDE, NO_RETURN, ZONE_ANGLE, ZONES
+from ..dimensions import FIRST_READING, GRID_SIDE, ZONE_ANGLE, ZONES
 from ..drivers import const
+from ..drivers.vl53l5cx_frame import FRACTION_BITS, Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..drivers.vl53l5cx_data import Frame
-
 _IDLE = const(0.02)  # a smaller wish is not worth lifting to the minimum power
 _LAST = GRID_SIDE - 1
 UNSEEN = const(255)
 _QUARTER_MM_PER_CM = const(40)
-_FRACTION_BITS = const(16)  # whole numbers, because each float takes memory in MicroPython
 
 
 class Calibration:
     def __init__(self, settings: "dict[str, Any]") -> None:
-        self._settings = settings
+        self._least = settings["min_power"]
+        self._motors = tuple(zip(settings["motor_order"], settings["motor_signs"], settings["motor_gains"]))
         self._zones = bytes(zone_for(cell, settings) for cell in range(ZONES))
         self._scales = array("H", [_depth_to_ray(zone) for zone in range(ZONES)])
         self._ranges = bytearray(2 * ZONES)
 
     def set_outputs(self, corners: "tuple[float, ...]", outputs: "list[float]") -> None:
         """Fill in the board's four outputs, from what is wanted of each corner."""
-        settings = self._settings
-        least = settings["min_power"]
-        for corner, wish in enumerate(corners):
-            power = 0.0
-            if abs(wish) >= _IDLE:
-                power = least + (1 - least) * min(abs(wish), 1) * settings["motor_gains"][corner]
-                power *= settings["motor_signs"][corner] * (1 if wish > 0 else -1)
-            outputs[settings["motor_order"][corner]] = power
+        least = self._least
+        for wish, (output, sign, gain) in zip(corners, self._motors):
+            if wish < 0:
+                wish, sign = -wish, -sign
+            outputs[output] = 0.0 if wish < _IDLE else sign * (least + (1 - least) * min(wish, 1) * gain)
 
-    def ranges(self, frame: "Frame") -> bytes:
+    def ranges(self, frame: Frame) -> bytes:
         """The grid of ray lengths in cm, laid out as messages.RANGES."""
-        ranges, scales = self._ranges, self._scales
-        half = 1 << _FRACTION_BITS - 1
-        at = 0
-        for zone in self._zones:
-            depth = None if zone == UNSEEN else frame.depth(zone)
-            cm = NO_RETURN if depth is None else min(depth * scales[zone] + half >> _FRACTION_BITS, NO_RETURN)
-            ranges[at], ranges[at + 1] = cm & 0xFF, cm >> 8
-            at += 2
-        return bytes(ranges)
+        frame.fill_ranges(self._ranges, self._zones, self._scales)
+        return bytes(self._ranges)
 
 
 def zone_for(cell: int, settings: "dict[str, Any]") -> int:
@@ -68,4 +57,4 @@ def _depth_to_ray(zone: int) -> int:
     """The chip gives depth along its axis. A ray that leaves at an angle is longer than that."""
     row, column = divmod(zone, GRID_SIDE)
     down, across = (math.radians((place - _LAST / 2) * ZONE_ANGLE) for place in (row, column))
-    return round((1 << _FRACTION_BITS) / (_QUARTER_MM_PER_CM * math.cos(down) * math.cos(across)))
+    return round((1 << FRACTION_BITS) / (_QUARTER_MM_PER_CM * math.cos(down) * math.cos(across)))

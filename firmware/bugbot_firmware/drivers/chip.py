@@ -39,16 +39,13 @@ class Bus:
     def __init__(self, i2c: "Any", frequency: int) -> None:
         self.i2c = i2c
         self._share = frequency * _TICK_SHARE_MS // (1000 * _CLOCKS_PER_BYTE)
-        self._spent = 0
+        self.spent = 0
 
     def begin_tick(self) -> None:
-        self._spent = 0
-
-    def spend(self, count: int) -> None:
-        self._spent += count + _ADDRESSING
+        self.spent = 0
 
     def has_room(self, count: int) -> bool:
-        return self._spent + count + _ADDRESSING <= self._share
+        return self.spent + count + _ADDRESSING <= self._share
 
 
 class Chip:
@@ -139,20 +136,20 @@ class Chip:
             yield NEXT_TICK
 
     def _transfer(self, method: "Any", register: int, data: "Bytes") -> None:
-        # Each failure can cost a whole timeout, so a chip that has gone quiet gets only one try.
-        attempts = _ATTEMPTS if self._answering and len(data) <= _SHORT else 1
-        for attempt in range(attempts):
-            self.bus.spend(len(data))
+        attempt = 0
+        while True:
+            self.bus.spent += len(data) + _ADDRESSING
             try:
                 method(self.address, register, data, addrsize=self.register_bits)
-            except OSError:
-                if attempt == attempts - 1:
-                    self._answering = False
-                    raise
-            else:
                 self._answering = True
                 self.retries += attempt
                 return
+            except OSError:
+                attempt += 1
+                # Each failure can cost a whole timeout, so a chip that has gone quiet gets only one try.
+                if attempt == _ATTEMPTS or not self._answering or len(data) > _SHORT:
+                    self._answering = False
+                    raise
 
 
 def check_blob(path: str, size: int) -> None:

@@ -35,7 +35,7 @@ class DRV8830(MotorChip):
         self.identify(True)  # it has no identity register, so an answer has to do
         self.write_byte(_FAULT, _CLEAR_FAULT)
 
-    def write_powers(self) -> None:
+    def write_powers(self) -> bool:
         power = self.powers[0]
         direction = _FORWARD if power > 0 else _BACKWARD
         level = round(abs(power) * _HIGHEST_LEVEL)
@@ -47,6 +47,7 @@ class DRV8830(MotorChip):
             self._last_direction = direction
         if control != self._control:
             self._write_control(control)
+        return not too_soon
 
     def write_stop(self) -> None:
         self._write_control(_COAST)

@@ -20,13 +20,14 @@ class MotorChip(Chip):
         self.may_be_running = True  # from before a reboot
         self.powers = [0.0] * len(outputs)
         self._outputs = outputs
+        self._written: list[float] = []  # the powers that the chip is known to have
         self.stop()
 
     def set_up(self) -> "Steps":
         raise NotImplementedError
 
-    def write_powers(self) -> None:
-        """Send whatever has changed in `powers`."""
+    def write_powers(self) -> bool:
+        """Send whatever has changed in `powers`. False if some of it must wait."""
         raise NotImplementedError
 
     def write_stop(self) -> None:
@@ -69,11 +70,12 @@ class MotorChip(Chip):
         try:
             if not any(self.powers):
                 if self.may_be_running:
+                    self._written = []
                     self.write_stop()
                     self.may_be_running = False
-            elif self.state == "ok":
+            elif self.state == "ok" and self.powers != self._written:
                 self.may_be_running = True
-                self.write_powers()
+                self._written = self.powers[:] if self.write_powers() else []
         except OSError:
             if self.state == "ok":
                 self.fail("failed")

@@ -42,13 +42,14 @@ class PCA9685(MotorChip):
         yield 1
         self.write_byte(_MODE, _RESTART | _AUTO_INCREMENT)
 
-    def write_powers(self) -> None:
+    def write_powers(self) -> bool:
         for motor, (speed, forward, backward) in enumerate(self._bridges):
             power = self.powers[motor]
             high, low = (forward, backward) if power > 0 else (backward, forward)
             self._set_duty(low, 0)  # first, since both high would brake
             self._set_duty(speed, round(abs(power) * _FULL))
             self._set_duty(high, _FULL if power else 0)
+        return True
 
     def write_stop(self) -> None:
         self.write_byte(_ALL_OFF_HIGH, _FULL >> 8)

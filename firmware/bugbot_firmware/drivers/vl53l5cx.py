@@ -11,6 +11,7 @@ from ..dimensions import FRAME_RATE
 from . import const
 from . import vl53l5cx_data as data
 from .chip import CHUNK, NEXT_TICK, POWER_UP_MS, Bus, Chip, ChipError, check_blob
+from .vl53l5cx_frame import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class VL53L5CX(Chip):
 
     def __init__(self, bus: Bus, blob_folder: str) -> None:
         super().__init__(bus, 0x29)
-        self.frame = data.Frame()
+        self.frame = Frame()
         self.has_news = False  # set when `frame` is refilled; its reader clears it
         self._blob_prefix = blob_folder + "vl53l5cx_"
         self._chunk = bytearray(CHUNK)
@@ -144,7 +145,9 @@ class VL53L5CX(Chip):
             if data.announces_frame(self._word) and self._word[0] != count:
                 yield from self.in_turn(self.read_into, 0, self.frame.raw)
                 count = self.frame.raw[0]
-                if self.frame.find_blocks():
+                # If the count has moved on, the next frame came during the read, and this is part of each.
+                self.read_into(0, self._word)
+                if self._word[0] == count and self.frame.find_blocks():
                     self.state, self.has_news, frame_at = "ok", True, self.now
                     continue
             if silence >= _GIVE_UP_MS:

@@ -7,15 +7,10 @@ little-endian data. It comes in blocks, each after a header word: index, size an
 import struct
 
 from ..dimensions import ZONES
-from . import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chip import Bytes
-
-_TARGETS = const(0xCF7C)
-_DEPTHS = const(0xD33C)
-_STATUSES = const(0xD47C)
 
 # The header of each block that a frame could hold. All twelve would take too long at 100 kHz.
 OUTPUTS = (
@@ -24,48 +19,8 @@ OUTPUTS = (
 )  # fmt: skip
 ENABLED_OUTPUTS = 0x527  # the three that are always on; targets found, depth and status
 FRAME_SIZE = 316
-_FIRST_BLOCK = const(16)
 
-_TRUSTED = (5, 6, 9)  # valid; valid but for the wrap-round check; valid with a wide pulse
 _END_OF_LIST = b"\x00\x00\x00\x0f"
-
-
-class Frame:
-    """One frame as it came off the wire. Zones are picked out in place, which saves swapping it."""
-
-    def __init__(self) -> None:
-        self.raw = bytearray(FRAME_SIZE)
-        self._targets = self._depths = self._statuses = 0
-
-    def find_blocks(self) -> bool:
-        """Call after refilling `raw`. False if it is not a whole frame."""
-        raw = self.raw
-        self._targets = self._depths = self._statuses = 0
-        at = _FIRST_BLOCK
-        while at + 4 <= FRAME_SIZE:
-            index = raw[at] << 8 | raw[at + 1]
-            size, kind = raw[at + 2] << 4 | raw[at + 3] >> 4, raw[at + 3] & 0xF
-            length = size * kind if 1 <= kind <= 12 else size
-            at += 4
-            if at + length > FRAME_SIZE:
-                break
-            if index == _TARGETS and length == ZONES:
-                self._targets = at
-            elif index == _DEPTHS and length == 2 * ZONES:
-                self._depths = at
-            elif index == _STATUSES and length == ZONES:
-                self._statuses = at
-            at += length
-        return bool(self._targets and self._depths and self._statuses)
-
-    def depth(self, zone: int) -> "int | None":
-        """Quarter millimetres along the sensor's axis, or None if the zone has no valid return."""
-        raw = self.raw
-        # With no target, the chip leaves the zone's old depth and status in place.
-        if not raw[self._targets + (zone ^ 3)] or raw[self._statuses + (zone ^ 3)] not in _TRUSTED:
-            return None
-        at = self._depths + 2 * (zone ^ 1)
-        return 0 if raw[at] & 0x80 else raw[at] << 8 | raw[at + 1]
 
 
 def announces_frame(word: "Bytes") -> bool:

@@ -147,10 +147,6 @@ class SharedDrive(Driver):
             with closing(net):
                 self.robot.let_go()
 
-    def close(self) -> None:
-        if self.net:
-            self.net.close()
-
     def let_go(self) -> None:
         """Stop, whoever's turn it was."""
         self.take_over()

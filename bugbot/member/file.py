@@ -36,6 +36,7 @@ class MemberFunction:
         module.__file__ = str(self._file)
         self._modules = {_MODULE: module}
         self._libraries = set(sys.modules)
+        self.function: Any = None
         self._run(lambda: exec(compile(source, self._file, "exec", dont_inherit=True), vars(module)))
         if not callable(function := getattr(module, name, None)):
             functions = [each for each, value in vars(module).items() if callable(value)]
@@ -43,34 +44,38 @@ class MemberFunction:
             raise MemberFileError(
                 f"{path} has no function called {name}.{guess} Start one with: def {name}({argument}):"
             )
-        self.function: Callable[..., Any] = function
-        self._code = getattr(function, "__code__", None)
+        self.function = function
+        self._frame: FrameType | None = None
 
     def __call__(self, *arguments: Any) -> Any:
         return self._run(self.function, *arguments)
 
     def checked(self, check: Callable[[Any], Any], *arguments: Any) -> Any:
         """`check(answer)`. If that raises BugBotError, the mistake is placed at the answer's `return`."""
-        calls: list[FrameType] = []
-
-        def note_call(frame: FrameType, event: str, _: object) -> None:
-            if frame.f_code is self._code:
-                calls.append(frame)  # afterwards, it still knows its last line
-                sys.setprofile(None)
-
-        watching = self._code and not sys.getprofile()
-        if watching:
-            sys.setprofile(note_call)
-        try:
-            answer = self._run(self.function, *arguments)
-        finally:
-            if watching:
-                sys.setprofile(None)
+        answer = self._run(self._call_noting_frame, *arguments)
         try:
             return check(answer)
         except BugBotError as error:
-            steps = traceback.extract_stack(calls[0], 1) if calls else _definition(self.function)
-            raise MemberFileError(at_line(self.path, steps, str(error))) from None
+            raise self.mistake(str(error)) from None
+
+    def mistake(self, what: str) -> MemberFileError:
+        """An error for an answer that makes no sense: at the `return` after `checked`, or else the `def`."""
+        steps = _definition(self.function) + (traceback.extract_stack(self._frame, 1) if self._frame else [])
+        return MemberFileError(at_line(self.path, steps, what))
+
+    def _call_noting_frame(self, *arguments: Any) -> Any:
+        """A function's frame still knows its last line after it returns. A profiler is shown that frame."""
+        if sys.getprofile():  # someone else's
+            return self.function(*arguments)
+        sys.setprofile(self._note_frame)
+        try:
+            return self.function(*arguments)
+        finally:
+            sys.setprofile(None)
+
+    def _note_frame(self, frame: FrameType, event: str, _: object) -> None:
+        self._frame = frame
+        sys.setprofile(None)
 
     def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Python knows of the member's modules only while their code runs, so no other run shares them."""
@@ -81,7 +86,7 @@ class MemberFunction:
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # sys.exit() too
-            raise MemberFileError(explain(error, self.path, function)) from error
+            raise MemberFileError(explain(error, self.path, self.function)) from error
         finally:
             if len(sys.modules) != known:
                 imported = sys.modules.keys() - self._libraries
@@ -96,10 +101,6 @@ class MemberFunction:
             return False
         places = spec.submodule_search_locations or [spec.origin or ""]
         return any(Path(place).parent == self._file.parent for place in places)
-
-    def mistake(self, what: str) -> MemberFileError:
-        """An error at the function's `def`, for an answer that makes no sense."""
-        return MemberFileError(at_line(self.path, _definition(self.function), what))
 
 
 def allow_neighbours(path: Path) -> None:

@@ -22,7 +22,7 @@ _MOST_TRACKS = 20
 _WHOLE_WORLD_CM = 800
 _WIDTH = 1200
 _KEYS_ACROSS, _LONGEST_NAME = 3, 34
-_WAYS = [(14, 0), (-14, 0), (0, -14), (0, 14), (13, -13), (-13, 13), (13, 13), (-13, -13)]  # pixels
+_WAYS = [(16, 0), (-16, 0), (0, -14), (0, 14), (13, -13), (-13, 13), (13, 13), (-13, -13)]  # pixels
 _DASHES = (SOLID, DASHED, DOTTED, (14, 4), (4, 8))
 _LINES = [Line(colour, dashes, 1.6) for dashes in _DASHES for colour in COLOURS]
 _START, _SLOW = Mark("dot", "white", INK), Mark("dot", GREY, INK, 4)
@@ -98,24 +98,27 @@ def _draw_track(canvas: Canvas, panel: Box, world: World, runs: Sequence[Run]) -
     for run, line in zip(runs, _LINES, strict=False):
         plot.draw(run.path[:, 0], run.path[:, 1], line)
     plot.draw(world.start[0], world.start[1], _START)
-    labels: list[Array] = []
+    taken: list[Array] = []
+    firsts: dict[int, Array] = {}
     for place, (run, line) in enumerate(zip(runs, _LINES, strict=False), 1):
         marks = [(where, _TOUCH) for _, where in run.touches]
         if run.stopped_at is not None or run.outcome == "slow":
             marks.append((run.end, _SLOW if run.stopped_at is None else _STOP))
         for (x, y), mark in marks:
             plot.draw(x, y, replace(mark, fill=line.colour))
-        if marks:  # colours repeat, so its first mark has its number
-            labels.append(_beside(plot.at(*marks[0][0]), labels))
-            own.text((labels[-1][0], labels[-1][1]), str(place), size=12)
+            taken.append(plot.at(x, y))
+            firsts.setdefault(place, taken[-1])
+    for place, first in firsts.items():  # colours repeat, so each entrant's first mark has its number
+        taken.append(_beside(first, taken))
+        own.text((taken[-1][0], taken[-1][1]), str(place), size=12)
     canvas.paste(box, own)
     canvas.text((panel.at(0.5, 0)[0], panel.top + plot.box.top + 9), _short(world.name), size=17)
 
 
-def _beside(mark: Array, labels: Sequence[Array]) -> Array:
-    """A place for a number near that mark, clear of the other numbers."""
+def _beside(mark: Array, taken: Sequence[Array]) -> Array:
+    """A place for a number near that mark, clear of the other marks and numbers."""
     places: list[Array] = [mark + reach * np.array(way) for reach in (1, 2, 3) for way in _WAYS]
-    clear = (place for place in places if all(abs(place - other).max() >= 13 for other in labels))
+    clear = (place for place in places if all(abs(place - other).max() >= 13 for other in taken))
     return next(clear, places[0])
 
 

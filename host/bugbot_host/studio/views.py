@@ -132,6 +132,7 @@ def league_view(league: League) -> View:
     ghosts = [
         {"name": each.name, "path": each.runs[0].path.round(1).tolist(), "crash": each.runs[0].crash}
         for each in league.standings
+        if not each.error
     ]
     return league.summary() | {
         "world": world_view(league.worlds[0]),

@@ -44,6 +44,7 @@ def driver_file(name, *body):
 
 
 def test_each_failure_costs_only_its_own_runs_and_names_its_line(cli, steering_model):
+    shorter_limit = "sys.modules['__main__'].MOST_BEHIND = 0.2"
     failures = {
         driver_file("raises.py", "if frame.time > 1:", "    1 / 0", "return 0"): "line 4: ZeroDivisionError",
         driver_file("prints.py", "while True: print('x' * 999)"): "line 3: It took over 2 s",
@@ -58,6 +59,7 @@ def test_each_failure_costs_only_its_own_runs_and_names_its_line(cli, steering_m
         write(
             "club/moves.py", "from bugbot import *", "forward(50)"
         ): "line 2: RobotConnectError: This file is",
+        driver_file("lags.py", shorter_limit, "time.sleep(0.2)", "return 0"): "line 5: It is too slow",
         write("typo.py", "def driver(frame)"): "line 1: SyntaxError",
         write("damaged.json", "{"): "model",
     }

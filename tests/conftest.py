@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,9 @@ settings.load_profile("seeded")
 
 # Small nets gain nothing from more threads, and parallel tests would fight over them.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+# A shell's background job ignores Ctrl-C, and so would every program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

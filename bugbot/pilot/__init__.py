@@ -2,5 +2,6 @@
 
 from bugbot.pilot.driver import MOVES, Decision, Driver
 from bugbot.pilot.loop import DriveResult, drive
+from bugbot.pilot.untethered import untether
 
-__all__ = ["MOVES", "Decision", "DriveResult", "Driver", "drive"]
+__all__ = ["MOVES", "Decision", "DriveResult", "Driver", "drive", "untether"]

@@ -11,9 +11,13 @@ import numpy as np
 
 from bugbot.pilot.driver import Decision, Driver
 from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED
-from bugbot_firmware.motion import fit_motors, hold_heading, mix
+from bugbot_firmware.motion import fit_motors, hold_heading, mix, ramp
 from bugbot_firmware.safety import wall_is_close
 from bugbot_sim.fleet import Fleet
+
+_STEP_FOR_EACH_MOTOR = (
+    np.array([1 + 1j, 1 - 1j, 1 - 1j, 1 + 1j]) * FULL_SPEED / FRAME_RATE / 4
+)  # ahead, right
 
 
 class Robots:
@@ -25,6 +29,7 @@ class Robots:
         self._fleet = fleet
         self._grid: Any = None
         self._course = fleet.gyro
+        self._motors = np.zeros((4, len(fleet.worlds)))
         self._reckoned = np.zeros(len(fleet.worlds), complex)
 
     @property
@@ -54,8 +59,9 @@ class Robots:
         for _ in range(frames):
             before = fleet.gyro
             rot, self._course = hold_heading(fwd, lat, wish, before, self._course)
-            fleet.step(mix(fwd, lat, rot))
-            step = (fwd + 1j * lat) * (FULL_SPEED / FRAME_RATE / 100)
+            self._motors = ramp(self._motors, np.array(mix(fwd, lat, rot)), 1 / FRAME_RATE)
+            fleet.step(list(self._motors))
+            step = _STEP_FOR_EACH_MOTOR @ self._motors
             self._reckoned = self._reckoned + step * np.exp((before + fleet.gyro) * (1j * np.pi / 360))
         self.readings, self._grid = fleet.readings(), None
 

@@ -8,11 +8,11 @@ from bugbot.connection.connection import SILENCE_SECONDS
 from bugbot.connection.frame import Frame
 from bugbot.robot.motors import Motors
 from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED, FULL_SPIN
-from bugbot_firmware.motion import shortest_turn
+from bugbot_firmware.motion import RISE_A_SECOND, shortest_turn
 
 log = logging.getLogger("bugbot")
 
-COAST_SECONDS = 0.3  # from cutting the motors to standing all but still
+COAST_SECONDS = 0.4  # from cutting the motors to standing all but still
 _STEP_SECONDS = 1 / FRAME_RATE
 _CLOSE_ENOUGH = 1.0  # degrees
 _WORTH_A_WARNING = 3.0
@@ -52,6 +52,11 @@ def _patience(expected_seconds: float) -> float:
     return max(4 * expected_seconds, _SHORTEST_PATIENCE)
 
 
+def _lost_to_the_ramp(power: float) -> float:
+    """In seconds, while the motors rise to that power. Their first step up comes at once."""
+    return max(power / 100 / RISE_A_SECOND - _STEP_SECONDS, 0) / 2
+
+
 class Turn:
     """Spin for as long as the angle should take, let the robot settle, ask the gyro, and go again.
 
@@ -71,7 +76,9 @@ class Turn:
         if speed < 0.01:
             return
         per_percent = FULL_SPIN / 100  # degrees a second, until we have seen better
-        give_up_at = self._motors.now() + _patience(abs(degrees) / (per_percent * speed))
+        give_up_at = self._motors.now() + _patience(
+            abs(degrees) / (per_percent * speed) + _lost_to_the_ramp(speed)
+        )
         self._left = degrees
         while abs(self._left) > _CLOSE_ENOUGH and self._motors.now() < give_up_at:
             angle = self._left
@@ -79,8 +86,9 @@ class Turn:
             if not self._spin(math.copysign(power, angle)):
                 return
             began = self._motors.now()
-            self._keep_spinning(angle, min(began + abs(angle) / (per_percent * power), give_up_at))
-            effort = math.copysign(power, angle) * (self._motors.now() - began)
+            lost = _lost_to_the_ramp(power)
+            self._keep_spinning(angle, min(began + lost + abs(angle) / (per_percent * power), give_up_at))
+            effort = math.copysign(power, angle) * max(self._motors.now() - began - lost, 0)
             self._settle(give_up_at)
             if self._was_paused:
                 log.warning("turn() ended with %.0f degrees to go, as the laptop slept.", abs(self._left))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .fed_sensors import FedSensors
     from .pilot import Pilot
     from .transfers import Upload
+    from .untethered import Untethered
 
 _DONE = bytes([messages.DONE])
 _BUMP_MS = const(300)
@@ -44,6 +45,7 @@ class Firmware(Switchboard):
         self._pilot: Pilot | None = None
         self._pilot_speed = 0.0  # above 0 while the pilot drives
         self._thought_of = b""  # the ranges that the pilot saw last
+        self._untethered: Untethered | None = None
         self._fed: FedSensors | None = None
         self._upload: Upload | None = None
         self._download = b""  # held still while the laptop fetches it
@@ -60,7 +62,7 @@ class Firmware(Switchboard):
         if self._fed:  # the real chips are still read, so that the loop takes as long as it really would
             heading, pitch, roll, knocked = self._fed.read_imu(now)
             ranges = self._fed.read_ranges(now)
-        self.drivetrain.reckon(now, heading)
+        self.drivetrain.begin_tick(now, heading)
         if knocked:
             self._bumped_at = now
         elif self._bumped_at is not None and ticks.since(now, self._bumped_at) >= _BUMP_MS:
@@ -75,6 +77,8 @@ class Firmware(Switchboard):
         battery = self.devices.read_battery(now)
         self.safety.watch_battery(battery)
 
+        if self._untethered:
+            self._drive_alone(self._untethered, now, ranges, (heading, pitch, roll))
         if self._pilot_speed and ranges is not None:
             self._ask_pilot()
         if self.moving:
@@ -99,8 +103,9 @@ class Firmware(Switchboard):
         }
 
     def driver_left(self, now: int) -> None:
-        self._halt(now, "driver left" if self.moving else None)
-        self._stop_feeding()
+        if not self._untethered:
+            self._halt(now, "driver left" if self.moving else None)
+            self._stop_feeding()
 
     def obey(self, caller: Caller, kind: int, number: int, payload: bytes, stamp: int, now: int) -> None:
         caller.answer(kind, number, now, self._carry_out(kind & ~messages.PLEASE_ANSWER, payload, stamp, now))
@@ -113,6 +118,8 @@ class Firmware(Switchboard):
         if kind >= messages.FIRST_MOTION:
             if is_late(now, stamp):
                 return bytes([messages.LATE])
+            if kind != messages.SERVO:
+                self._tether(now)
             if kind == messages.FEED:
                 return self._feed(now, values[0] / 100, values[1] != 0, rest)
             forbidden = self._forbidden()
@@ -125,12 +132,12 @@ class Firmware(Switchboard):
             self._begin_driving(values[3], 0.0)
             self._set_wish(values[0] / 100, values[1] / 100, values[2] / 100)
             self._steer(now)
-        elif kind == messages.PILOT:
+        elif kind in (messages.PILOT, messages.UNTETHER):
             if not self._pilot or self._pilot.checksum != values[0]:
                 return _refusal("another net")
+            if kind == messages.UNTETHER:
+                return self._untether(now, min(values[1] / 100, 100), values[2] * 100)
             self.safety.feed_deadman(now, stamp)
-            if not self._pilot_speed:
-                self._pilot.forget()
             self._begin_driving(values[2] | messages.GUARDED, min(values[1] / 100, 100))
             self._ask_pilot()
             self._steer(now)
@@ -168,7 +175,46 @@ class Firmware(Switchboard):
             self._stop_feeding()  # real motors never run on made-up sensors
         self._testing = False
         self._guarded = flags & messages.GUARDED != 0
+        if self._pilot and pilot_speed and not self._pilot_speed:
+            self._pilot.forget()
         self._pilot_speed = pilot_speed
+
+    def _untether(self, now: int, speed: float, drive_ms: int) -> bytes:
+        from .untethered import Untethered  # only now, as it takes memory to hold
+
+        if self.devices.dark_floor:
+            return _refusal("dark floor")  # it could not tell that it had been lifted
+        self._halt(now, None)
+        self._stop_feeding()
+        self._untethered = Untethered(
+            self.devices, speed, min(drive_ms, messages.LONGEST_UNTETHERED * 1000), now
+        )
+        return _DONE
+
+    def _tether(self, now: int) -> None:
+        """A laptop has taken over, or nobody has wanted the robot for a long time."""
+        if self._untethered:
+            self._halt(now, None)
+            self._untethered.forget(now)
+            self._untethered = None
+
+    def _drive_alone(
+        self, alone: "Untethered", now: int, ranges: "bytes | None", pose: "tuple[float, float, float]"
+    ) -> None:
+        was_driving = alone.is_driving
+        danger = self._forbidden() or self.safety.danger_ahead(False, False)
+        if alone.has_idled(now):
+            self._tether(now)
+        elif danger or self.devices.faults or (was_driving and self.stop_reason):
+            self._halt(now, danger if was_driving else None)
+        elif ranges is not None:
+            alone.watch(now, ranges, pose, self._bumped_at is not None)
+            if alone.is_driving:
+                self.safety.feed_deadman(now, now)  # each frame does, as no laptop will
+                self._begin_driving(messages.GUARDED, alone.speed)
+                self.stop_reason = None
+            elif was_driving:
+                self._halt(now, None)
 
     def _set_wish(self, fwd: float, lat: float, rot: float) -> None:
         self._wish = fit_motors(fwd, lat, rot)
@@ -219,6 +265,7 @@ class Firmware(Switchboard):
                 offset = min(offset, len(self._download))
                 end = offset + min(values[2], messages.LARGEST_PIECE)
                 return _DONE + self._summary + self._download[offset:end]
+            self._tether(now)
             self._halt(now, None)  # writing to flash holds up this loop, and so the deadman
             from .transfers import Upload  # only now, as most evenings have no upload
 
@@ -261,6 +308,8 @@ class Firmware(Switchboard):
         self._wish, self._testing, self._pilot_speed = STILL, False, 0.0
         self.drivetrain.move(now, 0.0, 0.0, 0.0)
         self.stop_reason = reason or self.stop_reason
+        if self._untethered:
+            self._untethered.wait(now)
 
     def _state(self, now: int, pitch: float, roll: float, battery: int) -> bytes:
         safety, body = self.safety, self.drivetrain

@@ -4,7 +4,8 @@ import math
 
 from . import ticks
 from .devices import Devices
-from .motion import hold_heading, mix, shortest_turn
+from .dimensions import FRAME_RATE
+from .motion import hold_heading, mix, ramp, shortest_turn
 
 STILL = (0.0, 0.0, 0.0)
 _OFF = (0.0, 0.0, 0.0, 0.0)
@@ -17,24 +18,39 @@ class Drivetrain:
         devices.set_motors(_OFF)  # motor chips keep running through a reboot
         self.on_bench = False  # then the outputs are worked out, but the real motors stay off
         self.motion = STILL
-        self.outputs = _OFF
+        self.outputs = self._wanted = self._before = _OFF  # now; after the ramp; when this tick began
         self.x = self.y = self.heading = 0.0
         self.speed_right = self.speed_ahead = 0.0
         self._devices = devices
         self._course = 0.0
-        self._reckoned_at = now
+        self._reckoned_at = self._ticked_at = now
+        self._tick_seconds = 1 / FRAME_RATE
+
+    def begin_tick(self, now: int, heading: float) -> None:
+        self.reckon(now, heading)
+        if now != self._ticked_at:
+            self._tick_seconds = min(ticks.since(now, self._ticked_at) / 1000, 1 / FRAME_RATE)
+            self._ticked_at, self._before = now, self.outputs
 
     def move(self, now: int, fwd: float, lat: float, rot: float) -> None:
         self.reckon(now, self.heading)
         if self.motion == STILL:
             self._course = self.heading  # it may have been turned by hand while it stood
-        if rot and self.motion == (fwd, lat, rot):  # a turn holds no course, so the outputs are the same
+        # A turn holds no course, so once it is under way its outputs stay the same.
+        if rot and self.motion == (fwd, lat, rot) and self.outputs == self._wanted:
             self._course = self.heading
             self._devices.set_motors(_OFF if self.on_bench else self.outputs)
             return
         self.motion = (fwd, lat, rot)
         spin, self._course = hold_heading(fwd, lat, rot, self.heading, self._course)
-        self.outputs = mix(fwd, lat, spin)
+        wanted = self._wanted = mix(fwd, lat, spin)
+        before, seconds = self._before, self._tick_seconds
+        self.outputs = (
+            ramp(before[0], wanted[0], seconds),
+            ramp(before[1], wanted[1], seconds),
+            ramp(before[2], wanted[2], seconds),
+            ramp(before[3], wanted[3], seconds),
+        )
         self._devices.set_motors(_OFF if self.on_bench else self.outputs)
         # Holding the course takes a little of the motors' power from the travel.
         front_left, front_right, back_left, back_right = self.outputs

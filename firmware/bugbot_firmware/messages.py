@@ -40,6 +40,7 @@ SERVO = 0x31
 TEST_MOTORS = 0x32  # past the mixer and the calibration, to find out which motor is which
 FEED = 0x33  # sensor values from the laptop's simulator, to use in place of the real ones
 PILOT = 0x34  # let the uploaded net drive; repeat it as you would DRIVE
+UNTETHER = 0x35  # let it drive with no laptop, whenever a hand starts it
 PLEASE_ANSWER = 0x80  # added to a command's kind
 STOPS = (STOP, EMERGENCY_STOP)
 
@@ -64,11 +65,14 @@ PAYLOADS = {
     DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; GUARDED, ON_BENCH
     SERVO: "<BB",  # index, degrees
     PILOT: "<IHB",  # the net's CRC-32; speed in hundredths of a percent; ON_BENCH
+    UNTETHER: "<IHH",  # the net's CRC-32; speed in hundredths of a percent; tenths of a second
     TEST_MOTORS: "<4b",  # percent for each of the board's outputs
     FEED: "<HB",  # heading in hundredths of a degree, knocked; then RANGES
 }
 
 PAYLOAD_SIZES = {kind: struct.calcsize(layout) for kind, layout in PAYLOADS.items()}
+
+LONGEST_UNTETHERED = 300  # seconds
 
 GUARDED = 1  # a net is driving
 ON_BENCH = 2  # work out the motor outputs and report them, but leave the real motors off

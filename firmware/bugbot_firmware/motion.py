@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
     Number: TypeAlias = Any  # a float, or an array of them
 
+RISE_A_SECOND = 2.0  # the maker's limit: from rest to full power takes half a second
 _HOLD_GAIN = const(1.3)  # percent of spin for each degree off course; more would swing, as the motors lag
 _HOLD_LIMIT = const(25.0)
 _SPIN_PER_STEERING = math.degrees(FULL_SPEED / TIGHTEST_TURN) / FULL_SPIN
 
 
-def clamp(value: "Number", limit: float) -> "Number":
+def clamp(value: "Number", limit: "Number") -> "Number":
     """Keep `value` between -limit and limit."""
     return value + (value > limit) * (limit - value) - (value < -limit) * (limit + value)
 
@@ -51,6 +52,14 @@ def mix(fwd: "Number", lat: "Number", rot: "Number") -> "tuple[Number, Number, N
         (fwd - lat + rot) / 100,
         (fwd + lat - rot) / 100,
     )
+
+
+def ramp(before: "Number", wanted: "Number", seconds: float) -> "Number":
+    """The output that a motor may have, that long after it had `before`.
+
+    A sudden rise or reversal draws enough current to reset the robot. A fall, and so a stop, is at once.
+    """
+    return clamp(wanted, abs(before) * (before * wanted > 0) + RISE_A_SECOND * seconds)
 
 
 def hold_heading(

@@ -17,6 +17,8 @@ from .range_sensor import sensor_for
 from .wall_index import WallIndex
 from .world import World
 
+_HAND_CM = 3.0
+
 
 class Fleet:
     """One robot for each world. State is an array over the robots, or a plain number for a lone one.
@@ -49,6 +51,7 @@ class Fleet:
         self._seed = None if seed is None else int(seed)
         self._indexes = [first_index + robot % (len(worlds) // teams) for robot in range(len(worlds))]
         self._cameras: dict[int, Camera] = {}
+        self.hand_until = 0  # before that frame, a hand covers the sensor
         self._alone = len(worlds) == 1
         self._noise = Noise(worlds, seed, self._indexes)
         self._quirks = self._noise.quirks
@@ -97,7 +100,8 @@ class Fleet:
 
     def ray_lengths(self) -> Floats:
         """This frame's (robots, 64) ranges, with noise but not yet rounded."""
-        return self._sense(0, GRID_SIDE)
+        rays = self._sense(0, GRID_SIDE)
+        return np.minimum(rays, _HAND_CM) if self.frame < self.hand_until else rays
 
     def grid(self) -> Ints:
         """This frame's (robots, 64) ranges in whole cm."""

@@ -67,6 +67,10 @@ class Simulator:
         """Pick the robot up and put it down. Its next frame shows the new view."""
         self.fleet.place(x, y, heading)
 
+    def hold_hand(self, seconds: float = 1) -> None:
+        """Hold a hand just before the sensor, from the next frame on."""
+        self.fleet.hand_until = self.fleet.frame + 1 + round(seconds * FRAME_RATE)
+
     def set_motors(self, motors: Motors) -> None:
         # The body moves a whole frame at a time, so a change part-way counts for the part that is left.
         share_left = self.frames + 1 - self.now * FRAME_RATE

@@ -37,7 +37,7 @@ def the_deadman_fires_at_500_ms_even_across_the_wrap_of_the_clock():
         bench.run(10)
         assert not bench.moving()
         assert bench.firmware.stop_reason == "deadman"
-        assert abs(bench.firmware.drivetrain.y - 5) < 0.01
+        assert abs(bench.firmware.drivetrain.y - 4) < 0.3  # 5 cm, less what the ramp takes
 
 
 def only_a_motion_command_feeds_the_deadman():
@@ -110,7 +110,7 @@ def an_emergency_stop_that_was_overtaken_still_counts():
 def one_caller_drives_until_they_leave_or_fall_silent():
     bench = Bench()
     first, second = Client(bench, 1, b"first"), Client(bench, 2, b"second")
-    first.drive()
+    first.keep_driving(300, 50)
     assert second.drive(-50) == second.ask(messages.STOP) == bytes([messages.BUSY]) + b"first"
     assert bench.devices.motors == (0.5, 0.5, 0.5, 0.5)
     first.deliver(first.frame(messages.BYE))
@@ -146,7 +146,7 @@ def reports_come_only_against_credit():
 def a_report_shows_a_watcher_what_the_driver_is_doing():
     bench = Bench()
     driver, watcher = Client(bench, 1, b"first"), Client(bench, 2)
-    driver.keep_driving(200, 100, 0, 100)
+    driver.keep_driving(600, 100, 0, 100)
     watcher.credit()
     report = watcher.reports()[-1]
     assert report[0] == messages.ANOTHER_DRIVES
@@ -164,7 +164,7 @@ def a_net_cannot_drive_into_a_wall_but_can_back_away():
     client.keep_driving(100, 50, guarded=True)
     assert not bench.moving()
     assert bench.firmware.stop_reason == "wall"
-    client.drive(-50, guarded=True)
+    client.keep_driving(300, -50, guarded=True)
     assert bench.devices.motors == (-0.5, -0.5, -0.5, -0.5)
     client.drive(50)  # a person may
     assert bench.moving()
@@ -258,9 +258,9 @@ def a_flat_battery_stops_the_robot_until_it_is_charged():
 def driving_straight_steers_back_to_the_course():
     bench = Bench()
     client = Client(bench)
-    client.drive()
+    client.keep_driving(300, 50)
     bench.devices.heading = 355.0
-    bench.run(10)
+    bench.run(100)
     front_left, front_right, _, _ = bench.devices.motors
     assert front_left > 0.5 > front_right
 
@@ -295,7 +295,7 @@ def on_the_bench_the_loop_runs_on_fed_sensors_and_the_real_motors_stay_off():
     client = Client(bench)
     client.drive()
     for nearest, outputs in ((30, (50, 50, 50, 50)), (4, (0, 0, 0, 0))):
-        for _ in range(2):
+        for _ in range(30):
             client.ask(messages.FEED, 9000, 0, data=struct.pack("<64H", *[nearest] * 48 + [15] * 16))
             assert not bench.moving()
             bench.run(10)

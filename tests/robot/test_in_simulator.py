@@ -26,21 +26,24 @@ def python(program, **options):
 def test_speed_and_time_are_exact_between_frames_too(quiet, seconds):
     quiet.wait(0.02)
     began = quiet.clock()
-    quiet.forward(100)
+    quiet.forward(12)  # the motors may jump to so little at once
     quiet.wait(seconds)
     quiet.stop()
     assert quiet.clock() - began == pytest.approx(seconds, abs=0.005)
     quiet.wait(0.2)
-    assert quiet.simulator.pose[1] - 300 == pytest.approx(20 * seconds, abs=0.05)
-    assert quiet.position()[1] == pytest.approx(20 * seconds, abs=0.05)
+    assert quiet.simulator.pose[1] - 300 == pytest.approx(2.4 * seconds, abs=0.006)
+    assert quiet.position()[1] == pytest.approx(2.4 * seconds, abs=0.05)
 
 
 @pytest.mark.parametrize("speed", [20, 60, 100])
 def test_steering_gives_the_same_circle_at_any_speed(quiet, speed):
     quiet.steer(0.5, speed)
+    quiet.wait(0.6)  # for the ramp
+    x, y, heading = quiet.simulator.pose
+    centre = x + 20 * math.cos(math.radians(heading)), y - 20 * math.sin(math.radians(heading))
     for _ in range(20):
         quiet.wait(0.3)
-        assert math.dist(quiet.simulator.pose[:2], (320, 300)) == pytest.approx(20, abs=0.3)
+        assert math.dist(quiet.simulator.pose[:2], centre) == pytest.approx(20, abs=0.3)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -11,6 +11,11 @@ from bugbot.progress import Progress
 from .options import FILE, SECONDS, flag, robot_options, shown_option, speed_option
 from .progress import progress_bar
 
+_UNTETHERED = """\
+{name} has the net. Unplug it, and stand it on the track until its light turns blue.
+Hold a hand just before its sensor, then take it away: it blinks red, and drives for {seconds:g} s.
+To stop it, hold a hand before it again, or lift it. It forgets the net after ten idle minutes."""
+
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     for pair in given:
@@ -35,6 +40,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
 )
 @click.option("--hil", metavar="WORLD", help="Bench test: the board drives in this world, its motors off.")
 @flag("--onboard", "Run the net on the robot, not on this laptop.")
+@flag("--untethered", "Leave the net on the robot, to drive with no laptop when a hand starts it.")
 @flag("--keys", "Join in: take over with the arrow keys, and hand back with Enter.")
 @click.option(
     "--record", type=FILE, metavar="OUT.mcap", help="Join in, and keep your driving as training data."
@@ -52,6 +58,7 @@ def command(
     moves: dict[str, str],
     hil: str | None,
     onboard: bool,
+    untethered: bool,
     keys: bool,
     record: Path | None,
     learn: bool,
@@ -80,6 +87,20 @@ def command(
         raise ModelError(f"{model_path}: {error}") from None
     if out and not learn:
         raise click.UsageError("-o names the model that --learn saves. Add --learn, or leave out -o.")
+    if untethered:
+        if trace or hil or keys or record or learn:
+            raise click.UsageError(
+                "--untethered leaves the robot to itself, so give only --seconds and --speed."
+            )
+        with connect(address, seed, fall_back=False) as robot, progress_bar("Sending the net"):
+            if robot.simulator:
+                raise click.UsageError(
+                    "This simulator ends when the command does. To try --untethered, run `bugbot sim track "
+                    "--serial`, give its address to --robot, and type hand there."
+                )
+            pilot.untether(robot, model, seconds, speed)
+        click.echo(_UNTETHERED.format(name=robot.name, seconds=seconds))
+        return
     if keys or record or learn:
         from bugbot.learn.online import place_for_learnt
         from bugbot_host.terminal.drive import join_in

@@ -12,6 +12,7 @@ from .microcontroller import Microcontroller, build_board
 OWN_FAULTS = {
     "noisy-line": "damages that share of the bytes, both ways (noisy-line=0.01 unless told; 0 mends it)",
     "wifi-drop": "the network goes out of reach for 2 s",
+    "hand": "no fault: a hand is held 3 cm before the sensor for a second",
     "reboot": "a hard reset",
     "slow-boot": "a hard reset, with boot text and 2 s of silence; later resets are as slow",
 }
@@ -70,6 +71,8 @@ def inject(fault: str, chip: Microcontroller, noise: Noise) -> None:
     name, _, value = fault.partition("=")
     if name == "noisy-line":
         noise.share = _share(value)
+    elif name == "hand":
+        chip.simulator.hold_hand()
     elif name == "wifi-drop":
         chip.wires.wifi_back_at = chip.simulator.now + _WIFI_DROP_SECONDS
     elif name in OWN_FAULTS:

@@ -16,6 +16,8 @@ from binascii import crc32
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 import bugbot
 from bugbot.connection import Connection
 from bugbot.connection.frame import Frame
@@ -99,12 +101,16 @@ def start(robot: bugbot.Robot, net: bytes) -> None:
 
 
 def deadman_ms(robot: bugbot.Robot, link: MicroPythonLink, probe: Probe, net: bytes) -> float:
-    """From the last command to the motors' stop."""
-    let_drive(robot, net, 0.7)
-    assert any(link.simulator.motors), robot.sensors().stop_reason
+    """From the last command to the motors' stop. NaN if it never got going."""
+    for _ in range(5):
+        let_drive(robot, net, 0.7)
+        if any(link.simulator.motors):
+            break
+    else:
+        return math.nan
     silent_from = link.simulator.now
     link.run_until(silent_from + 1)
-    return float("inf") if any(link.simulator.motors) else (probe.stopped_at - silent_from) * 1000
+    return math.inf if any(link.simulator.motors) else (probe.stopped_at - silent_from) * 1000
 
 
 def desktop_microseconds(board: str, net: bytes, seconds: float) -> float:
@@ -155,20 +161,20 @@ def measure(board: str, slowness: int, net: bytes, seconds: float) -> bool:
         probe.rounds, probe.torn_reads = [], 0
         frames = let_drive(robot, net, seconds)
         rounds, torn_reads = list(probe.rounds), probe.torn_reads
-        deadman = max(deadman_ms(robot, link, probe, net) for _ in range(STOPS))
-    assert not any(frame.stop_reason for frame in frames)
+        deadman = float(np.max([deadman_ms(robot, link, probe, net) for _ in range(STOPS)]))
+    stopped = next((f", stopped by {frame.stop_reason}" for frame in frames if frame.stop_reason), "")
     rate = (frames[-1].sequence - frames[0].sequence) / (frames[-1].time - frames[0].time)
     torn = sum(frame.state_and_ranges[messages.STATE_SIZE :] not in probe.whole_frames for frame in frames)
     busy = [each for each in rounds if each.had_frame]
     microseconds = statistics.median(each.microseconds for each in busy)
     print(
-        f"| {board.upper()} at {slowness}x | {rate:.1f}; {len(frames) / seconds:.1f} | {torn_reads}; {torn} "
+        f"| {board.upper()} at {slowness}x{stopped} | {rate:.1f}; {len(frames) / seconds:.1f} | {torn_reads}; {torn} "
         f"| {deadman:.0f} ms | {microseconds:.0f} us "
         f"| {statistics.median(each.milliseconds for each in busy):.0f}; "
         f"{max(each.milliseconds for each in rounds):.0f} ms |",
         flush=True,
     )
-    return round(rate, 1) >= FRAME_RATE and not torn and deadman <= MOST_DEADMAN_MS
+    return round(rate, 1) >= FRAME_RATE and not (torn or stopped) and deadman <= MOST_DEADMAN_MS
 
 
 def main() -> None:

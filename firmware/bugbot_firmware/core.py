@@ -270,6 +270,8 @@ class Firmware(Switchboard):
             from .transfers import Upload  # only now, as most evenings have no upload
 
             self._upload = self._upload or Upload()
+            if item == messages.NET and offset == 0:
+                self._pilot = None  # the new net can have its room
             whole = self._upload.add(offset, values[2], values[3], piece)
             if whole is not None and item == messages.NET:
                 from .pilot import Pilot  # only now, as it takes time to compile and memory to hold

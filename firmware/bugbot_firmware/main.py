@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _TICK_MS = const(5)
 _LAST_STOP_ATTEMPTS = const(50)
 _TIDY_LOADING_BYTES = const(4096)
-_TIDY_STANDING_BYTES = const(16384)
+_TIDY_IDLE_BYTES = const(16384)
 
 _now: "Any" = time.ticks_ms  # which wraps as ticks.py expects
 
@@ -54,8 +54,8 @@ def run() -> None:
         micropython.kbd_intr(-1)  # or a byte that noise turned into Ctrl-C would end the firmware
         while True:
             began = _now()
-            # While there is time to spare, keep the heap in one piece, with room for a net.
-            gc.threshold(-1 if runner.firmware.moving else _TIDY_STANDING_BYTES)
+            # While nobody is waiting, collect often. That keeps the heap in one piece, with room for a net.
+            gc.threshold(-1 if runner.firmware.moving or runner.firmware.callers else _TIDY_IDLE_BYTES)
             runner.step(began)
             if paced:
                 paced.flush()

@@ -51,7 +51,7 @@ class OverWifi(ZeroMqLink):
 
 def test_a_default_net_drives_over_wifi_in_a_small_heap(board, steering_model, tmp_path):
     address = wifi.set_up(tmp_path)
-    with closing(MicroPythonLink("track", board, seed=1, folder=tmp_path, heap=256_000)) as link:
+    with closing(MicroPythonLink("track", board, seed=1, folder=tmp_path, heap=224_000)) as link:
         link.chip.shortest_sleep = 0.015
         with Robot(Connection(OverWifi(address, link.chip), "test")) as robot:
             start = link.simulator.pose[:2]

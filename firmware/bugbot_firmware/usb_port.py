@@ -59,21 +59,25 @@ class UsbPort:
 
     def __init__(self, poll: "Any", reader: "Any", writer: "Any") -> None:
         self.write = writer.write
-        self._poll, self._reader = poll, reader
+        self._poll, self._read_into = poll.poll, reader.readinto
         self._byte = bytearray(1)
         self._received = memoryview(bytearray(_LONGEST_READ + 1))
         self._recent = b""  # since the line was last quiet
         self._empty_reads = 0
 
     def read(self) -> bytes:
+        poll, read_into, byte, received = self._poll, self._read_into, self._byte, self._received
         count = 0
-        while count < _LONGEST_READ and self._read_byte(count):
+        # One byte at a time, because asking for more waits until they have all come.
+        while count < _LONGEST_READ and poll(0) and read_into(byte):
+            received[count] = byte[0]
             count += 1
-            if self._received[count - 1] == _CTRL_C:
-                before = self._recent + bytes(self._received[: count - 1])
-                after = bytes(self._byte) if self._read_byte(count) else b""
+            if byte[0] == _CTRL_C:
+                before = self._recent + bytes(received[: count - 1])
+                after = bytes(byte) if poll(0) and read_into(byte) else b""
                 if is_ctrl_c(before, after):
                     raise KeyboardInterrupt
+                received[count] = byte[0]
                 count += len(after)
         if not count:
             self._empty_reads = min(self._empty_reads + 1, _QUIET_READS)
@@ -83,10 +87,3 @@ class UsbPort:
         data = bytes(self._received[:count])
         self._recent, self._empty_reads = (self._recent + data)[-_LONGEST_COMMAND:], 0
         return data
-
-    def _read_byte(self, place: int) -> bool:
-        """One at a time, because asking for more waits until they have all come."""
-        if not (self._poll.poll(0) and self._reader.readinto(self._byte)):
-            return False
-        self._received[place] = self._byte[0]
-        return True

@@ -168,8 +168,8 @@ def measure(board: str, slowness: int, net: bytes, seconds: float) -> bool:
     busy = [each for each in rounds if each.had_frame]
     microseconds = statistics.median(each.microseconds for each in busy)
     print(
-        f"| {board.upper()} at {slowness}x{stopped} | {rate:.1f}; {len(frames) / seconds:.1f} | {torn_reads}; {torn} "
-        f"| {deadman:.0f} ms | {microseconds:.0f} us "
+        f"| {board.upper()} at {slowness}x{stopped} | {rate:.1f}; {len(frames) / seconds:.1f} "
+        f"| {torn_reads}; {torn} | {deadman:.0f} ms | {microseconds:.0f} us "
         f"| {statistics.median(each.milliseconds for each in busy):.0f}; "
         f"{max(each.milliseconds for each in rounds):.0f} ms |",
         flush=True,

@@ -8,11 +8,12 @@ import os
 import queue
 import sys
 import threading
-import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic
+from types import SimpleNamespace
 from typing import IO, Any
 
 from bugbot.errors import MemberFileError
@@ -42,21 +43,35 @@ class Parent:
         self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self._told_at = time.monotonic()
+        self._told_at = monotonic()
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        threading.Thread(target=self._listen).start()
+        builtins.input = _no_input
+        threading.Thread(target=self._listen, daemon=True).start()
 
-    def receive(self) -> Any:
-        return self._messages.get()
+    def receive(self, timeout: float | None = None) -> Any:
+        """The next message, or None if there is none in time."""
+        with suppress(queue.Empty):
+            return self._messages.get(timeout=timeout)
+        return None
 
     def send(self, message: Any, kind: str = MESSAGE) -> None:
         write(self._out, (kind, message))
-        self._told_at = time.monotonic()
+        self._told_at = monotonic()
 
     def note_progress(self) -> None:
         """Start the parent's patience again."""
-        if time.monotonic() - self._told_at > _PROGRESS_EVERY:
+        if monotonic() - self._told_at > _PROGRESS_EVERY:
             self.send(None, PROGRESS)
+
+    @contextmanager
+    def watching_imports(self) -> Iterator[None]:
+        """Importing PyTorch can take a minute, but each module that it asks for shows progress."""
+        watcher = SimpleNamespace(find_spec=lambda *_: self.note_progress())
+        sys.meta_path.insert(0, watcher)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(watcher)
 
     def _listen(self) -> None:
         """This thread runs even while the member's code loops, so the process never outlives its parent."""
@@ -75,7 +90,6 @@ class Parent:
 def serve(work: Callable[[Parent], object]) -> None:
     """Call `work`, and tell the parent of a MemberFileError. The process lasts until the parent ends it."""
     parent = Parent()
-    builtins.input = _no_input
     try:
         work(parent)
     except MemberFileError as error:

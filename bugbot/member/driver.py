@@ -1,11 +1,9 @@
 """A member's `driver(frame)`: what it is handed, what it may answer, and its process's side of a drive."""
 
 import struct
-import sys
 from collections.abc import Callable
 from functools import cached_property
 from time import perf_counter
-from types import SimpleNamespace
 from typing import Any
 
 from bugbot.errors import BugBotError
@@ -85,11 +83,8 @@ class _Drives:
             self._parent.send(requests[request](*details))
 
     def _load(self) -> None:
-        # Importing PyTorch can take a minute, but each module that it asks for shows progress.
-        watcher = SimpleNamespace(find_spec=lambda *_: self._parent.note_progress())
-        sys.meta_path.insert(0, watcher)
-        self._drives.append(MemberFunction(self._parent.path, "driver", "frame"))
-        sys.meta_path.remove(watcher)
+        with self._parent.watching_imports():
+            self._drives.append(MemberFunction(self._parent.path, "driver", "frame"))
 
     def _look(
         self, speed: float, time: float, driving: list[int], grids: bytes, poses: list[Any]

@@ -79,21 +79,30 @@ class MemberProcess:
         silent = waited = 0.0
         while silent < patience and waited < most:
             began = time.monotonic()
-            try:
-                kind, content = self._messages.get(timeout=_SLICE)
-            except queue.Empty:
-                kind, content = "", None
+            kind, content = self._next(_SLICE)
             if kind == child.MESSAGE:
                 return content
-            if kind in (child.FAILED, child.ENDED):
-                self.close()
-                why = content or f"{self._path}: It ended Python, with code {self._process.returncode}."
-                raise MemberFileError(why.replace(self._whole_folder, self._named_folder, 1))
             passed = min(time.monotonic() - began, 2 * _SLICE)
             silent, waited = (0.0 if kind else silent + passed), waited + passed
-        raise self._interrupt(too_slow)
+        raise self.interrupt(too_slow)
 
-    def _interrupt(self, why: str) -> MemberFileError:
+    def poll(self, timeout: float) -> Any:
+        """Its next message, or None if there is none in time."""
+        kind, content = self._next(timeout)
+        return content if kind == child.MESSAGE else None
+
+    def _next(self, timeout: float) -> tuple[str, Any]:
+        try:
+            kind, content = self._messages.get(timeout=timeout)
+        except queue.Empty:
+            return "", None
+        if kind in (child.FAILED, child.ENDED):
+            self.close()
+            why = content or f"{self._path}: It ended Python, with code {self._process.returncode}."
+            raise MemberFileError(str(why).replace(self._whole_folder, self._named_folder, 1))
+        return kind, content
+
+    def interrupt(self, why: str) -> MemberFileError:
         """End it. Gives the error to raise, with the line that it had reached."""
         self.close()
         steps = []
@@ -105,9 +114,10 @@ class MemberProcess:
 
 
 def _read_messages(pipe: IO[bytes], messages: _Messages) -> None:
-    with pipe, suppress(EOFError, ValueError):
+    with pipe, suppress(EOFError, TypeError, ValueError):
         while True:
-            messages.put(child.read(pipe))
+            kind, content = child.read(pipe)
+            messages.put((kind, content))
     messages.put((child.ENDED, None))
 
 

@@ -9,6 +9,7 @@ import re
 import socket
 import sys
 import weakref
+from collections.abc import Callable
 
 from bugbot.connection import Connection
 from bugbot.errors import RobotConnectError
@@ -17,6 +18,10 @@ from bugbot.robot import Robot, process
 
 log = logging.getLogger("bugbot")
 
+_TAKEN_OVER = "A later connect() has taken over this robot. Use the Robot that it returned."
+
+on_connect: list[Callable[[Robot], None]] = []  # each is told of every new robot
+_only_link: Link | None = None
 _current: Robot | None = None
 _robots: "weakref.WeakValueDictionary[int, Robot]" = weakref.WeakValueDictionary()
 
@@ -37,14 +42,19 @@ def connect(
     wall clock. Connecting never moves the robot.
     """
     global _current
-    if os.environ.get("BUGBOT_NO_ROBOT"):  # or a file in a race could move the robot on USB
+    if _only_link:
+        for earlier in _open_robots():
+            earlier.close(_TAKEN_OVER)
+        link, hil = _only_link, None
+    elif os.environ.get("BUGBOT_NO_ROBOT"):  # or a file in a race could move the robot on USB
         raise RobotConnectError(
             "This file is handed its frames, so it cannot use a robot itself. Delete that line, or put it "
             'under: if __name__ == "__main__":'
         )
-    address, seed = _unless_overruled(address, seed)
-    _take_over_port(named_address(address))
-    link = open_link(address, seed, fall_back and hil is None, real_time)
+    else:
+        address, seed = _unless_overruled(address, seed)
+        _take_over_port(named_address(address))
+        link = open_link(address, seed, fall_back and hil is None, real_time)
     try:
         robot = Robot(_greet(link, hil, seed))
     except BaseException:
@@ -54,7 +64,15 @@ def connect(
     _watch_the_process()
     process.watch()
     _current = _robots[id(robot)] = robot
+    for listener in on_connect:
+        listener(robot)
     return robot
+
+
+def use_only(link: Link) -> None:
+    """From now on, `connect()` gives the robot on that link, whichever one it is asked for."""
+    global _only_link
+    _only_link = link
 
 
 def current_robot() -> Robot:
@@ -172,7 +190,7 @@ def _take_over_port(address: str) -> None:
                 robot.name.lower() == name if kind == "usb" else port_key(address) == port_key(robot.address)
             )
         if is_wanted:
-            robot.close("A later connect() has taken over this robot. Use the Robot that it returned.")
+            robot.close(_TAKEN_OVER)
 
 
 def port_key(device: str) -> str:

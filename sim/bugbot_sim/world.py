@@ -13,6 +13,8 @@ from .geometry import Floats, Number, as_points, nearest_segments
 from .track import Track
 
 WALL_HEIGHT = 8.03  # as in the lesson's arena
+START_ERROR_CM, START_ERROR_DEGREES = 1.0, 2.0  # the most either way, as when a hand puts the robot down
+_LEAST_ROOM = 0.5  # cm between the robot and a wall, for a start that has been moved
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,15 @@ class Wall:
     height: float | None = None
 
 
+@dataclass(frozen=True)
+class Goal:
+    """What makes a world a challenge: a place for the robot's centre to come to rest, and a time limit."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+    seconds: float
+
+
 @dataclass(frozen=True, eq=False)
 class World:
     """Everything that stands still. The origin is the near left corner."""
@@ -46,6 +57,7 @@ class World:
     track: Track | None = None
     rough: bool = False  # each run draws a robot that is much less perfect than the usual one
     desk: bool = False  # the floor just ends, where otherwise there are walls all round
+    goal: Goal | None = None
 
     def __post_init__(self) -> None:
         self.check_pose(*self.start, what="the start")
@@ -99,6 +111,13 @@ class World:
     def starting_at(self, x: float, y: float, heading: float) -> "World":
         """The same world with another start."""
         return replace(self, start=(float(x), float(y), float(heading)))
+
+    def as_marked(self, seed: int) -> "World":
+        """The same world with noise, and with the robot put down a little differently for each seed."""
+        most = np.array([START_ERROR_CM, START_ERROR_CM, START_ERROR_DEGREES])
+        starts = self.start + most * np.random.default_rng([seed, 1]).uniform(-1, 1, (20, 3))
+        starts = starts[self.clearance(starts[:, 0], starts[:, 1]) >= RADIUS + _LEAST_ROOM]
+        return replace(self, noise=True, start=tuple(starts[0].tolist()) if len(starts) else self.start)
 
     def reversed(self) -> "World":
         """The same world with the robot turned round, and its track driven the other way."""

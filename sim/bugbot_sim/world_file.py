@@ -76,6 +76,9 @@ def world_to_toml(world: World) -> str:
     ]
     if world.desk:
         lines.append("desk = true")
+    if goal := world.goal:
+        lines += ["", "[goal]", f"x = {_list(goal.x)}", f"y = {_list(goal.y)}"]
+        lines.append(f"seconds = {float(goal.seconds)}")
     for box in world.boxes:
         lines += ["", "[[box]]", f"x = {_list(box.x)}", f"y = {_list(box.y)}", *_height(box.height)]
     for wall in world.thin_walls:

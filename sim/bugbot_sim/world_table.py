@@ -10,15 +10,16 @@ from bugbot_firmware.dimensions import RADIUS
 from .errors import WorldError
 from .sheets import Sheets
 from .track import Track
-from .world import WALL_HEIGHT, Box, Wall, World
+from .world import WALL_HEIGHT, Box, Goal, Wall, World
 
 VERSION = 1
 MAX_CM = 1_000_000
 MAX_WALLS = 50_000
 MAX_TRACK_POINTS = 20_000
+MAX_GOAL_SECONDS = 3600
 
 _SHEET_KEYS = ("sheet", "gap", "height")
-_TOP_KEYS = ("version", "size", "wall_height", "start", "noise", "desk", "box", "wall", "track")
+_TOP_KEYS = ("version", "size", "wall_height", "start", "noise", "desk", "box", "wall", "track", "goal")
 
 
 class _Section:
@@ -133,7 +134,7 @@ def world_from_table(table: dict[str, Any], name: str) -> World:
     if track:
         _check_track_fits(track, size)
     noise = top.choice("noise", True, False, "rough")
-    return World(
+    world = World(
         name,
         size,
         _start(top, size, track),
@@ -144,7 +145,42 @@ def world_from_table(table: dict[str, Any], name: str) -> World:
         boxes=boxes,
         thin_walls=walls,
         track=track,
+        goal=_goal(top),
     )
+    _check_goal_fits(world)
+    return world
+
+
+def _goal(top: _Section) -> Goal | None:
+    sections = top.sections("goal", ("x", "y", "seconds"))
+    if not sections:
+        return None
+    if len(sections) > 1:
+        raise WorldError("a world has at most one [goal]. Put the others in files of their own.")
+    section = sections[0]
+    for key in "xy":
+        if len(set(section.span(key))) == 1:
+            raise section.wrong(key, "[from, to] with some room between them")
+    seconds: Any = section.table.get("seconds")
+    if not (_is_number(seconds) and 0 < seconds <= MAX_GOAL_SECONDS):
+        raise section.wrong("seconds", f"a time limit above 0 and up to {MAX_GOAL_SECONDS:,}, such as 30")
+    return Goal(section.span("x"), section.span("y"), float(seconds))
+
+
+def _check_goal_fits(world: World) -> None:
+    """Refuse one that the robot's centre plainly cannot be in, before it costs a whole club their marks."""
+    if not world.goal:
+        return
+    (left, right), (near, far), (across, deep) = world.goal.x, world.goal.y, world.size
+    rim = 0 if world.desk else RADIUS
+    if right <= rim or far <= rim or left >= across - rim or near >= deep - rim:
+        raise WorldError(
+            f"the goal is out of reach: the robot's centre stays within x = [{rim:g}, {across - rim:g}] "
+            f"and y = [{rim:g}, {deep - rim:g}]. Move the goal or enlarge `size`."
+        )
+    for box in world.boxes:
+        if box.x[0] <= left and right <= box.x[1] and box.y[0] <= near and far <= box.y[1]:
+            raise WorldError("the goal is inside a [[box]], which is solid. Delete that box, or move one.")
 
 
 def _track(top: _Section) -> Track | None:

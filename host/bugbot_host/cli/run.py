@@ -41,6 +41,7 @@ def command(script: Path, arguments: tuple[str, ...], address: str | None, seed:
       bugbot run square.py --robot sim:track --seed 1
       bugbot run square.py --robot sim -- --side 30
     """
+    from bugbot.challenges.judge import judging
     from bugbot.member.file import allow_neighbours, explain
     from bugbot.robot.connect import stop_after_error
 
@@ -51,7 +52,8 @@ def command(script: Path, arguments: tuple[str, ...], address: str | None, seed:
     sys.argv = [str(script), *arguments]
     allow_neighbours(script)
     try:
-        runpy.run_path(str(script), run_name="__main__")
+        with judging(click.echo):
+            runpy.run_path(str(script), run_name="__main__")
     except Exception as error:
         stop_after_error()
         raise click.ClickException(explain(error, script)) from error

@@ -249,8 +249,12 @@ def read_text(path: Path) -> str:
         raise DataError(f"{path} is a pipe or a device, which may never end. Save the table as a file.")
     try:
         with path.open(encoding="utf-8", newline="") as file:
-            text = "" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
-        if max(len(text), path.stat().st_size) > MAX_BYTES:
+            # read() takes memory for all that it is asked for, which is slow on Windows.
+            size = path.stat().st_size
+            text = "" if size > MAX_BYTES else file.read(size + 1)
+            if len(text) > size:  # another program is adding to it
+                text += file.read(MAX_BYTES)
+        if max(len(text), size) > MAX_BYTES:
             raise DataError(f"{path} is over {MAX_BYTES // 10**6} MB. Use part of it.")
     except FileNotFoundError as error:
         raise DataError(f"{path} does not exist. Check the name and the folder.") from error

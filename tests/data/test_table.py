@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -158,3 +160,11 @@ def test_a_doubtful_steering_column_is_refused_with_an_option_that_works(read):
     with pytest.raises(DataError, match=r"add --label-column 3\.$"):
         read(text, target="steering")
     assert read(text, target="steering", column="3").targets[0] == 1400
+
+
+def test_a_small_table_takes_little_memory(read):
+    tracemalloc.start()
+    read(CLEAN)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5_000_000

@@ -5,9 +5,10 @@ import itertools
 import logging
 import os
 import re
+import time
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from bugbot.errors import BugBotError, DataError
@@ -73,7 +74,17 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path.resolve())
+        _replace(draft, path.resolve())
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while anyone is reading the file: another of our threads, or a virus scanner."""
+    for _ in range(100):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.01)
+    draft.replace(path)
 
 
 def write_keeping_old(path: Path, content: bytes) -> Path | None:

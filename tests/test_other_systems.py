@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from threading import Timer
 
 import pytest
 from click.testing import CliRunner
@@ -99,6 +100,16 @@ def test_a_file_that_is_open_elsewhere_is_named_and_kept(tmp_path, monkeypatch):
     message = CliRunner().invoke(main, ["collect", str(samples), "--auto", "8"]).stderr
     assert "samples.csv" in message and "another program" in message
     assert (list(tmp_path.iterdir()), samples.read_bytes()) == ([samples], before)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere a reader holds nothing up")
+def test_a_save_waits_for_someone_who_is_reading_the_file(tmp_path):
+    path = tmp_path / "net.json"
+    path.write_bytes(b"old")
+    with path.open("rb") as reader:
+        Timer(0.2, reader.close).start()
+        write_whole(path, b"new")
+    assert path.read_bytes() == b"new"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pty")

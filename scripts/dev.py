@@ -1,12 +1,14 @@
 """Sets up a checkout and runs it. It needs only Python.
 
-python3 scripts/dev.py demo    the whole job on the simulator
-python3 scripts/dev.py test    lint, type checks and tests; more arguments go to pytest
-python3 scripts/dev.py bench   speed beside other libraries, which it installs apart, under .tools
+python3 scripts/dev.py demo           the whole job on the simulator
+python3 scripts/dev.py test           lint, type checks and tests; more arguments go to pytest
+python3 scripts/dev.py test-windows   the tests in Windows Python, under Wine; more arguments go to pytest
+python3 scripts/dev.py bench          speed beside other libraries, which it installs apart, under .tools
 """
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -81,6 +83,14 @@ def test(arguments: list[str]) -> None:
     python("-m", "pytest", "--numprocesses", "3", *arguments)
 
 
+def test_windows(arguments: list[str]) -> None:
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        sys.exit("test-windows needs Debian on x86-64. On Windows itself, run `py scripts/dev.py test`.")
+    install("[dev]")
+    python("scripts/fetch_tools.py", TOOLS)
+    python("scripts/wine.py", *arguments)
+
+
 def bench(arguments: list[str]) -> None:
     install("[bench]", BENCH_VENV)
     python("-m", "speed", *arguments, folder=ROOT / "benchmarks", environment=BENCH_VENV)
@@ -89,7 +99,7 @@ def bench(arguments: list[str]) -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 - an older Python must get this far
         sys.exit("bugbot needs Python 3.11 or newer. Get it from python.org.")
-    commands = {"demo": demo, "test": test, "bench": bench}
+    commands = {"demo": demo, "test": test, "test-windows": test_windows, "bench": bench}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     try:

@@ -37,7 +37,9 @@ class WineLaptop(ThisLaptop):
     is_windows = True
 
     def __init__(self):
-        self.python, self.ports = shlex.split(WINE), set()
+        # Under Wine, Python cannot start with a file for stderr, and pytest's capture is one.
+        self.python = ["bash", "-c", 'exec "$@" 2> >(cat >&2)', "bash", *shlex.split(WINE)]
+        self.ports = set()
 
     def address(self, robot):
         """A virtual robot's pty becomes a COM port, numbered above any that the machine has."""

@@ -2,10 +2,15 @@
 
 from graphlib import TopologicalSorter
 
-import grimp
+import pytest
+
+from laptops import WINE
 
 
+@pytest.mark.skipif(WINE == "inside", reason="grimp needs bcryptprimitives.dll, which Wine 8 lacks")
 def test_there_is_no_import_circle():
+    import grimp
+
     graph = grimp.build_graph("bugbot", "bugbot_firmware", "bugbot_host", "bugbot_sim", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     order = list(TopologicalSorter(imports).static_order())  # which raises, and names any circle

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import time
 from contextlib import contextmanager
 
@@ -44,8 +43,9 @@ def linked(studio):
         yield Link(socket)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
-def test_stop_outlives_a_full_disk_a_bug_and_a_folder_that_has_gone(start_studio, folder):
+def test_stop_outlives_a_full_disk_a_bug_and_a_folder_that_has_gone(start_studio, folder, user_laptop):
+    if user_laptop.is_windows:
+        pytest.skip("needs a limit on the size of files")
     before = """
 import resource, sys
 from bugbot_host.studio import views

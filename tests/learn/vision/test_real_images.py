@@ -42,10 +42,10 @@ def write_tub(folder, angles=ANGLES, deleted=DELETED, size=(80, 60), changes=Non
         lines.append(json.dumps(record | (changes or {}).get(index, {})) + "\n")
     names = [f"catalog_{number}.catalog" for number in range(len(lines) // 5)]
     for number, name in enumerate(names):
-        (folder / name).write_text("".join(lines[5 * number : 5 * number + 5]), encoding="utf-8")
+        (folder / name).write_bytes("".join(lines[5 * number : 5 * number + 5]).encode())
     manifest = [["cam/image_array", "user/angle"], ["image_array", "float"], {}, {}]
     manifest.append({"paths": names, "current_index": len(lines), "max_len": 5, "deleted_indexes": deleted})
-    (folder / "manifest.json").write_text("\n".join(map(json.dumps, manifest)), encoding="utf-8")
+    (folder / "manifest.json").write_bytes("\n".join(map(json.dumps, manifest)).encode())
     (folder / "._catalog_0.catalog").write_bytes(b"\0\5\26\7")
     return folder
 

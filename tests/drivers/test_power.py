@@ -4,11 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from bugbot import Robot
+from bugbot import Robot, pilot
 from bugbot.connection import Connection
 from bugbot.errors import BugBotError
 from bugbot_host.virtual.faults import parse_fault
 from bugbot_host.virtual.in_process import BoardLink
+from bugbot_host.virtual.real_time import wait_for_chips
 
 POWER_PIN = 43
 
@@ -68,6 +69,21 @@ def test_the_switch_stops_motors_whose_chip_no_longer_answers():
         link.board.inject("switch-off")
         run(link, 0.1)
         assert not any(link.simulator.motors)
+
+
+def test_the_switch_stops_an_untethered_drive_for_good(steering_model):
+    with closing(BoardLink("track", seed=1)) as link, link.ignoring_pauses():
+        robot = Robot(Connection(link, "test"))
+        wait_for_chips(robot.connection)
+        pilot.untether(robot, steering_model, 20, 60)
+        for fault, drives in (("switch-on", True), ("switch-off", False), ("switch-on", False)):
+            link.board.inject(fault)
+            run(link, 0.1)
+            assert not any(link.simulator.motors)
+            run(link, 4)
+            link.simulator.hold_hand()
+            run(link, 3.5)
+            assert any(link.simulator.motors) == drives
 
 
 def test_a_robot_that_boots_switched_off_powers_nothing(make_link):

@@ -89,18 +89,23 @@ class MemberFunction:
             raise MemberFileError(explain(error, self.path, self.function)) from error
         finally:
             if len(sys.modules) != known:
-                imported = sys.modules.keys() - self._libraries
-                self._modules |= {name: sys.modules[name] for name in imported if self._is_neighbour(name)}
+                self._modules |= imported_neighbours(self._file, self._libraries)
             for name in self._modules:
                 sys.modules.pop(name, None)
 
-    def _is_neighbour(self, name: str) -> bool:
+
+def imported_neighbours(path: Path, libraries: set[str]) -> dict[str, ModuleType]:
+    """The modules from beside that file, of those imported since `sys.modules` held just `libraries`."""
+
+    def is_neighbour(name: str) -> bool:
         package = name.partition(".")[0]
         spec = getattr(sys.modules.get(package), "__spec__", None)
-        if spec is None or package in self._libraries:
+        if spec is None or package in libraries:
             return False
         places = spec.submodule_search_locations or [spec.origin or ""]
-        return any(Path(place).parent == self._file.parent for place in places)
+        return any(Path(place).parent == path.parent for place in places)
+
+    return {name: sys.modules[name] for name in sys.modules.keys() - libraries if is_neighbour(name)}
 
 
 def allow_neighbours(path: Path) -> None:

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 
 from bugbot.links import Link
@@ -11,13 +12,17 @@ from bugbot_firmware import messages
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_firmware.framing import Decoder
 
-WIRE = "wire"
+WIRE, END_RUN = "wire", "end run"  # a message to the parent; one that it may send in place of a reply
 
 _ROUNDING = 1e-9
 _MOST_AT_ONCE = 10  # answers at one moment, so that a loop of nothing but stop() still uses up time
 _CLOCK_LOOK_SECONDS = 0.0001  # and likewise a loop that only looks at time.time()
 _TURN_SECONDS = 0.004  # real ones, that a thread leaves to the others at each frame and as it sleeps
 _NAP_SECONDS = 0.05  # of the robot's, by which a sleeper then moves the clock, if they did not
+
+
+class RunEnded(BaseException):
+    """The parent has seen enough of this run. `except Exception` does not catch that."""
 
 
 class LiveLink(Link):
@@ -49,14 +54,20 @@ class LockStepLink(Link):
 
     def __init__(self, parent: Parent, address: str) -> None:
         self._parent, self.address = parent, address
-        self._now, self._frames = 0.0, 0
-        self._unsent: list[tuple[float, bytes]] = []
-        self._awaits_reply = False
-        self._asked_at_once = 0
-        self._arrived = b""
+        self._earlier_runs = self._now = 0.0  # seconds
+        self.start_run()
         self._decoder = Decoder()
         self._lock = threading.RLock()
         self._woken = threading.Condition(self._lock)
+
+    def start_run(self) -> None:
+        """The parent has a new simulator."""
+        self._earlier_runs += self._now
+        self._now, self._frames = 0.0, 0
+        self._unsent: list[tuple[float, bytes]] = []
+        self._awaits_reply = self._has_ended = False
+        self._asked_at_once = 0
+        self._arrived = b""
         self._alarms: list[float] = []  # when each sleeping thread is due to wake
 
     def now(self) -> float:
@@ -81,7 +92,7 @@ class LockStepLink(Link):
             return data
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, suppress(RunEnded):
             self._exchange()
 
     def replace_the_time_module(self) -> None:
@@ -93,7 +104,7 @@ class LockStepLink(Link):
     def _read_clock(self, start: float) -> float:
         with self._lock:
             self._pass(_CLOCK_LOOK_SECONDS)
-            return start + self._now
+            return start + self._earlier_runs + self._now
 
     def _sleep(self, seconds: float) -> None:
         if not seconds >= 0:
@@ -102,10 +113,10 @@ class LockStepLink(Link):
             end = self._now + max(seconds, _CLOCK_LOOK_SECONDS)
             self._alarms.append(end)
             while (before := self._now) < end - _ROUNDING:
-                if _has_threads():
+                if has_threads():
                     self._woken.wait(_TURN_SECONDS)
                 if self._now == before:
-                    self._pass(min(end - before, _NAP_SECONDS if _has_threads() else math.inf), end)
+                    self._pass(min(end - before, _NAP_SECONDS if has_threads() else math.inf), end)
             self._alarms.remove(end)
             self._woken.notify_all()
 
@@ -116,17 +127,22 @@ class LockStepLink(Link):
         if self._now + _ROUNDING >= next_frame_at:
             self._now, self._frames = next_frame_at, self._frames + 1
             self._exchange()
-            if _has_threads():
+            if has_threads():
                 self._woken.wait(_TURN_SECONDS)
         if self._alarms and min(self._alarms) <= self._now < own_alarm - _ROUNDING:
             self._woken.notify_all()
             self._woken.wait(25 * _TURN_SECONDS)
 
     def _exchange(self) -> None:
-        self._parent.send((WIRE, *self._unsent, (self._now, b"")))
+        if not self._has_ended:
+            self._parent.send((WIRE, *self._unsent, (self._now, b"")))
+            reply = self._parent.receive()
+            self._has_ended = reply == END_RUN
+        if self._has_ended:
+            raise RunEnded
         self._unsent, self._awaits_reply = [], False
-        self._arrived += self._parent.receive()
+        self._arrived += reply
 
 
-def _has_threads() -> bool:
+def has_threads() -> bool:
     return threading.active_count() > 2  # the main one, and the one that listens to the parent

@@ -72,12 +72,14 @@ class MemberProcess:
         with suppress(OSError):  # it has died, and `receive` will say so
             child.write(self._process.stdin, message)
 
-    def receive(self, patience: float, most: float, too_slow: str) -> Any:
+    def receive(
+        self, patience: float, most: float, too_slow: str, cancelled: threading.Event | None = None
+    ) -> Any:
         """Its next message. It has failed as `too_slow` after `patience` seconds with no sign of progress,
-        or after `most` in all.
+        after `most` in all, or once another thread has `cancelled` it.
         """
         silent = waited = 0.0
-        while silent < patience and waited < most:
+        while silent < patience and waited < most and not (cancelled and cancelled.is_set()):
             began = time.monotonic()
             kind, content = self._next(_SLICE)
             if kind == child.MESSAGE:

@@ -13,6 +13,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,9 +22,9 @@ from bugbot.connection.frame import Frame
 from bugbot.errors import MemberFileError, RobotConnectError
 from bugbot.files import PathLike
 from bugbot.member import program_child
-from bugbot.member.parent_links import WIRE
+from bugbot.member.parent_links import END_RUN, WIRE
 from bugbot.member.process import MemberProcess
-from bugbot.member.program_child import ADVICE, FINISHED, STARTED
+from bugbot.member.program_child import ADVICE, AGAIN, FINISHED, STARTED
 from bugbot.robot import Robot
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.switchboard import Caller, Switchboard
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 PATIENCE = 8.0  # seconds that a simulated robot waits for its program, not counting imports
 _MOST_WAIT = 180.0  # counting them
 _MOST_BEHIND = 4  # times that patience, by which a program may lag behind a real robot's pace
+_LAST_WORDS = 0.5  # seconds for a run that is cut short to end, before its process is replaced
 _MOST_ADVICE = 20
 _WINDOW = 8
 
@@ -52,13 +54,12 @@ class Program(ABC):
     Whatever address its `connect()` names, it gets our robot. `advice` is what bugbot has warned it of.
     """
 
-    def __init__(
-        self, path: PathLike, on_print: OnPrint, arguments: Sequence[str], address: str, is_live: bool
-    ) -> None:
-        self.advice: list[str] = []
+    def __init__(self, path: PathLike, on_print: OnPrint, settings: tuple[Any, ...]) -> None:
+        """`settings` are its arguments, the robot's address, whether it is live and whether it repeats."""
+        self._path, self._on_print, self._settings = Path(path), on_print, settings
+        self._can_repeat = False  # whether the process has finished a run, and waits for another
         self.running = True
-        self._process = MemberProcess(program_child.__name__, Path(path), on_print)
-        self._process.send((list(arguments), address, is_live))
+        self._start()
 
     def __enter__(self) -> Self:
         return self
@@ -78,12 +79,21 @@ class Program(ABC):
 
     def end(self) -> None:
         """Stop the robot at once, and then end the program, whatever it is doing."""
-        if self.running:
-            self.running = False
-            try:
+        was_running, self.running, self._can_repeat = self.running, False, False
+        try:
+            if was_running:
                 self._stop_robot()
-            finally:
-                self._process.close()
+        finally:
+            self._process.close()
+
+    def _start(self) -> None:
+        if self._can_repeat:
+            self._process.send(AGAIN)
+        else:
+            self._process: MemberProcess = MemberProcess(program_child.__name__, self._path, self._on_print)
+            self._process.send(self._settings)
+        self.advice: list[str] = []
+        self.running, self._can_repeat = True, False
 
     def _take(self, message: Any) -> None:
         try:
@@ -92,6 +102,9 @@ class Program(ABC):
                 self._hear(*details)
             elif kind == ADVICE and len(self.advice) < _MOST_ADVICE:
                 self.advice.append(f"{details[0]!s:.400}")
+            elif kind == FINISHED and details[0]:
+                self.running, self._can_repeat = False, True
+                self._stop_robot()
             elif kind == FINISHED:
                 self.end()
         except (TypeError, ValueError, IndexError) as error:
@@ -121,8 +134,29 @@ class SimulatedProgram(Program):
         on_print: OnPrint,
         arguments: Sequence[str] = (),
         patience: float = PATIENCE,
+        cancelled: Event | None = None,
+        repeats: bool = False,
     ) -> None:
-        super().__init__(path, on_print, arguments, "sim", is_live=False)
+        """With `repeats`, the process waits for `run_again`, and so may not run the program's `atexit`."""
+        super().__init__(path, on_print, (list(arguments), "sim", False, repeats))
+        self._cancelled = cancelled
+        self._drive(robot, patience)
+
+    def run_again(self, robot: SimulatedRobot, patience: float) -> None:
+        """End this run, and start one with fresh globals and neighbours; in a new process, if need be."""
+        if self.running:
+            self._stop_robot()
+            self._process.send(END_RUN)
+            give_up_at = monotonic() + _LAST_WORDS
+            with suppress(MemberFileError):
+                while not self._can_repeat and monotonic() < give_up_at:
+                    self._can_repeat = self._process.poll(0.01) == (FINISHED, True)
+        if not self._can_repeat:
+            self.end()
+        self._start()
+        self._drive(robot, patience)
+
+    def _drive(self, robot: SimulatedRobot, patience: float) -> None:
         self.stalled = False  # whether it was ended for being stuck or slow
         self.longest_silence = 0.0  # real seconds, of those that it came back from
         self._robot, self._patience = robot, patience
@@ -136,7 +170,7 @@ class SimulatedProgram(Program):
         asked_at, robot_time = monotonic(), self._robot.simulator.now
         patience = self._patience if self._has_started else _MOST_WAIT  # Python's own start is not its fault
         try:
-            message = self._process.receive(patience, _MOST_WAIT, _HUNG)
+            message = self._process.receive(patience, _MOST_WAIT, _HUNG, self._cancelled)
         except MemberFileError as error:
             self.stalled = _HUNG in str(error)
             raise
@@ -172,7 +206,7 @@ class LiveProgram(Program):
         self, path: PathLike, robot: Robot, on_print: OnPrint, arguments: Sequence[str] = ()
     ) -> None:
         robot.let_go()
-        super().__init__(path, on_print, arguments, robot.address, is_live=True)
+        super().__init__(path, on_print, (list(arguments), robot.address, True, False))
         self._robot = robot
         self._relay = _Relay(robot.connection, self._process.send)
 

@@ -70,9 +70,14 @@ def connect(
 
 
 def use_only(link: Link) -> None:
-    """From now on, `connect()` gives the robot on that link, whichever one it is asked for."""
-    global _only_link
-    _only_link = link
+    """From now on, `connect()` gives the robot on that link, whichever one it is asked for.
+
+    Any robot that is open now is closed, as at the end of a program.
+    """
+    global _current, _only_link
+    for robot in _open_robots():
+        robot.close()
+    _current, _only_link = None, link
 
 
 def current_robot() -> Robot:

@@ -111,6 +111,38 @@ def test_a_mistake_is_told_with_its_line_and_stops_the_robot(write, code, said):
     assert program.stalled == ("stuck" in said)
 
 
+@pytest.mark.parametrize(
+    ("ending", "processes"),
+    [
+        ("forward(50, 5)", 1),
+        ("try: wait(99)\nfinally: stop()", 1),
+        ("while True:\n  try: wait(99)\n  except: pass", 2),
+        ("import threading; threading.Thread(target=wait, args=[99], daemon=True).start(); wait(1)", 2),
+    ],
+)
+def test_each_run_is_fresh_however_the_last_one_ended(write, tmp_path, monkeypatch, ending, processes):
+    monkeypatch.setattr("bugbot.member.program._LAST_WORDS", 0.1 if processes > 1 else 30)
+    (tmp_path / "mine.py").write_text("seen = []")
+    code = "import mine, os\nmine.seen.append(position())\nlog = open('log', 'a')\n"
+    path = write(code + f"log.write(f'{{os.getpid()}}; {{mine.seen}} {{clock():.0f}}; ')\n{ending}")
+    robots = [SimulatedRobot(Simulator(load_world("lesson"))) for _ in range(2)]
+    with SimulatedProgram(path, robots[0], len, repeats=True) as program:
+        for robot in robots:
+            if robot is not robots[0]:
+                program.run_again(robot, 20)
+            while program.step() and robot.simulator.now < 2:
+                pass
+    notes = (tmp_path / "log").read_text().split("; ")[:-1]
+    assert notes[1::2] == ["[(0.0, 0.0)] 0"] * 2 and len(set(notes[::2])) == processes
+    assert robots[0].simulator.pose == robots[1].simulator.pose
+
+
+def test_a_program_far_slower_than_a_robot_is_ended(write):
+    path = write("import threading\nwhile True: distance(); forward(50); threading.Event().wait(0.02)")
+    with pytest.raises(MemberFileError, match="too slow"):
+        simulate(path, patience=0.5)
+
+
 def test_a_live_program_can_be_watched_held_and_ended(write):
     def step_until(done):
         give_up_at = time.monotonic() + 30

@@ -44,14 +44,17 @@ class Verdict:
 
 
 class Judge:
-    """Watches a simulator from now on. `verdict` is set by a touch, by the time limit, or by `finish`."""
+    """Watches a simulator from now on. `verdict` is set by a touch, by the time limit, or by `finish`.
 
-    def __init__(self, simulator: Simulator) -> None:
+    Times count from `began_at`, on the simulator's clock.
+    """
+
+    def __init__(self, simulator: Simulator, began_at: float = 0.0) -> None:
         assert simulator.world.goal
         self.goal = simulator.world.goal
         self.verdict: Verdict | None = None
         self.path = [simulator.pose[:2]]  # up to the verdict
-        self._simulator, self._pose, self._began_at = simulator, simulator.pose, simulator.now
+        self._simulator, self._pose, self._began_at = simulator, simulator.pose, began_at
         self._moved_at: float | None = None
         self._in_goal_at: float | None = None
         simulator.watchers.append(self._watch)

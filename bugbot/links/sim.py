@@ -19,7 +19,7 @@ _WINDOW = 8
 def open_simulator(world: str, seed: int | None) -> Simulator:
     """A simulator for a world's name or file."""
     try:
-        return Simulator(load_world(world), seed)
+        return Simulator(load_world(world, seed), seed)
     except WorldError as error:
         raise WorldFileError(str(error)) from None
 

@@ -1,6 +1,7 @@
 """Finds a world by name, and reads and writes world files. docs/worlds.md describes the format."""
 
 import re
+import secrets
 import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -8,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from .cardboard import cardboard_track, practice_cardboard
+from .challenges import LAYOUTS, challenge_world
 from .errors import WorldError
 from .tracks import generate_track, painted, practice_track
 from .world import Box, World
@@ -34,10 +36,17 @@ BUILT_IN = {
 }
 
 
-def load_world(name_or_path: str | PathLike[str]) -> World:
-    """Load a built-in world such as `lesson`, a generated one such as `track-7`, or a TOML file."""
+def load_world(name_or_path: str | PathLike[str], seed: int | None = None) -> World:
+    """Load a built-in world such as `lesson`, a generated one such as `track-7`, or a TOML file.
+
+    `seed` lays out a shipped challenge. `NAME@7` is any world as `bugbot mark` sets it up for seed 7.
+    """
     if isinstance(name_or_path, str):
         name = name_or_path.lower()
+        if marked := re.fullmatch(r"(.+?)@([0-9]{1,30})", name_or_path):
+            return load_marked_worlds(marked[1], [int(marked[2])])[0]
+        if name in LAYOUTS:
+            return challenge_world(name, secrets.randbits(32) if seed is None else seed)
         if name in BUILT_IN:
             return BUILT_IN[name]()
         if numbered := re.fullmatch(r"(track|hard|road|cardboard)-([0-9]{1,30})", name):
@@ -63,6 +72,13 @@ def load_world(name_or_path: str | PathLike[str]) -> World:
         raise WorldError(f"{path}: brackets are nested too deeply. A list of points needs two.") from None
     except ValueError as error:
         raise WorldError(f"{path}: {error}") from None
+
+
+def load_marked_worlds(name: str, seeds: Iterable[int]) -> list[World]:
+    """That world for each of a program's marked runs."""
+    if name.lower() in LAYOUTS:
+        return [challenge_world(name.lower(), seed) for seed in seeds]
+    return list(map(load_world(name).as_marked, seeds))
 
 
 def world_to_toml(world: World) -> str:
@@ -110,14 +126,14 @@ def _read(path: Path) -> str:
 
 def _no_such_world(path: Path) -> str:
     number = "".join(re.findall("[0-9]", path.name)) or "1"
-    names = [*BUILT_IN, f"track-{number}", f"hard-{number}", f"road-{number}", f"cardboard-{number}"]
+    names = [*BUILT_IN, *LAYOUTS, *(f"{kind}-{number}" for kind in ("track", "hard", "road", "cardboard"))]
     files = [str(file) for file in path.parent.glob("*.toml")]
     close = get_close_matches(str(path), files + names, n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     return (
         f"There is no world or file called {path}.{hint} "
         f"Name a .toml file, or one of: {', '.join(BUILT_IN)}, track-N, hard-N, road-N, "
-        "cardboard-N (N is any number)."
+        "cardboard-N (N is any number). `bugbot challenge` lists more."
     )
 
 

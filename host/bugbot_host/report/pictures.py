@@ -28,6 +28,7 @@ from .drawing import (
     span,
 )
 
+GOAL_FILL = "#b9e6d3"
 PAGE_WIDTH, HALF_WIDTH = 950, 520
 _MOST_UNITS_SHOWN = 64
 
@@ -94,6 +95,9 @@ def world_plot(canvas: Canvas, box: Box, world: World, view: Array | None = None
     if world.desk:
         x, y = (np.array([(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)]) * world.size).T
         plot.draw(x, y, Line(GREY, width=1.3))
+    if goal := world.goal:
+        (x, y), (end_x, end_y) = plot.at(np.clip(goal.x, west, east), np.clip(goal.y[::-1], south, north))
+        canvas.rectangle(Box(x, y, end_x - x, end_y - y), GOAL_FILL, GREEN)
     for left, right, near, far in world.box_bounds:
         (x, y), (end_x, end_y) = plot.at([left, right], [far, near])
         canvas.rectangle(Box(x, y, end_x - x, end_y - y), "#c5ccd6")

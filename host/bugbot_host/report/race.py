@@ -63,7 +63,7 @@ def league_picture(league: League) -> bytes:
     across = min(len(shown), 4 if len(shown) > 4 else 2)
     down = math.ceil(len(shown) / across)
     keys: dict[str, Line | Mark] = {
-        f"{place + 1}. {_short(standing.name)}": _LINES[place] for place, standing in enumerate(standings)
+        f"{place + 1}. {short_name(standing.name)}": _LINES[place] for place, standing in enumerate(standings)
     }
     heading = "Entrants are numbered by their place in the table." if raced else "No entrant could run."
     if len(standings) < len(raced):
@@ -112,7 +112,7 @@ def _draw_track(canvas: Canvas, panel: Box, world: World, runs: Sequence[Run]) -
         taken.append(_beside(first, taken))
         own.text((taken[-1][0], taken[-1][1]), str(place), size=12)
     canvas.paste(box, own)
-    canvas.text((panel.at(0.5, 0)[0], panel.top + plot.box.top + 9), _short(world.name), size=17)
+    canvas.text((panel.at(0.5, 0)[0], panel.top + plot.box.top + 9), short_name(world.name), size=17)
 
 
 def _beside(mark: Array, taken: Sequence[Array]) -> Array:
@@ -122,6 +122,6 @@ def _beside(mark: Array, taken: Sequence[Array]) -> Array:
     return next(clear, places[0])
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     name = shown_name(name)
     return name if len(name) <= _LONGEST_NAME else "..." + name[3 - _LONGEST_NAME :]

@@ -1,0 +1,58 @@
+"""The challenges that come with bugbot: their tasks, hints and starter code."""
+
+import textwrap
+import tomllib
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from bugbot.errors import BugBotError
+from bugbot.files import free_name, write_whole
+from bugbot_firmware.dimensions import READINGS
+from bugbot_sim.challenges import challenge_world, sign_samples
+
+SAMPLES_FILE, _SAMPLES = "signs.csv", 1500
+
+
+@dataclass(frozen=True)
+class Challenge:
+    name: str  # its world's too
+    title: str
+    task: str
+    hint: str
+    starter: str
+    samples: bool = False  # whether it needs a classifier, and so comes with samples
+
+    @property
+    def full_task(self) -> str:
+        goal = challenge_world(self.name, 0).goal
+        assert goal
+        return textwrap.fill(f"{self.task} Touch nothing. You have {goal.seconds:g} seconds.", 88)
+
+    def start(self, folder: Path) -> list[Path]:
+        """Write the starter under a free name, and any samples that are not there. Gives the new files."""
+        program = free_name(folder / f"{self.name}.py")
+        heading = f'"""{self.title}.\n\n{self.full_task}\n"""\n\nfrom bugbot import *\n\n'
+        write_whole(program, f'{heading}connect("sim:{self.name}")\n{self.starter}'.encode())
+        samples = folder / SAMPLES_FILE
+        if not self.samples or free_name(samples) != samples:
+            return [program]
+        readings, labels = sign_samples(_SAMPLES)
+        rows = [[*(f"r{zone}" for zone in range(READINGS)), "label"]]
+        rows += [[*row, label] for row, label in zip(readings.tolist(), labels, strict=True)]
+        write_whole(samples, "".join(",".join(map(str, row)) + "\n" for row in rows).encode())
+        return [program, samples]
+
+
+def all_challenges() -> dict[str, Challenge]:
+    """From the easiest to the hardest."""
+    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    return {name: Challenge(name, **table) for name, table in tables.items()}
+
+
+def find_challenge(name: str) -> Challenge:
+    challenges, wanted = all_challenges(), name.lower().removeprefix("sim:")
+    if wanted not in challenges:
+        guess = "".join(f" Did you mean {near}?" for near in get_close_matches(wanted, challenges, 1))
+        raise BugBotError(f"There is no challenge called {name}.{guess} They are: {', '.join(challenges)}.")
+    return challenges[wanted]

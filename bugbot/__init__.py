@@ -29,7 +29,7 @@ refuse_shadowing(sys.path[0])
 # These need numpy, which a program that only drives a real robot need not wait for.
 __getattr__, _, _ = lazy_loader.attach(
     __name__,
-    ["alvinn", "collecting_by_hand", "data", "hand_driving", "league", "learn", "pilot", "race"],
+    ["alvinn", "collecting_by_hand", "data", "hand_driving", "league", "learn", "pilot", "practice", "race"],
     {"learn.classifier": ["Classifier"], "learn.steering": ["Steering"], "learn.load": ["load"]},
 )
 

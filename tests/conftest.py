@@ -125,3 +125,15 @@ def trained(made_once, recording):
 @pytest.fixture(scope="session")
 def steering_model(trained):
     return trained.model
+
+
+@pytest.fixture
+def practised(made_once, steering_model):
+    """That net, after a little practice at keeping 5 cm left."""
+    from bugbot import load
+    from bugbot.practice import practise
+
+    def make(path):
+        practise(steering_model, ROOT / "examples/reward_keep_left.py", rounds=2).model.save(path)
+
+    return load(made_once("practised.json", make))

@@ -18,9 +18,9 @@ from bugbot_sim.world_file import load_world
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-# These need a robot, a person or someone else's data, or never end. Their own tests run them.
+# These need a robot, a person or someone else's data, or take long. Their own tests run them.
 ONLY_PARSED = re.compile(
-    r"^(studio|serve|sim|deploy|doctor)|--robot (usb|/dev)|--record|\.mat|tub|mycar"
+    r"^(studio|serve|sim|deploy|doctor|practice)|practise\(|--robot (usb|/dev)|--record|\.mat|tub|mycar"
     r"|^collect(?!.*--(auto|label ))|^record(?!.*--driver)"
 )
 GIVEN = """

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bugbot.errors import ModelError
 from bugbot.files import PathLike, check_output, check_writable, explain, write_keeping_old
 
-VERSION = 2  # which adds nets with memory. Other models are still saved as version 1, for older bugbots
+VERSION = 2  # which adds memory and practice. Other models are saved as version 1, for older bugbots
 KINDS = ("classifier", "steering")
 MAX_MEGABYTES = 32
 _MOST_LISTS = 1_000_000  # an empty one takes three bytes in a file, but sixty in memory

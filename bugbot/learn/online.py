@@ -5,6 +5,7 @@ replaces the one closest to it in steering, and the buffer keeps some of every k
 """
 
 import copy
+import logging
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,6 +45,11 @@ class OnlineLearner:
                 "Only a steering model for the 16 readings can learn from your driving. Leave out --learn."
             )
         self.model = copy.deepcopy(model)
+        if model.nudger:
+            self.model.nudger = None  # it would be added to every steering that the person teaches
+            logging.getLogger("bugbot").warning(
+                "Learning from you starts from this net as it was before practice. Practise again afterwards."
+            )
         self.patterns = np.empty((0, READINGS + MEMORY_INPUTS + 1))  # readings, memory and steering
         self.steps = 0
         self._before = model.net

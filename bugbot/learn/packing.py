@@ -19,7 +19,7 @@ _LARGEST_SUM = 2**29 // ONE  # of a row's weights, so that its total stays well 
 
 
 def pack_steering(
-    net: Net, scale: Scaling, low: float, high: float, trust: bump.Trust, spread: float
+    net: Net, nudger: Net | None, scale: Scaling, low: float, high: float, trust: bump.Trust, spread: float
 ) -> bytes:
     table = scaling.table(scale).astype(float)
     # One unit for all the inputs and their rebuilt copies, so that the robot can subtract them.
@@ -34,7 +34,10 @@ def pack_steering(
     rules = low, high, max(oare, 1), max(irre, 1), slowest, sure
     heights = bump.bumps(bump.CENTRES, spread)[:, 0]
     packed = _pack_net(net, True, table, unit, output_units)
-    return _checked(packed + struct.pack(pilot.STEERING_WORDS, *rules) + _words(heights * ONE), net)
+    packed += struct.pack(pilot.STEERING_WORDS, *rules) + _words(heights * ONE)
+    if nudger:
+        packed += _pack_layers(nudger, np.append(_all_units(net, unit), np.ones(net.hidden)), 1.0)
+    return _checked(packed, net)
 
 
 def pack_classifier(net: Net, scale: Scaling, moves: Sequence[Sequence[float]]) -> bytes:
@@ -49,16 +52,24 @@ def _pack_net(
     net: Net, is_steering: bool, table: Array, input_units: Array | float, output_units: Array | float
 ) -> bytes:
     table = np.rint(table / input_units * ONE)  # first, or equal tables could differ in their last digit
-    input_units = np.append(np.resize(input_units, READINGS), [wall_memory.UNIT] * (net.inputs - READINGS))
     tables = table.T[:1] if (table == table[:, :1]).all() else table.T
     tanh = np.tanh(np.arange(integer_net.TANH_SIZE) * integer_net.TANH_STEP / ONE)
     return (
         struct.pack(integer_net.HEADER, is_steering, net.inputs, net.hidden, net.outputs, len(tables))
         + _words(tables)
         + _words(tanh * ONE)
-        + _layer(np.column_stack([net.w1.T * input_units, net.b1]))
-        + _layer((np.vstack([net.w2, net.b2]) / output_units).T)
+        + _pack_layers(net, _all_units(net, input_units), output_units)
     )
+
+
+def _all_units(net: Net, reading_units: Array | float) -> Array:
+    """What ONE stands for in each of the net's inputs."""
+    return np.append(np.resize(reading_units, READINGS), [wall_memory.UNIT] * (net.inputs - READINGS))
+
+
+def _pack_layers(net: Net, input_units: Array, output_units: Array | float) -> bytes:
+    first, second = np.column_stack([net.w1.T * input_units, net.b1]), np.vstack([net.w2, net.b2])
+    return _layer(first) + _layer((second / output_units).T)
 
 
 def _layer(rows: Array) -> bytes:

@@ -50,6 +50,10 @@ class MemberFunction:
     def __call__(self, *arguments: Any) -> Any:
         return self._run(self.function, *arguments)
 
+    def each(self, arguments: Sequence[Any]) -> list[Any]:
+        """Its answer to each, far sooner than by a call for each."""
+        return list(self._run(lambda: [*map(self.function, arguments)]))
+
     def checked(self, check: Callable[[Any], Any], *arguments: Any) -> Any:
         """`check(answer)`. If that raises BugBotError, the mistake is placed at the answer's `return`."""
         answer = self._run(self._call_noting_frame, *arguments)

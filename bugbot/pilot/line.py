@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bugbot_sim.geometry import Floats, Number, Points
+from bugbot_sim.track import Track
 from bugbot_sim.world import World
 
 STEP = 2.0  # cm between the points of a line
@@ -27,8 +28,7 @@ class DrivingLine(NamedTuple):
         track = world.track
         assert track
         along = np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False)
-        x, y = track.point_at(along)
-        middle = _smooth(x + 1j * y, _SQUARE_CORNER if track.sheets or track.tightest_bend < 10 else STEP)
+        middle = middle_of(track)
         way = np.exp(1j * np.angle(np.roll(middle, -1) - np.roll(middle, 1)))
         bend = bendiness(_smooth(np.angle(np.roll(way, 1) / np.roll(way, -1)) / 2, 10).real / STEP)
         half = track.width_at(along) / 2
@@ -63,6 +63,12 @@ class DrivingLine(NamedTuple):
 
 
 MIDDLE = DrivingLine()
+
+
+def middle_of(track: Track) -> Points:
+    """The points of the centre line, with square corners rounded off."""
+    x, y = track.point_at(np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False))
+    return _smooth(x + 1j * y, _SQUARE_CORNER if track.sheets or track.tightest_bend < 10 else STEP)
 
 
 def bendiness(curvature: Floats) -> Floats:

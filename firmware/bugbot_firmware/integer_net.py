@@ -22,6 +22,7 @@ TABLE_SIZE = NO_RETURN + 1
 TANH_SIZE, TANH_STEP = 322, 64  # tanh from 0 to 5, every TANH_STEP / ONE
 BUMP_OUTPUTS = const(30)
 BUMP_CENTRES = 291
+NUDGER_HIDDEN = 16
 
 HEADER = "<5H"  # is it steering, inputs, hidden units, outputs, scaling tables (1 or 16)
 HEADER_WORDS = 5
@@ -57,8 +58,20 @@ class IntegerNet:
         """
         self._look_up(ranges, first_zone)
         self._layer(self._first_layer_at, 0, self.inputs, self.hidden)
-        self._squash()
+        self._squash(self.inputs, self.outputs_at)
         self._layer(self._second_layer_at, self.inputs, self.hidden, self.outputs)
+
+    def nudger_words(self) -> int:
+        return int(NUDGER_HIDDEN * (self.outputs_at + 2) + 2 * (NUDGER_HIDDEN + 2))
+
+    def nudge(self, nudger_at: int) -> "tuple[int, int]":
+        """Run a practised net's nudger on the inputs and the hidden units. It overwrites the outputs."""
+        first, end = self.outputs_at, self.outputs_at + NUDGER_HIDDEN
+        self._layer(nudger_at, 0, first, NUDGER_HIDDEN)
+        self._squash(first, end)
+        self._layer(nudger_at + NUDGER_HIDDEN * (first + 2), first, NUDGER_HIDDEN, 2)
+        veer, hurry = struct.unpack_from("<2i", self.work, 4 * end)
+        return veer - WORK_ZERO, hurry - WORK_ZERO
 
     @micropython.viper
     def _look_up(self, ranges: object, first_zone: int) -> object:  # viper cannot read `-> None`
@@ -91,11 +104,11 @@ class IntegerNet:
         return None
 
     @micropython.viper
-    def _squash(self) -> object:
+    def _squash(self, first: int, end: int) -> object:
         words, work = ptr16(self.packed), ptr32(self.work)
         tanh_at, step = int(self._tanh_at), int(TANH_STEP)
         largest = (int(TANH_SIZE) - 2) * step
-        for place in range(int(self.inputs), int(self.outputs_at)):
+        for place in range(first, end):
             value = work[place] - WORK_ZERO
             sign = 1
             if value < 0:

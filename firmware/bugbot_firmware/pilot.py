@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from .wall_memory import WallMemory
 
 # After a steering net's layers: its lowest and highest steering; the two errors at which confidence is a
-# half; and the slowest share of the speed, with the confidence for all of it. Then come the words of a bump.
+# half; and the slowest share of the speed, with the confidence for all of it. Then come the words of a bump,
+# and the two layers of a nudger if the net has practised.
 STEERING_WORDS = "<6i"
 # After a classifier's layers, for each label: forward, right and clockwise, as shares of the speed.
 MOVE = "<3h"
@@ -23,13 +24,18 @@ MOVE = "<3h"
 WALL_CM = 6  # it gives up just before the guard would have to stop it
 DEAD_END_CM = 9  # when no direction is more open than this, no turn is tight enough
 _OPEN_CM, _CLEAR_CM, _CRAWL = 42, 22, 0.3
+_MOST_HURRY = 1.5  # times the share that the room allows, so that a practised net still stops in time
 
 
-def pace_for_room(nearest: "Number", furthest: "Number") -> "Number":
+def pace_for_room(nearest: "Number", furthest: "Number", hurry: "Number" = 0.0) -> "Number":
     """The share of the speed to use. Slowing for a corner leaves lagging motors the time to turn."""
-    ahead, beside = furthest / _OPEN_CM, nearest / _CLEAR_CM
-    share = (ahead + beside - abs(ahead - beside)) / 2  # the smaller
+    room = _smaller(furthest / _OPEN_CM, nearest / _CLEAR_CM)
+    share = _smaller(_smaller(room, 1) + hurry, room * _MOST_HURRY)
     return (1 + _CRAWL) / 2 + clamp(share - (1 + _CRAWL) / 2, (1 - _CRAWL) / 2)
+
+
+def _smaller(a: "Number", b: "Number") -> "Number":
+    return (a + b - abs(a - b)) / 2
 
 
 class Pilot:
@@ -49,7 +55,10 @@ class Pilot:
         rest = 2 * net.end
         if net.is_steering:
             self._bump_at = net.end + struct.calcsize(STEERING_WORDS) // 2
-            if len(packed) != 2 * (self._bump_at + BUMP_CENTRES) or net.outputs != BUMP_OUTPUTS + READINGS:
+            self._nudger_at = self._bump_at + BUMP_CENTRES
+            self._practised = len(packed) > 2 * self._nudger_at
+            words = self._nudger_at + self._practised * net.nudger_words()
+            if len(packed) != 2 * words or net.outputs != BUMP_OUTPUTS + READINGS:
                 raise ValueError("the net has an impossible shape")
             limits = struct.unpack_from(STEERING_WORDS, packed, rest)
             self._low, self._high, self._oare_limit, self._irre_limit, self._slowest, self._sure = limits
@@ -79,8 +88,10 @@ class Pilot:
         self.net.forward(ranges, FIRST_READING)
         if self.net.is_steering:
             self._decode_bump()
+            veer, hurry = self.net.nudge(self._nudger_at) if self._practised else (0, 0)
+            self.answer = clamp(self.answer + veer, ONE)
             furthest = max(room)
-            self.pace = int(self.pace * pace_for_room(nearest, furthest))
+            self.pace = int(self.pace * pace_for_room(nearest, furthest, hurry / ONE))
             self.danger = "dead end" if furthest <= DEAD_END_CM else "wall" if nearest <= WALL_CM else None
         else:
             self.answer = self.net.strongest()

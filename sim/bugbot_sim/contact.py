@@ -9,7 +9,7 @@ import numpy as np
 
 from bugbot_firmware.dimensions import RADIUS
 
-from .geometry import Floats, Number, Points, offset_from
+from .geometry import Floats, Ints, Number, Points, offset_from
 from .wall_index import WallIndex
 
 Walls: TypeAlias = list[tuple[complex, complex]]  # the two ends of each
@@ -28,8 +28,7 @@ def find_close_walls(
     Returns the close walls of those that have any, and how far each can surely travel after
     this move before it meets some other wall.
     """
-    robots, _, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
-    gaps = abs(offset_from(places[robots], starts, ends - starts)) - RADIUS
+    robots, starts, ends, gaps = _walls_around(index, places, asking)
     (close,) = (gaps < lengths[robots] + _CLOSE).nonzero()
     found: dict[int, Walls] = {}
     for robot, start, end in zip(*(part[close].tolist() for part in (robots, starts, ends)), strict=True):
@@ -38,6 +37,20 @@ def find_close_walls(
     room = np.full(len(places), _LOOK_AROUND)
     np.minimum.at(room, robots, gaps)
     return found, room - lengths
+
+
+def room_around(index: WallIndex, places: Points) -> Floats:
+    """The cm from each robot's rim to the nearest wall, up to _LOOK_AROUND."""
+    robots, _, _, gaps = _walls_around(index, places, np.ones(len(places), bool))
+    room = np.full(len(places), _LOOK_AROUND)
+    np.minimum.at(room, robots, gaps)
+    return room.clip(0)
+
+
+def _walls_around(index: WallIndex, places: Points, asking: Number) -> tuple[Ints, Points, Points, Floats]:
+    """For each wall that is near a robot: the robot, the wall's two ends, and the gap between them."""
+    robots, _, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
+    return robots, starts, ends, abs(offset_from(places[robots], starts, ends - starts)) - RADIUS
 
 
 def slide(place: complex, move: complex, walls: Walls) -> tuple[complex, bool]:

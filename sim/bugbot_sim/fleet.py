@@ -9,7 +9,7 @@ from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READING
 
 from .body import FRAME, Body
 from .camera import Camera, Image
-from .contact import Walls, find_close_walls, slide
+from .contact import Walls, find_close_walls, room_around, slide
 from .floor import Floor
 from .geometry import Floats, Ints, Number, Points
 from .noise import Noise
@@ -97,6 +97,10 @@ class Fleet:
             at_x, at_y, facing = (float(part[robot]) for part in poses)
             self.worlds[robot].check_pose(at_x, at_y, facing)
         self.put(*poses)
+
+    def room(self) -> Floats:
+        """The cm between each robot's rim and the nearest wall, up to 12."""
+        return room_around(self._walls, np.atleast_1d(self._place))
 
     def ray_lengths(self) -> Floats:
         """This frame's (robots, 64) ranges, with noise but not yet rounded."""

@@ -60,13 +60,11 @@ def arena():
     return fleet.grid(), true_labels(world, poses)
 
 
-@pytest.mark.parametrize("released", [False, True])
-def test_steering_agrees_with_the_laptop(steering_model, on_chip, released):
-    model = (
-        bugbot.load(Path(__file__).parents[1] / "released/cce84d0/steering.json")
-        if released
-        else steering_model
-    )
+@pytest.mark.parametrize("kind", ["steering_model", "practised", "released"])
+def test_steering_agrees_with_the_laptop(steering_model, on_chip, kind, request):
+    released = kind == "released"
+    old = Path(__file__).parents[1] / "released/cce84d0/steering.json"
+    model = bugbot.load(old) if released else request.getfixturevalue(kind)
     frames = []
     for name in ("cardboard-7", "hard-7"):
         with bugbot.connect(f"sim:{name}", 1) as robot:

@@ -1,7 +1,6 @@
 """The steering net for the robot: ALVINN's net again, given its memory of walls beside the 16 readings."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from bugbot.data.sheet import READING_NAMES
 from bugbot.errors import ModelError
 from bugbot.learn import bump, scaling
 from bugbot.learn.net import Array, Net
+from bugbot.learn.steering.driver import Look
 from bugbot.learn.steering.memory import WallMemory, nothing_remembered
 from bugbot.learn.steering.model import Steering
 from bugbot_firmware.dimensions import READINGS
@@ -46,18 +46,14 @@ class MemorySteering(Steering):
         x[..., :READINGS], x[..., READINGS:] = self.scaling(rows), self._memory if memory is None else memory
         return x
 
-    def answerer(self, robots: int) -> Callable[[Any], tuple[Any, ...]]:
+    def start_looking(self, robots: int) -> Look:
         memory = WallMemory(robots)
 
-        def answer(frame: Any) -> tuple[Any, ...]:
-            rows = self._checked(frame.readings)
-            steering, confidence = self.answer_inputs(
-                self.net_inputs(np.atleast_2d(rows), memory.recall(frame))
-            )
-            answers = steering, confidence, memory.nearest
-            return answers if rows.ndim == 2 else tuple(each.item() for each in answers)
+        def look(frame: Any) -> tuple[Array, Any]:
+            rows = np.atleast_2d(self._checked(frame.readings))
+            return self.net_inputs(rows, memory.recall(frame)), memory.nearest
 
-        return answer
+        return look
 
     def inputs_of(self, rows: Array) -> Array:
         """`net_inputs`, for rows that hold the readings and then the memory."""

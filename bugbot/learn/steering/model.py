@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 from bugbot.errors import ModelError
 from bugbot.learn import bump, packing, scaling
 from bugbot.learn.model import BumpModel
-from bugbot.learn.net import Array
+from bugbot.learn.net import Array, Net
 from bugbot.learn.optimise import HeldOut, OnEpoch, measuring
 from bugbot.learn.ranges import are_ranges
 from bugbot.learn.rows import check_examples, evenly, mean_error, names_for
 from bugbot.learn.scaling import Scaling
 from bugbot.learn.steering import plans
-from bugbot.learn.steering.driver import RangeDriver
+from bugbot.learn.steering.driver import Look, RangeDriver
 from bugbot.pilot import Driver
 from bugbot.pilot.driver import OnBoard
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
+from bugbot_firmware.integer_net import NUDGER_HIDDEN
 
 _HIDDEN = 64
 NEAREST = 6.0  # cm; all nearer ranges are alike to the net
@@ -38,6 +39,8 @@ class Steering(BumpModel):
     """
 
     scaling: Scaling
+
+    nudger: Net | None = None  # from practice: a second net, that adjusts this one's driving
 
     def __init__(
         self, hidden: int | None = None, epochs: int | None = None, batch: int | None = None, seed: int = 0
@@ -64,6 +67,7 @@ class Steering(BumpModel):
         """
         rows, targets = check_examples(X, steering)
         draft = copy.copy(self)
+        draft.nudger = None
         draft.inputs, draft.input_names = rows.shape[1], names_for(rows, input_names)
         draft.low, draft.high = low, high = float(targets.min()), float(targets.max())
         ranges = scale is None and are_ranges(rows, draft.input_names)
@@ -120,14 +124,12 @@ class Steering(BumpModel):
     def make_driver(self, speed: float, moves: Mapping[str, str], onboard: bool) -> Driver:
         self.check_fits_robot()
         self._refuse_moves(moves)
-        driver = RangeDriver(self.answerer, speed)
+        driver = RangeDriver(self, speed)
         return OnBoard(driver, self.pack()) if onboard else driver
 
-    def answerer(self, robots: int) -> Callable[[Any], tuple[Any, ...]]:
-        """A function from a frame of that many robots to the steering, the confidence, and the distance to
-        the nearest thing that has left the view.
-        """
-        return lambda frame: (*self.answer(frame.readings), np.inf)
+    def start_looking(self, robots: int) -> Look:
+        """Each call starts a fresh memory, if this kind of net has one."""
+        return lambda frame: (self.net_inputs(np.atleast_2d(self._checked(frame.readings))), np.inf)
 
     def driver(self, speed: float = 80) -> Callable[[Any], tuple[float, float] | None]:
         """A function from each frame to (steering, speed), or None to give up. Its memory starts empty."""
@@ -141,7 +143,8 @@ class Steering(BumpModel):
 
     def pack(self) -> bytes:
         """The net and its driver's rules, as the firmware takes them."""
-        return packing.pack_steering(self.net, self.scaling, self.low, self.high, self.trust, self.spread)
+        limits = self.low, self.high, self.trust, self.spread
+        return packing.pack_steering(self.net, self.nudger, self.scaling, *limits)
 
     def net_inputs(self, rows: Array, memory: Array | None = None) -> Array:
         """What the net itself is given. This kind has no use for a memory."""
@@ -152,8 +155,20 @@ class Steering(BumpModel):
         steering, oare, irre = self._judge(x)
         return steering, self.trust.confidence(oare, irre)
 
+    def thoughts(self, x: Array) -> Array:
+        """What a nudger is given: the net's inputs, and then its hidden units."""
+        return np.hstack([x, np.tanh(x @ self.net.w1 + self.net.b1)])
+
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"input_names": self.input_names, "scaling": self.scaling.to_dict()}
+        stored = super().to_dict() | {"input_names": self.input_names, "scaling": self.scaling.to_dict()}
+        return stored | {"version": 2, "nudger": self.nudger.to_dict()} if self.nudger else stored
+
+    def _take_stored(self, stored: dict[str, Any]) -> None:
+        super()._take_stored(stored)
+        if "nudger" in stored:
+            nudger = self.nudger = Net.from_dict(stored["nudger"])
+            if (*nudger.w1.shape, nudger.outputs) != (sum(self.net.w1.shape), NUDGER_HIDDEN, 2):
+                raise ModelError("its nudger does not fit its net")
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Steering":

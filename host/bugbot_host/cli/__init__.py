@@ -22,7 +22,8 @@ from bugbot.files import as_text, explain
 # In the order of a club evening. Each name is a module here that defines `command`.
 COMMANDS = (
     "demo", "studio", "run", "challenge", "mark", "collect", "record", "train", "predict", "evaluate",
-    "drive", "race", "world", "alvinn", "export", "sim", "deploy", "doctor", "list", "stop", "serve",
+    "drive", "race", "practice", "world", "alvinn", "export", "sim", "deploy", "doctor", "list", "stop",
+    "serve",
 )  # fmt: skip
 
 

@@ -20,7 +20,8 @@ def flash_folder(
     A folder with blobs or a main.py is a board in use, and stays as it is, gaps and all. Any other gets
     the blobs and settings, and the firmware too if `program`.
     """
-    with tempfile.TemporaryDirectory(prefix="bugbot-flash-") as temporary:
+    # A driver that is still starting holds its blob open, and Windows will not delete an open file.
+    with tempfile.TemporaryDirectory(prefix="bugbot-flash-", ignore_cleanup_errors=True) as temporary:
         flash = Path(folder or temporary).resolve()
         flash.mkdir(parents=True, exist_ok=True)
         if not blank and not (flash / ("main.py" if program else "blobs")).exists():

@@ -1,0 +1,174 @@
+"""A whole practice: the tracks, checks along the way, and before and after. The work of `bugbot practice`."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from bugbot.errors import BugBotError, ModelError
+from bugbot.files import PathLike
+from bugbot.league import choose_worlds
+from bugbot.learn.model import Model
+from bugbot.learn.steering import Steering
+from bugbot.practice.policy_gradient import LESSONS_A_ROUND, improve
+from bugbot.practice.reward import Reward, Step
+from bugbot.practice.trial import Trial, mean_reward, try_net
+from bugbot.progress import OnProgress, Progress, unwatched
+from bugbot.race.runs import tracks_of
+from bugbot.robot.arguments import number
+from bugbot_sim.cardboard import cardboard_track
+from bugbot_sim.fleet import Fleet
+from bugbot_sim.tracks import generate_track
+from bugbot_sim.world import World
+
+ROUNDS, MOST_ROUNDS = 10, 1000
+MOST_WORLDS = 50
+SECONDS, CHECK_SECONDS = 60, 30  # of each run: before and after; and in a check
+
+_ROBOTS, _ROBOTS_A_TRACK = 512, 4
+_TRIED = 60  # robots in a check
+_CHECK_EVERY = 2  # rounds
+_FIRST_TRACK = 2**42  # far from the numbers that people drive, race or train on
+_ROUGH = ", rough robots"
+_OWN = "your worlds"
+# Mostly ordinary tracks, with enough of the others that the net does not forget how to drive those.
+_MIX = {"ordinary": 0.6, "hard": 0.15, "cardboard": 0.15, "ordinary" + _ROUGH: 0.1}
+_OWN_MIX = {_OWN: 0.25, _OWN + _ROUGH: 0.75}
+_OWN_SHARE = 0.75  # of the robots practise on a member's own worlds, if there are any
+
+
+@dataclass(frozen=True)
+class Check:
+    """How the net was doing after that many rounds."""
+
+    rounds: int
+    trials: list[Trial]
+    model: Steering
+
+    @property
+    def reward(self) -> float:
+        return mean_reward(self.trials)
+
+
+@dataclass(frozen=True)
+class PracticeResult:
+    model: Steering  # the one that was given, if practice did not help
+    before: list[Trial]
+    after: list[Trial]
+    improved: bool
+    rounds: int  # that were finished
+    interrupted: bool
+
+    @property
+    def why_unchanged(self) -> str:
+        if self.interrupted:
+            return "Practice was stopped before it had helped."
+        return "Practice found no way to earn more of this reward. Does it change with how the robot drives?"
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self, name) for name in ("improved", "rounds", "interrupted")},
+            "before": [trial.summary() for trial in self.before],
+            "after": [trial.summary() for trial in self.after],
+        }
+
+
+def practise(
+    model: Model,
+    reward: Callable[[Step], Any] | PathLike | None = None,
+    worlds: Sequence[PathLike] = (),
+    speed: float = 100,
+    seed: int = 0,
+    rounds: int = ROUNDS,
+    *,
+    on_progress: OnProgress = unwatched,
+    on_check: Callable[[Check], object] = lambda check: None,
+) -> PracticeResult:
+    """Improve a copy of a steering net. `reward` is a function, or a file with a `reward(step)`.
+
+    A KeyboardInterrupt, from the keys or from `on_progress`, ends it early with the best net so far.
+    """
+    start, speed, own = _steering(model), number("speed", speed, 0, 100), _own_worlds(worlds)
+    if not (isinstance(rounds, int) and 1 <= rounds <= MOST_ROUNDS):
+        raise BugBotError(f"Practice takes from 1 to {MOST_ROUNDS:,} rounds, not {rounds!r}.")
+    rewards, rng, lessons = Reward(reward), np.random.default_rng(seed), 0
+    mix, total = _OWN_MIX if own else _MIX, rounds * LESSONS_A_ROUND
+    for_checks = _choose(mix, _TRIED, own, rng)
+    unseen = _choose(mix, _TRIED, own, rng) | _choose(_MIX if own else {}, _TRIED, own, rng)
+    checks: list[Check] = []
+
+    def tell(doing: str) -> OnProgress:
+        return lambda _: on_progress(Progress(doing, lessons, total))
+
+    def check(net: Steering) -> None:
+        trials = try_net(net, for_checks, rewards, CHECK_SECONDS, speed, seed, tell("Practising"))
+        checks.append(Check(lessons // LESSONS_A_ROUND, trials, copy.copy(net)))
+        on_check(checks[-1])
+
+    check(start)  # a mistake in the reward shows here, before the wait
+    learning, interrupted = copy.copy(start), False
+    try:
+        for lessons in improve(learning, _fleet(own, rng), rewards, speed, rounds, rng):
+            on_progress(Progress("Practising", lessons, total))
+            if lessons % (_CHECK_EVERY * LESSONS_A_ROUND) == 0 or lessons == total:
+                check(learning)
+    except KeyboardInterrupt:
+        interrupted = True
+
+    best = max(checks, key=lambda each: each.reward).model
+    before = after = try_net(start, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
+    if best.nudger is not start.nudger:
+        after = try_net(best, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
+    improved = mean_reward(after[: len(mix)]) > mean_reward(before[: len(mix)])
+    best, after = (best, after) if improved else (start, before)
+    return PracticeResult(best, before, after, improved, lessons // LESSONS_A_ROUND, interrupted)
+
+
+def _steering(model: Model) -> Steering:
+    if not isinstance(model, Steering):
+        raise ModelError(
+            "Only a steering net for the 16 readings can practise. Train one on a recorded drive."
+        )
+    model.check_fits_robot()
+    return model
+
+
+def _own_worlds(names: Sequence[PathLike]) -> list[World]:
+    """Each both ways round, as in a race."""
+    if len(names) > MOST_WORLDS:
+        raise BugBotError(f"Practice takes up to {MOST_WORLDS} worlds, not {len(names)}.")
+    worlds = choose_worlds(own=list(map(str, names))) if names else []
+    for world in worlds:
+        if not (tracks_of([world])[0].walls or world.thin_walls or world.boxes):
+            raise BugBotError(f"The track in {world.name} has no walls for a net to see. Choose another.")
+    return worlds
+
+
+def _fleet(own: list[World], rng: np.random.Generator) -> Fleet:
+    tracks, share = _ROBOTS // _ROBOTS_A_TRACK, _OWN_SHARE if own else 0
+    kinds = _choose(_MIX, tracks * (1 - share), own, rng) | _choose(_OWN_MIX, tracks * share, own, rng)
+    return Fleet(
+        [world for each in kinds.values() for world in each] * _ROBOTS_A_TRACK, int(rng.integers(2**32))
+    )
+
+
+def _choose(
+    mix: dict[str, float], count: float, own: list[World], rng: np.random.Generator
+) -> dict[str, list[World]]:
+    """About `count` worlds, by kind. Those that are generated are new ones."""
+    kinds = {}
+    for kind, share in mix.items():
+        numbers = (_FIRST_TRACK + rng.integers(2**40, size=round(count * share))).tolist()
+        if kind.startswith(_OWN):
+            worlds = list(islice(cycle(own[place] for place in rng.permutation(len(own))), len(numbers)))
+        else:
+            worlds = [
+                cardboard_track(each) if kind == "cardboard" else generate_track(each, kind == "hard")
+                for each in numbers
+            ]
+        rough = {world: replace(world, rough=True) for world in worlds if kind.endswith(_ROUGH)}
+        kinds[kind] = [rough.get(world, world) for world in worlds]
+    return kinds

@@ -1,0 +1,13 @@
+"""Do not crash, and do not swerve. That sounds like good driving. What will the net do?
+
+bugbot practice steering.json -o smooth.json --reward reward_goes_wrong.py
+
+Guess first, and then look at the distances. The net learns what you reward, not what you meant.
+"""
+
+
+def reward(step):
+    if step.touching:
+        return -100
+    turning = abs(step.steering) * step.speed  # how fast it is turning
+    return -turning

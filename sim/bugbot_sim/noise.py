@@ -59,6 +59,7 @@ class Quirks(NamedTuple):
     bias: Number = 0.0
     reach: Number = NO_RETURN
     wall_height: Number = 0.0
+    matt: Number = 0.0  # at 1, a wall's brightness falls off fully as it is seen more aslant
 
     @classmethod
     def draw(cls, random: np.random.Generator, rough: bool) -> "Quirks":
@@ -73,6 +74,7 @@ class Quirks(NamedTuple):
             dropouts=random.uniform(DROPOUT_CHANCE, ROUGH_DROPOUTS), shaking=random.uniform(0, ROUGH_SHAKING),
             slip=float(slip), pitch=float(pitch), yaw=float(yaw), bias=float(bias),
             reach=random.uniform(*ROUGH_REACH), wall_height=random.uniform(*ROUGH_WALLS),
+            matt=min(random.uniform(0, 2), 1.0),  # half of all tracks are wholly matt
         )  # fmt: skip
 
 

@@ -55,16 +55,17 @@ class Cones:
             index, floor, robot_count, quarter_rows, np.add.outer(COLUMN_ANGLES, _QUARTERS).ravel()
         )
         self._askew = math.e ** (-1j * math.pi / 180 * quirks.yaw)
+        self._matt = np.reshape(quirks.matt, (-1, 1))
         self._shape = robot_count, len(rows), 2, GRID_SIDE, 2
 
     def ranges(self, places: Number, facings: Number) -> Floats:
+        sines = SENSOR_HEIGHT / self._rays.no_walls
         lengths = self._rays.ray_lengths(
-            places + _EYE_AHEAD * facings * (1 - self._askew), facings * self._askew
+            places + _EYE_AHEAD * facings * (1 - self._askew), facings * self._askew, sines
         )
-        # A wall sends back most of its light, but a grazed mat only by the sine of the angle.
-        bright = np.where(lengths == self._rays.no_walls, SENSOR_HEIGHT / lengths, 1.0) * (
-            lengths < NO_RETURN
-        )
+        # A grazed mat sends back light by the sine of the angle. So does a wall, as far as it is matt.
+        bright = np.where(lengths == self._rays.no_walls, sines, 1 + self._matt * (sines - 1))
+        bright *= lengths < NO_RETURN
         light = bright / (lengths * lengths + 1)
         total, weighted = (self._each_zone(each) for each in (light, light * lengths))
         return np.where(total > 4 * _FAINTEST, weighted / (total + 1e-12), NO_RETURN)
@@ -103,8 +104,11 @@ class RangeSensor:
         self._any_low_box = bool(self._is_low_box.any())
         self._view_eye, self._view_facing = complex("inf"), 0j
 
-    def ray_lengths(self, places: Number, facings: Number) -> Floats:
-        """Centimetres to a wall or the mat, or NO_RETURN, with one row for each robot."""
+    def ray_lengths(self, places: Number, facings: Number, sines: Floats | None = None) -> Floats:
+        """Centimetres to a wall or the mat, or NO_RETURN, with one row for each robot.
+
+        Where a ray meets a wall, the sine of the angle between them is put in `sines`.
+        """
         eyes = places + _EYE_AHEAD * facings
         if self._robot_count == 1:
             robots: Number = 0
@@ -133,6 +137,11 @@ class RangeSensor:
             lengths[~self._lands_on_floor(eyes, facings)] = NO_RETURN
         found = np.where(hits, distances * stretches, NO_RETURN)
         np.minimum.at(lengths.ravel(), zones.ravel(), found.ravel())
+        if sines is not None:
+            spans = (seen[1] - seen[0])[crossed]
+            first = hits & (found == lengths.take(zones))
+            squareness = abs(cross(self._columns[columns], spans)) / abs(spans)
+            sines.put(zones[first], np.broadcast_to(squareness, zones.shape)[first])
 
         if self._any_low_box:  # a ray that clears the side of a low box may come down on its top
             to_top = headroom / slopes

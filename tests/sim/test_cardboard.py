@@ -99,6 +99,16 @@ def test_a_rough_zone_mixes_two_walls_and_favours_the_nearer(tmp_path):
     assert np.mean((seen > 34) & (seen < 45)) > 0.1 and not np.any((seen > 50) & (seen < 58))
 
 
+def test_a_grazed_matt_wall_counts_for_less_in_a_rough_zone(tmp_path):
+    text = 'size = [400, 100]\nstart = [200, 26, 0]\nwall_height = 30\nnoise = "rough"\n'
+    seen = {}
+    # The same edge hides the far wall from part of a zone, on a wall seen square on or from along it.
+    for name, points in {"square": [[100, 70], [186, 70]], "grazed": [[186, 40], [186, 70]]}.items():
+        fleet = Fleet([load(tmp_path, f"{text}[[wall]]\npoints = {points}")] * 300, seed=1)
+        seen[name] = np.mean((fleet.readings()[:, 0] > 54) & (fleet.readings()[:, 0] < 64))
+    assert seen["grazed"] > seen["square"] + 0.1
+
+
 def test_rough_robots_move_within_the_stated_range_and_alike_alone():
     fleet, alone = Fleet([ROOM.starting_at(200, 50, 0)] * 200, 1), Fleet([ROOM.starting_at(200, 50, 0)], 1, 7)
     moved_at = np.zeros(200)

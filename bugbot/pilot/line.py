@@ -10,7 +10,7 @@ from bugbot_sim.world import World
 
 STEP = 2.0  # cm between the points of a line
 _NARROWEST = 10.5  # cm from the middle to a wall; with no more room than this, there is only one line
-_SQUARE_CORNER = 14.0  # cm over which one is rounded off
+_SQUARE_CORNER = 13.0  # cm over which one is rounded off
 _ROOM_TO_PASS = 20.0  # cm beside a box
 _FULL_BEND = 60.0  # cm; a bend of this radius is cut three quarters as much as the tightest
 
@@ -27,16 +27,15 @@ class DrivingLine(NamedTuple):
         """
         track = world.track
         assert track
-        along = np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False)
-        middle = middle_of(track)
+        along, middle = distances_along(track), middle_of(track)
         way = np.exp(1j * np.angle(np.roll(middle, -1) - np.roll(middle, 1)))
         bend = bendiness(_smooth(np.angle(np.roll(way, 1) / np.roll(way, -1)) / 2, 10).real / STEP)
         half = track.width_at(along) / 2
         room = 1.4 * np.maximum(half - _NARROWEST, 0)
-        # A square corner is cut as much as is safe already, and its turn shows best from the middle.
         wide = 0.5 * abs(self.side) + 0.7 * np.maximum(half - 11, 0)
         side, cut = (0.6 * self.side, -wide) if cautious else self
-        wanted = 0.5 * side * (1 - abs(bend)) if track.sheets else side + cut * bend
+        # A square corner is cut as much as is safe already, and its turn shows best from the middle.
+        wanted = 0.0 if track.sheets else side + cut * bend
         # The inner wall of a bend is out of sight, so on a narrow track it is wise to keep away from it.
         offset = np.clip(wanted, -room, room) - bend * np.clip((14 - half) / 3, 0, 1)
         for box in world.boxes:
@@ -65,9 +64,14 @@ class DrivingLine(NamedTuple):
 MIDDLE = DrivingLine()
 
 
+def distances_along(track: Track) -> Floats:
+    """How far round the track each point of a line is."""
+    return np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False)
+
+
 def middle_of(track: Track) -> Points:
     """The points of the centre line, with square corners rounded off."""
-    x, y = track.point_at(np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False))
+    x, y = track.point_at(distances_along(track))
     return _smooth(x + 1j * y, _SQUARE_CORNER if track.sheets or track.tightest_bend < 10 else STEP)
 
 

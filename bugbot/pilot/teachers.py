@@ -56,7 +56,7 @@ class Teacher(Driver):
 
     def point(self, number: Any) -> Any:
         """That point of each robot's line."""
-        at = self._first + number % self._count
+        at = self._index(number)
         return self._cautious[at] + self.boldness * (self._points[at] - self._cautious[at])
 
     def decide(self, frame: Any) -> Decision:
@@ -73,6 +73,10 @@ class Teacher(Driver):
         aim = (aim - place - 1j * travel * np.exp(-1j * (heading + turn / 2))) * np.exp(1j * (heading + turn))
         steering = np.where(aim.imag > 0, pure_pursuit(aim / abs(aim) * self._look_ahead), np.sign(aim.real))
         return Decision(steering.clip(-1, 1).reshape(np.shape(place))[()], self.speed)
+
+    def _index(self, number: Any) -> Any:
+        """Where that point is, with the lines of all the different worlds laid end to end."""
+        return self._first + number % self._count
 
     def _find(self, place: Any) -> None:
         apart = abs(self.point(self._passed + np.arange(-2, 6)[:, None]) - place)

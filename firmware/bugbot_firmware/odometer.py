@@ -17,10 +17,10 @@ IN_VIEW = 5  # a point that is this many times as far ahead as aside can be seen
 NEW_VIEW = 5  # when this many columns change by a third at once, the robot has been put down somewhere else
 CLOSE = 24  # cm; further readings are too rough to stop for
 IN_THE_WAY = 4.75  # cm to the side; the robot would brush anything nearer its path
+NARROW = 21.0  # cm; until a lane is known to be wider, it is safest to take it for this
 MEMORY_INPUTS = 4 * BANDS + 3
 
 _LONGEST_GAP, _LONGEST_STEP = 1.0, 25.0  # seconds and cm between frames; after more, the memory is no use
-_NARROW = 21.0  # cm; until a lane is known to be wider, it is safest to take it for this
 
 
 class Odometer:
@@ -31,7 +31,7 @@ class Odometer:
         self._ahead: Number = 0.0
         self.gain: Number = 1.0  # real cm for each reckoned one
         self.x = self.y = self.travelled = self.step = self.speed = self.turn_rate = x * 0.0
-        self.width: Number = _NARROW  # of the lane, when both its walls were last known
+        self.width: Number = NARROW  # of the lane, when both its walls were last known
         self.is_lost: Number = False
         self.same_view: Number = False
 

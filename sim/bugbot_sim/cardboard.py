@@ -22,13 +22,17 @@ _STEPS = (1, 1j, -1, -1j)
 def cardboard_track(seed: int) -> World:
     """The track with this number. Most have gaps and uneven sheets, and some a box against a wall."""
     random = np.random.default_rng([int(seed) % 2**128, 2])
-    corners = outline(random)
+    return sheets_round(outline(random), random, f"cardboard-{seed}")
+
+
+def sheets_round(corners: Points, random: np.random.Generator, name: str) -> World:
+    """A track with these corners, and any widths, sheets and box that a club might have."""
     gaps = random.uniform(*GAPS, 5 * (random.random() < 0.6))
     heights = random.uniform(*HEIGHTS, random.choice([1, 7]))
     sheets = Sheets(
         round(random.uniform(*SHEETS)), tuple(gaps.round(1).tolist()), tuple(heights.round(1).tolist())
     )
-    world = world_round(corners, random.uniform(*WIDTHS, len(corners)).round(), f"cardboard-{seed}", sheets)
+    world = world_round(corners, random.uniform(*WIDTHS, len(corners)).round(), name, sheets)
     return with_box(world, random) if random.random() < _BOX_SHARE else world
 
 
@@ -38,7 +42,7 @@ def practice_cardboard() -> World:
     return world_round(corners, 30.0, "cardboard", Sheets())
 
 
-def outline(random: np.random.Generator) -> Points:
+def outline(random: np.random.Generator, legs: tuple[float, float] = LEGS) -> Points:
     """The corners of a loop that turns both ways, starting anywhere and running either way round."""
     while True:
         cells = {complex(*random.integers(_GRID, size=2))}
@@ -62,7 +66,7 @@ def outline(random: np.random.Generator) -> Points:
         corners = points[np.roll(points, -1) - points != points - np.roll(points, 1)]
         if len(loop) == len(sides) and len(corners) > 4:  # no hole, no pinch, and no plain rectangle
             break
-    xs, ys = np.cumsum(random.uniform(*LEGS, (2, _GRID + 1)).round(), axis=1)
+    xs, ys = np.cumsum(random.uniform(*legs, (2, _GRID + 1)).round(), axis=1)
     corners = xs[corners.real.astype(int)] + 1j * ys[corners.imag.astype(int)]
     return np.asarray(np.roll(corners[:: random.choice([-1, 1])], random.integers(len(corners))))
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bugbot.data.recording import Recording
+from bugbot.errors import DataError
 from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import COLUMN_ANGLES, GRID_SIDE, NO_RETURN, READINGS, SENSOR_AHEAD
 from bugbot_firmware.odometer import (
@@ -58,17 +59,32 @@ class WallMemory:
         assert self._odometer
         return self._odometer.width
 
+    @property
+    def travelled(self) -> Any:
+        """The cm that each robot has gone since its first frame."""
+        assert self._odometer
+        return self._odometer.travelled
+
+    def forget(self, robots: Array) -> None:
+        """The robots that are marked True lose their walls, as they do when picked up."""
+        self._points[:, :, robots] = _NOWHERE
+
     def recall(self, frame: Any) -> Array:
         """Take in a frame, and give MEMORY_INPUTS numbers for each robot."""
         readings = np.atleast_2d(np.asarray(frame.readings, np.float32)).T
         view = np.fmin(np.fmin(readings[:GRID_SIDE], readings[GRID_SIDE:]), SIGHT)  # either may be dropped
         pose = frame.position[0], frame.position[1], frame.heading, frame.time
+        if not np.isfinite(sum(pose)).all():  # it would spoil the odometer for good
+            raise DataError(
+                "A frame's position, heading and time must be ordinary numbers, not "
+                f"{frame.position}, {frame.heading} and {frame.time}. Leave that frame out."
+            )
         odometer = self._odometer = self._odometer or Odometer(*pose)
         odometer.update(*pose, (view[2] + view[3]) / 2, (view[4] + view[5]) / 2)
         if self._view is not None:
             changed = 3 * np.abs(view - self._view) > np.maximum(view, self._view)
             moved = odometer.is_lost | (changed.sum(axis=0) >= NEW_VIEW) & odometer.same_view
-            self._points[:, :, moved] = _NOWHERE
+            self.forget(moved)
         self._view = view
 
         place, facing = odometer.y + 1j * odometer.x, np.exp(1j * np.radians(frame.heading))

@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 
 from bugbot.learn.net import Array
+from bugbot.learn.steering.corners import CornerTeacher
 from bugbot.learn.steering.driver import within_the_rules
 from bugbot.learn.steering.memory import WallMemory, in_a_mirror, nothing_remembered
 from bugbot.learn.steering.model import Steering
 from bugbot.pilot import Decision, Driver
 from bugbot.pilot.fleet import drive_fleet
 from bugbot.pilot.line import DrivingLine
-from bugbot.pilot.teachers import Teacher
 from bugbot_firmware.dimensions import READINGS
-from bugbot_sim.cardboard import cardboard_track, outline
+from bugbot_firmware.odometer import NARROW
+from bugbot_sim.cardboard import cardboard_track, outline, sheets_round
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.geometry import Points
 from bugbot_sim.sheets import Sheets
@@ -28,11 +29,13 @@ from bugbot_sim.tracks import generate_track, world_round
 from bugbot_sim.world import Box, World
 
 _LOOKS = 110  # for each robot
+_FORGETS_AT = (55, 75, 95)  # looks; so that the net often meets a square corner with an empty memory
+_JUST_PUT_DOWN = 25  # cm of travel
 _ROUGH_SHARE = 0.8
 _BOX_SHARE = 0.15
-_ROBOTS_A_TRACK = 3
+_ROBOTS_A_TRACK = 4
 _WANDER = 0.4  # the most that a robot's steering is off, typically
-_KINDS = ["cardboard"] * 5 + ["askew", "arcs", "ordinary", "hard", "ordinary", "hard"]
+_KINDS = ["cardboard", "twisty"] * 3 + ["twisty", "askew", "arcs"] + ["ordinary", "hard"] * 2
 _FIRST_TRACK = 2**40  # far from the numbers that people drive or race on
 
 
@@ -43,7 +46,8 @@ class Wanderer(Driver):
         super().__init__(100)
         self._model, self._by_net, self._rng = model, by_net, rng
         # In a mirror, a driver who keeps left is one who keeps right.
-        self._teacher, self._mirrored = Teacher(100, line), Teacher(100, line._replace(side=-line.side))
+        self._teacher = CornerTeacher(line, veers_right=True)
+        self._mirrored = CornerTeacher(line._replace(side=-line.side), veers_right=False)
         self.inputs: list[Array] = []
         self.steering: list[Array] = []
         self.on_smooth_track: list[Array] = []
@@ -57,18 +61,23 @@ class Wanderer(Driver):
         way = self._teacher.point(number + 1) - here
         here = here + 1j * way / abs(way) * rng.uniform(-2.5, 2.5, count)
         fleet.put(here.real, here.imag, 90 - np.degrees(np.angle(way)) + rng.normal(0, 12, count))
-        self._memory, self._error = WallMemory(count), np.zeros(count)
-        self._speed, self._wander = rng.uniform(40, 100, count), rng.uniform(0, _WANDER, count)
+        self._memory, self._error, self._looks = WallMemory(count), np.zeros(count), 0
+        self._forgot_at = np.zeros(count)
+        self._speed, self._wander = rng.triangular(40, 100, 100, count), rng.uniform(0, _WANDER, count)
         self._smooth = np.array([bool(world.track and not world.track.sheets) for world in fleet.worlds])
 
     def decide(self, frame: Any) -> Decision:
+        self._looks += 1
+        if self._looks in _FORGETS_AT:
+            self._memory.forget(~self._smooth)
+            self._forgot_at = self._memory.travelled
         x = self._model.net_inputs(frame.readings, self._memory.recall(frame))
         # The teacher sees how wide the lane is, but may dare only what the robot could know to be safe.
-        self._teacher.boldness = self._mirrored.boldness = np.clip((self._memory.width - 21) / 4, 0, 1)
+        self._teacher.boldness = self._mirrored.boldness = np.clip((self._memory.width - NARROW) / 4, 0, 1)
+        just_put_down = self._memory.travelled < self._forgot_at + _JUST_PUT_DOWN
+        self._teacher.just_put_down = self._mirrored.just_put_down = just_put_down
         taught, mirrored = self._teacher.decide(frame).steering, -self._mirrored.decide(frame).steering
-        # Until its memory has filled, a robot can only guess at a corner, so few such looks are kept.
-        fair = self._smooth | (frame.time > 2.5) | (self._rng.random(len(x)) < 0.3)
-        kept = fair & ~frame.stopped & (self._teacher.astray < 14)
+        kept = ~frame.stopped & (self._teacher.astray < 14)
         self.inputs += x[kept], in_a_mirror(x[kept])
         self.steering += taught[kept], mirrored[kept]
         self.on_smooth_track += [self._smooth[kept]] * 2
@@ -103,6 +112,8 @@ def _some_track(number: int, rng: np.random.Generator) -> World:
     kind, seed = _KINDS[number % len(_KINDS)], _FIRST_TRACK + int(rng.integers(2**40))
     if kind == "cardboard":
         return cardboard_track(seed)
+    if kind == "twisty":  # short legs and many corners, which leave the least time to look
+        return sheets_round(max((outline(rng, (52, 80)) for _ in range(4)), key=len), rng, kind)
     height = rng.uniform(6, 20)
     if kind == "askew":
         corners = outline(rng)

@@ -21,7 +21,7 @@ from bugbot.pilot.line import MIDDLE
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 _HIDDEN, _EPOCHS, _STEPS, _BATCH, _RATE, _DECAY = 64, 24, 500, 256, 0.01, 1e-5  # an epoch is that many steps
-_ROBOTS_AN_EPOCH, _MOST_ROBOTS = 36, 1000
+_ROBOTS_AN_EPOCH, _MOST_ROBOTS = 40, 1000
 _OWN_SHARE = 0.04  # of the examples are the member's own frames
 _FURTHEST = 85.0  # cm; anything further reads like a dropped zone, and matters little for steering
 _NONSENSE = 0.08  # extra rows, as a share, on which the net learns to shrug

@@ -1,6 +1,7 @@
 """The default net: corners, the member's line, and being driven from a program."""
 
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -33,6 +34,24 @@ def line_of(*paths):
 def test_it_laps_cardboard_that_it_has_not_seen(steering_model, speed, robots, least):
     runs = race(steering_model, robots(map(cardboard_track, range(500, 530))), 40, speed)
     assert np.mean([not run.crash and run.distance > 4.1 * speed for run in runs]) >= least
+
+
+def test_put_down_with_a_corner_out_of_view_it_looks_for_the_way(steering_model):
+    worlds = []
+    for world in map(cardboard_track, range(500, 540)):
+        start, corner = world.track.centre[:2]
+        place = corner + 32 * (start - corner) / np.hypot(*(start - corner))
+        worlds.append(replace(world, boxes=()).starting_at(*place, world.start[2]))
+    assert np.mean([not run.crash and run.distance > 60 for run in race(steering_model, worlds, 9)]) >= 0.8
+
+
+@pytest.mark.parametrize("odd", [{"position": (np.nan, 0)}, {"heading": np.inf}, {"time": np.nan}])
+def test_a_frame_with_no_true_pose_is_refused_and_spoils_nothing(steering_model, recording, odd):
+    frames, driver = frames_of(recording, 30), steering_model.driver()
+    moves = list(map(driver, frames[:20]))
+    with pytest.raises(bugbot.errors.DataError, match="ordinary numbers"):
+        driver(SimpleNamespace(**vars(frames[20]) | odd))
+    assert [*moves, *map(driver, frames[20:])] == list(map(steering_model.driver(), frames))
 
 
 def test_a_program_can_drive_with_it_missing_frames_and_being_carried(steering_model, tmp_path):

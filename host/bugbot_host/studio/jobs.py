@@ -18,13 +18,12 @@ from typing import Any
 from bugbot.data.table import read_table
 from bugbot.errors import OUT_OF_MEMORY, BugBotError
 from bugbot.files import as_text, explain
-from bugbot.league import choose_worlds, load_racers, run_league
 from bugbot.learn.classifier_training import train_classifier
 from bugbot.learn.model_file import check_model_output
 from bugbot.learn.steering_trainer import train_steering
 from bugbot.progress import Progress
 
-from .views import THUMBNAILS, View, league_view
+from .views import THUMBNAILS, View
 
 _PROGRESS_SECONDS = 0.05
 
@@ -71,15 +70,51 @@ def steering_job(progress: Reporter, recordings: list[str], out: str, settings: 
     return {**result.summary(), **saved, "curves": curves}
 
 
-def race_job(progress: Reporter, models: list[str], tracks: int, hard: bool, seed: int) -> View:
-    worlds = choose_worlds(tracks, hard, seed, entrants=len(models))
-    return league_view(run_league(load_racers(models), worlds, seed=seed, on_progress=progress))
-
-
 def _save(model: Any, out: str, began: float) -> View:
     model.save(out)
     os.utime(out, (began, began))  # a sample that came while it trained makes it out of date
     return {"model": out}
+
+
+class Worker:
+    """Does one job at a time, and tells the pages about it. `on_done` hears first."""
+
+    def __init__(
+        self,
+        folder: Path,
+        tell: Callable[[str, Any], None],
+        on_done: Callable[[View], None] = lambda result: None,
+    ) -> None:
+        self._folder, self._tell, self._on_done = folder, tell, on_done
+        self._job: Job | None = None
+        self._kind = ""
+        self._results: dict[str, View] = {}  # the last of each kind of job
+        self._starting = threading.Lock()
+
+    @property
+    def doing(self) -> str | None:
+        return self._kind if self._job and self._job.running else None
+
+    def start(self, kind: str, work: Callable[..., View], *arguments: Any) -> None:
+        def tell(what: str, news: Any) -> None:
+            if what == "done":
+                self._results[kind] = news
+                self._on_done(news)
+            self._tell(what, {**news, "job": kind})
+            if what != "progress":
+                self._tell("changed", None)
+
+        with self._starting:
+            if self.doing:
+                raise BugBotError("The last one has not finished. Wait for it, or cancel it.")
+            self._job, self._kind = Job(self._folder, work, arguments, tell), kind
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def greeting(self) -> list[tuple[str, Any]]:
+        return [("done", {**result, "job": kind}) for kind, result in self._results.items()]
 
 
 class Job:

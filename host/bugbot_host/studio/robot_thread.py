@@ -38,6 +38,7 @@ class RobotThread(threading.Thread):
         self.robot = connect(address, seed, real_time=True)
         self.drive = SharedDrive(self.robot, None, 0)  # its model's answer goes with each frame
         self.labeller = Labeller()
+        self.model_name: str | None = None
         self.lost = False
         self._address = self.robot.address if self.robot.simulator else address
         self._seed, self._folder, self._tell = seed, folder, tell
@@ -97,9 +98,9 @@ class RobotThread(threading.Thread):
         self.robot.arm()
         self._awaits_arming, self._stopped_boot = False, None
 
-    def use_model(self, model: Model) -> None:
+    def use_model(self, name: str | None, model: Model | None) -> None:
         self.let_go()  # a net never starts to drive just by being chosen
-        self.drive.model = model
+        self.model_name, self.drive.model = name, model
 
     def hand_over(self, speed: float) -> None:
         if not self.drive.model:

@@ -1,4 +1,4 @@
-"""Passes messages between the open pages and the robot's thread and the file actions."""
+"""Passes messages between the open pages and the robot's thread and the screens."""
 
 import asyncio
 import json
@@ -13,20 +13,20 @@ from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from bugbot.data.sample_lines import check_label
 from bugbot.errors import BugBotError
 from bugbot.files import notices
-from bugbot.hand_driving import DROP_SECONDS
-from bugbot.robot.arguments import number
 
-from .file_actions import WORLDS, FileActions
 from .folder import Folder
 from .robot_thread import RobotThread
+from .screens.drive import DriveScreen
+from .screens.label import LabelScreen
+from .screens.nets import NetsScreen
+from .screens.race import RaceScreen
+from .screens.replay import ReplayScreen
 
 _MOST_UNSENT = 300  # messages; a page that falls further behind loses the oldest
 _MOST_AT_ONCE = 16  # slow requests from one page
 _WATCH_SECONDS = 1.0
-_QUIET_ACTIONS = ("samples", "weights", "what_if", "replay", "moment")  # these change nothing
 
 
 class _Page:
@@ -73,19 +73,23 @@ class Session:
         self._in_charge: _Page | None = None  # the page that last moved the robot
         self._folder = Folder(folder)
         self.robot_thread = RobotThread(address, seed, self._folder, self.tell)
-        self.files = FileActions(self._folder, self.robot_thread, self.tell)
+        shared = self._folder, self.robot_thread, self.tell
+        label = LabelScreen(*shared)
+        self._drive = DriveScreen(label)
+        self._screens = [self._drive, label, NetsScreen(label), ReplayScreen(*shared), RaceScreen(*shared)]
+        self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
         notices.addHandler(self._notices)
         self._closing = threading.Event()
         self.robot_thread.start()
-        threading.Thread(target=self._watch_samples, daemon=True).start()
+        threading.Thread(target=self._watch_files, daemon=True).start()
 
     def close(self) -> None:
         self._closing.set()
         self.robot_thread.close()
-        self.files.cancel()
         notices.removeHandler(self._notices)
-        self.files.session.samples.close()
+        for screen in reversed(self._screens):
+            screen.close()
 
     def tell(self, kind: str, news: Any) -> None:
         """Send news to every page, from any thread. "changed" sends the whole state."""
@@ -113,24 +117,25 @@ class Session:
     async def _greet_and_send(self, page: _Page) -> None:
         kind, news = await asyncio.to_thread(self._state)
         page.send(kind, _message(kind, news))
-        for job, result in self.files.results().items():
-            page.send("done", _message("done", {**result, "job": job}))
+        for kind, news in (each for screen in self._screens for each in screen.greeting()):
+            page.send(kind, _message(kind, news))
         self._pages.add(page)
         await page.keep_sending()
 
     def _state(self) -> tuple[str, Any]:
         try:
-            return "state", self.files.state()
+            return "state", {key: value for screen in self._screens for key, value in screen.state().items()}
         except (BugBotError, OSError) as error:  # the folder may have been on a memory stick
             return "notice", self._folder.describe(error)
 
     def _tell_state(self) -> None:
         self.tell(*self._state())
 
-    def _watch_samples(self) -> None:
+    def _watch_files(self) -> None:
         while not self._closing.wait(_WATCH_SECONDS):
-            with suppress(OSError):  # the next sample will say so
-                self.files.watch_samples()
+            with suppress(OSError):  # the next action will say so
+                if [screen for screen in self._screens if screen.has_changed()]:
+                    self.tell("changed", None)
 
     def _send_to_all(self, kind: str, text: str) -> None:
         for page in self._pages:
@@ -142,7 +147,7 @@ class Session:
         try:
             request = {**json.loads(text)}
             action, arguments = request["do"], request.get("with", [])
-            if action in FileActions.ACTIONS:
+            if action in self._owners:
                 if len(page.requests) >= _MOST_AT_ONCE:
                     raise BugBotError("The studio is busy. Try again in a moment.")
                 work: Any = asyncio.to_thread(self._do_file_action, action, arguments)
@@ -170,82 +175,20 @@ class Session:
 
     def _do_file_action(self, action: str, arguments: list[Any]) -> Any:
         try:
-            return getattr(self.files, action)(*arguments)
+            return getattr(self._owners[action], action)(*arguments)
         finally:
-            if action not in _QUIET_ACTIONS:
+            if action in self._owners[action].ACTIONS:
                 self._tell_state()
 
     def _ask_robot_thread(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
-        robot_thread = self.robot_thread
+        if action not in DriveScreen.MOVES:
+            raise BugBotError("This page is from another version of the studio. Reload it.")
         if action in ("hold", "hand_over"):
             self._in_charge = page
         elif action in ("let_go", "still_watching") and self._in_charge is not page:
             # A second window must neither stop the driver nor stand in for them.
-            return robot_thread.ask(lambda: None)
-        actions: dict[str, Callable[..., Any]] = {
-            "hold": self._hold,
-            "let_go": robot_thread.let_go,
-            "stop": self._stop,
-            "arm": self._arm,
-            "hand_over": self._hand_over,
-            "still_watching": lambda speed: robot_thread.still_watching(number("speed", speed, 0, 100)),
-            "press_label": self._press_label,
-            "hold_label": robot_thread.labeller.still_held,
-            "release_label": robot_thread.labeller.release,
-            "record": self._record,
-            "finish_recording": robot_thread.finish_recording,
-            "drop_last": self._drop_last,
-            "place": self._place,
-            "choose_world": self._choose_world,
-        }
-        return robot_thread.ask(actions[action], *arguments)
-
-    # These run in the robot's thread.
-
-    def _hold(self, ahead: float, turn: float, slide: float, speed: float) -> None:
-        ahead, turn, slide = (number("A direction", each, -1, 1) for each in (ahead, turn, slide))
-        wish = self.robot_thread.hold(ahead, turn, slide, number("speed", speed, 0, 100))
-        call, values = ("steer", wish[:2]) if wish.speed > 0 and not wish.slide else ("drive", wish.motion)
-        self.tell("command", f"robot.{call}({', '.join(f'{round(each, 2) + 0:g}' for each in values)})")
-
-    def _stop(self) -> None:
-        self.robot_thread.emergency_stop()
-        self.tell("command", "robot.emergency_stop()")
-
-    def _arm(self) -> None:
-        self.robot_thread.arm()
-        self.tell("command", "robot.arm()")
-
-    def _hand_over(self, speed: float) -> None:
-        self.robot_thread.hand_over(speed := number("speed", speed, 0, 100))
-        self._show_on_robot("drive", self.files.model_name, "--speed", f"{speed:g}")
-
-    def _press_label(self, label: str) -> None:
-        session = self.files.session
-        self.robot_thread.labeller.press(session, check_label(label))
-        self._show_on_robot("collect", session.samples.path.name, "--label", label)
-
-    def _record(self) -> None:
-        self._show_on_robot("record", self.robot_thread.start_recording())
-
-    def _show_on_robot(self, *words: object) -> None:
-        self.files.show(*words, "--robot", self.robot_thread.robot.address)
-
-    def _drop_last(self) -> None:
-        if self.robot_thread.drive.recording:
-            self.robot_thread.drive.drop_last()
-            self.tell("command", f"recording.drop_last({DROP_SECONDS})")
-            self.tell("notice", f"The last {DROP_SECONDS} seconds will not be learnt from.")
-
-    def _place(self, x: float, y: float) -> None:
-        self.robot_thread.place(number("x", x), number("y", y))
-        self.tell("command", f"robot.simulator.place({x:.0f}, {y:.0f}, heading)")
-
-    def _choose_world(self, name: str) -> None:
-        if not self.robot_thread.robot.simulator:
-            raise BugBotError("Only the simulator can change its world.")
-        self.robot_thread.switch_to(f"sim:{name if name in WORLDS else self._folder.path(name, '.toml')}")
-        self.tell("command", f"connect({'sim:' + name!r})")
+            return self.robot_thread.ask(lambda: None)
+        return self.robot_thread.ask(getattr(self._drive, action), *arguments)
 
 
 def _message(kind: str, news: Any) -> str:

@@ -13,7 +13,6 @@ from bugbot.data.cells import label_key
 from bugbot.data.recording import Recording
 from bugbot.data.recording.cuts import Cut
 from bugbot.hand_driving import SharedDrive
-from bugbot.league import League
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory import memories
 from bugbot.robot import Robot
@@ -125,20 +124,6 @@ def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None
         view |= {"net": _with_gaps(steering[shown]), "confidence": _with_gaps(confidence[shown])}
         view["mostDoubt"] = int(np.argmin(confidence + ~recording.kept))
     return view
-
-
-def league_view(league: League) -> View:
-    """The table, and everyone's run on the first track."""
-    ghosts = [
-        {"name": each.name, "path": each.runs[0].path.round(1).tolist(), "crash": each.runs[0].crash}
-        for each in league.standings
-        if not each.error
-    ]
-    return league.summary() | {
-        "world": world_view(league.worlds[0]),
-        "step": league.path_seconds,
-        "ghosts": ghosts,
-    }
 
 
 def _step(x: float, y: float, heading: float, distance: float) -> tuple[float, float]:

@@ -94,7 +94,11 @@ on("notice", (text) => {
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => ($("notice").hidden = true), 4000 + 50 * text.length);
 });
-on("command", (text) => ($("command").textContent = text));
+on("command", (line) => {
+  $("command").textContent = line.text;
+  $("command-for").textContent = line.for ? `The same, in ${line.for}:` : "It";
+  $("command").className = line.for ? "" : "note";
+});
 
 $("arm").onclick = () => {
   letGoOfEverything(); // a key that is still down must not set it off

@@ -18,7 +18,7 @@ const colour = (place) => COLOURS[place % COLOURS.length];
 const hard = h("button.chip", { id: "hard", ariaPressed: "false", onclick: () => (hard.ariaPressed = String(hard.ariaPressed !== "true")) }, "Hard tracks");
 const start = h("button.main", { id: "race" });
 start.onclick = () => {
-  if (latest.state.job) send("cancel");
+  if (latest.state.racing) send("cancel_race");
   else send("race", racers().filter((name) => !leftOut.has(name)), TRACKS, hard.ariaPressed === "true", league ? league.seed + 1 : 0);
 };
 const progress = h("progress", { value: 0, ariaLabel: "Progress" });
@@ -55,8 +55,8 @@ function draw() {
   fill(entries, chips("racer", racers(), leftOut, draw));
   const unusable = latest.state.models.filter(({ problem }) => problem);
   fill(absent, unusable.length > 0 && "Cannot race: ", unusable.map(({ name, problem }) => h("abbr", { title: problem }, name)));
-  start.textContent = latest.state.job ? "Cancel" : "Race";
-  progress.hidden = latest.state.job !== "race";
+  start.textContent = latest.state.racing ? "Cancel" : "Race";
+  progress.hidden = !latest.state.racing;
   [arena.hidden, project.hidden, nothingYet.hidden] = [!league, !league, Boolean(league)];
   fill(nothingYet, racers().length
     ? emptyTab("Ready to race", `Each net drives the same ${TRACKS} tracks, none of which it has seen. To race a friend, copy their .json file into this folder.`)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bugbot.pilot.driver import Decision, Driver
-from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED
+from bugbot_firmware.dimensions import FIRST_READING, FRAME_RATE, FULL_SPEED, READINGS
 from bugbot_firmware.motion import fit_motors, hold_heading, mix, ramp
 from bugbot_firmware.safety import wall_is_close
 from bugbot_sim.fleet import Fleet
@@ -38,7 +38,7 @@ class Robots:
 
     @property
     def grid(self) -> Any:
-        """Few drivers want it, so it is measured only when one asks."""
+        """Few drivers want it, so it is measured only once one has asked."""
         if self._grid is None:
             self._grid = self._fleet.grid()
         return self._grid
@@ -63,7 +63,11 @@ class Robots:
             fleet.step(list(self._motors))
             step = _STEP_FOR_EACH_MOTOR @ self._motors
             self._reckoned = self._reckoned + step * np.exp((before + fleet.gyro) * (1j * np.pi / 360))
-        self.readings, self._grid = fleet.readings(), None
+        if self._grid is None:
+            self.readings = fleet.readings()
+        else:
+            self._grid = fleet.grid()
+            self.readings = self._grid[:, FIRST_READING : FIRST_READING + READINGS]
 
 
 def drive_fleet(

@@ -13,6 +13,7 @@ from bugbot.errors import BugBotError, ModelError, WorldFileError
 from bugbot.files import Paths, each_once
 from bugbot.learn.load import load_driver
 from bugbot.pilot.driver import Driver, as_driver
+from bugbot.pilot.driver_process import is_driver_file
 from bugbot.progress import OnProgress, Progress, unwatched
 from bugbot.race.heat import run_heat
 from bugbot.race.runs import count_frames, tracks_of
@@ -32,7 +33,7 @@ MAX_RUNS = 200_000  # entrants times tracks
 _FIRST_TRACK = 1_000_000  # far from the numbers that people type to record on
 _START_EVERY, _MOST_STARTS = 1000, 10  # cm; and for each direction
 _HEAT_ENTRANTS, _HEAT_ROBOTS = 6, 240  # at once; each entrant may be a process with PyTorch in it
-_PATH_POINTS = 1_000_000  # kept for a whole league, at 16 bytes each
+_PATH_POINTS = 1_000_000  # kept for a whole league, at 24 bytes each
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ class League:
         """The neighbours in the table who might change places on other tracks."""
         raced = [standing for standing in self.standings if not standing.error]
         return [(ahead, behind) for ahead, behind in pairwise(raced) if not ahead.surely_beats(behind)]
+
+    def remarks(self, standing: Standing) -> list[str]:
+        """What its figures do not tell, as sentences that follow its name."""
+        remarks = []
+        if list(standing.worlds) != list(self.worlds):
+            remarks.append("drove the tracks as painted roads. Leaving the paint is a crash.")
+        if standing.never_moved and is_driver_file(standing.name):
+            remarks.append("gave up at once on every track. Does its driver(frame) lack a return?")
+        return remarks
 
     def summary(self) -> dict[str, Any]:
         """Everything but the runs, ready for JSON."""

@@ -46,6 +46,7 @@ class Run:
     distance: float  # along the track
     offset: float  # mean distance from the centre line, while it drove
     path: Floats  # x and y in every `path_every`th frame
+    covered: Floats  # the distance so far, at each point of the path
     end: Place
     touches: Sequence[tuple[int, Place]] = ()  # the frame and the place in which each began
     stopped_at: int | None = None  # the frame in which it was stopped; it came to rest at `end`
@@ -54,7 +55,7 @@ class Run:
     @classmethod
     def failed(cls, world: World) -> "Run":
         """For a driver that could not run."""
-        return cls("failed", 0.0, 0.0, np.array([world.start[:2]]), world.start[:2])
+        return cls("failed", 0.0, 0.0, np.array([world.start[:2]]), np.zeros(1), world.start[:2])
 
     @property
     def clean(self) -> bool:
@@ -166,6 +167,7 @@ def _score(
         float(covered[-1]),
         float(abs(offsets if stopped_at is None else offsets[scored <= stopped_at]).mean()),
         path[::path_every].copy(),
+        np.interp(np.arange(0, len(path), path_every), scored, covered),
         _place(path[-1]),
         touches,
         stopped_at,

@@ -62,6 +62,17 @@ class Standing:
         """The least is the best: see RANKING. Those that could not run come last."""
         return bool(self.error), -self.clean, -round(self.distance), self.offset
 
+    @property
+    def worst(self) -> int:
+        """Which of its runs had the worst outcome, and of those the least distance."""
+        badness = [(OUTCOMES.index(run.outcome), -run.distance) for run in self.runs]
+        return badness.index(max(badness))
+
+    @property
+    def never_moved(self) -> bool:
+        """Whether it gave up at the first frame of every run, as a function with no `return` does."""
+        return all(run.stopped_at == 1 for run in self.runs)
+
     def surely_beats(self, other: "Standing") -> bool:
         """Whether its lead, in clean runs or in distance, is more than luck would give on these tracks."""
         pairs = list(zip(self.runs, other.runs, strict=True))

@@ -22,6 +22,7 @@ from bugbot.member.process import MOST_PRINTED
 from bugbot.pilot import driver_process
 from bugbot.race import race
 from bugbot_host.cli import main
+from bugbot_host.report.race_table import league_table
 
 RULE = Path(__file__).parents[2] / "examples/rule_driver.py"
 
@@ -113,6 +114,12 @@ def test_each_drive_is_fresh_and_is_handed_what_a_robot_would_give(folder):
         assert [grid[16:32] for grid in grids] == list(readings) and len(grids[0]) == 64
         assert 2 < headings[-1] < 15 and positions[-1] == pytest.approx((0.2, 7), abs=1)
     assert np.median(abs(np.subtract(logs[0][-1][-1], logs[3][-1][-1]))) <= 2
+
+
+def test_a_forgotten_return_is_pointed_out():
+    files = [driver_file("forgot.py", "steering = 0"), driver_file("tires.py", "if not frame.time: return 0")]
+    table = league_table(league.run_league(league.load_racers(files), league.choose_worlds(2), 1))
+    assert "forgot.py gave up at once" in table and "tires.py gave up" not in table
 
 
 def test_a_folder_enters_its_models_and_runs_none_of_its_python(folder, steering_model, caplog):

@@ -166,6 +166,10 @@ def test_every_run_has_one_outcome_and_every_touch_and_stop_is_drawn():
     result = league.run_league(drivers, [RING], 10)
     for row in result.summary()["models"]:
         assert [outcome for outcome in OUTCOMES if row[outcome]] == [row["name"]]
+    runs = [standing.runs[0] for standing in result.standings]
+    assert runs[Standing("all", runs, []).worst].outcome == "crashed"
+    for run in runs:
+        assert len(run.covered) == len(run.path) and run.covered[[0, -1]].tolist() == [0, run.distance]
     for standing in result.standings[1:]:
         unmarked = replace(standing.runs[0], outcome="clean", touches=(), stopped_at=None)
         pictures = [

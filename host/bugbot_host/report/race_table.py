@@ -20,10 +20,7 @@ def league_table(league: League) -> str:
         f"Slow: under {far_enough(league.seconds, league.speed):.0f} cm.",
     ]
     for each in league.standings:
-        if list(each.worlds) != list(league.worlds):
-            rows.append(
-                f"{shown_name(each.name)} drove the tracks as painted roads. Leaving the paint is a crash."
-            )
+        rows += [f"{shown_name(each.name)} {remark}" for remark in league.remarks(each)]
     if groups := _too_close(league):
         tracks = "1 track" if runs == 1 else f"{runs:,} tracks"
         rows.append(

@@ -112,7 +112,8 @@ def test_each_drive_is_fresh_and_is_handed_what_a_robot_would_give(folder):
         assert counts == tuple([count] * 3 for count in range(1, 11))
         assert times == pytest.approx(np.arange(10) / 15, abs=0.01)
         assert [grid[16:32] for grid in grids] == list(readings) and len(grids[0]) == 64
-        assert 2 < headings[-1] < 15 and positions[-1] == pytest.approx((0.2, 7), abs=1)
+        # 0.6 s at 12 cm a second, less what the motors lose as they ramp up.
+        assert 2 < headings[-1] < 15 and positions[-1] == pytest.approx((0.2, 5.5), abs=1)
     assert np.median(abs(np.subtract(logs[0][-1][-1], logs[3][-1][-1]))) <= 2
 
 

@@ -26,6 +26,7 @@ class Robots:
     def __init__(self, fleet: Fleet) -> None:
         self.readings = fleet.readings()
         self.stopped = np.zeros(len(fleet.worlds), bool)  # for good: its driver gave up, or the guard did
+        self.touched = np.zeros(len(fleet.worlds), bool)  # a wall, in any frame of the last move
         self._fleet = fleet
         self._grid: Any = None
         self._course = fleet.gyro
@@ -51,16 +52,25 @@ class Robots:
     def position(self) -> tuple[Any, Any]:
         return self._reckoned.imag, self._reckoned.real
 
+    def restart(self, which: Any) -> None:
+        """Those robots have been put down afresh. They forget their last drive, and all look again."""
+        self.stopped = self.stopped & ~which
+        self._course = np.where(which, self._fleet.gyro, self._course)
+        self._motors, self._reckoned = self._motors * ~which, self._reckoned * ~which
+        self.readings, self._grid = self._fleet.readings(), None
+
     def move(self, decision: Decision, frames: int = 1) -> None:
         """Carry out a decision for that many frames, and look again."""
         fleet = self._fleet
         self.stopped = self.stopped | (decision.gave_up != "") | wall_is_close(self.readings.T.min(axis=0))
         fwd, lat, wish = fit_motors(*(part * ~self.stopped for part in decision.motion))
+        self.touched = np.zeros_like(self.stopped)
         for _ in range(frames):
             before = fleet.gyro
             rot, self._course = hold_heading(fwd, lat, wish, before, self._course)
             self._motors = ramp(self._motors, np.array(mix(fwd, lat, rot)), 1 / FRAME_RATE)
             fleet.step(list(self._motors))
+            self.touched |= fleet.touching
             step = _STEP_FOR_EACH_MOTOR @ self._motors
             self._reckoned = self._reckoned + step * np.exp((before + fleet.gyro) * (1j * np.pi / 360))
         if self._grid is None:

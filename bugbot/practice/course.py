@@ -1,7 +1,10 @@
 """Where each robot of a fleet is on its track. Rewards may know this, but a net never does."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from bugbot.errors import BugBotError
 from bugbot.learn.net import Array
 from bugbot.pilot import Decision
 from bugbot.pilot.line import STEP, middle_of
@@ -35,14 +38,16 @@ class Course:
         )
         self._passed = self._at_start  # the number of each robot's nearest point
 
-    def put_down(self, anywhere: Array, rng: np.random.Generator) -> None:
-        """Put the robots at their worlds' starts, or those in `anywhere` somewhere along the track."""
+    def put_down(self, anywhere: Array, rng: np.random.Generator, which: Array | bool = True) -> None:
+        """Put the robots in `which` at their worlds' starts, or if in `anywhere`, somewhere on the track."""
         number = rng.integers(self._count, size=len(anywhere))
         here, heading = self._point(number), 90 - np.degrees(np.angle(self._way(number)))
         anywhere = anywhere & self._is_clear[self._first + number]
-        x, y, heading = np.where(anywhere, [here.real, here.imag, heading], self._starts)
-        self._fleet.put(x, y, heading)
-        self._passed, self._place = np.where(anywhere, number, self._at_start), x + 1j * y
+        fleet, poses = self._fleet, np.where(anywhere, [here.real, here.imag, heading], self._starts)
+        x, y, heading = np.where(which, poses, np.vstack([fleet.x, fleet.y, fleet.heading]))
+        fleet.put(x, y, heading)
+        self._passed = np.where(which, np.where(anywhere, number, self._at_start), self._passed)
+        self._place = x + 1j * y
 
     def step(self, decision: Decision, stopped: Array, frames: int = 1) -> Step:
         """What each robot has done in the `frames` since the last call, by obeying `decision`."""
@@ -73,6 +78,12 @@ class Course:
     def _way(self, number: Array) -> Array:
         """The direction of the track, as a step of 1 cm."""
         return np.asarray(np.exp(1j * np.angle(self._point(number + 1) - self._point(number - 1))))
+
+
+def check_has_walls(worlds: Sequence[World]) -> None:
+    for world, track in zip(worlds, tracks_of(worlds), strict=True):
+        if not (track.walls or world.thin_walls or world.boxes):
+            raise BugBotError(f"The track in {world.name} has no walls for a net to see. Choose another.")
 
 
 def _clear_of_boxes(world: World, points: Array) -> Array:

@@ -13,11 +13,11 @@ from bugbot.files import PathLike
 from bugbot.league import choose_worlds
 from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
+from bugbot.practice.course import check_has_walls
 from bugbot.practice.policy_gradient import LESSONS_A_ROUND, improve
 from bugbot.practice.reward import Reward, Step
 from bugbot.practice.trial import Trial, mean_reward, try_net
 from bugbot.progress import OnProgress, Progress, unwatched
-from bugbot.race.runs import tracks_of
 from bugbot.robot.arguments import number
 from bugbot_sim.cardboard import cardboard_track
 from bugbot_sim.fleet import Fleet
@@ -140,10 +140,10 @@ def _own_worlds(names: Sequence[PathLike]) -> list[World]:
     """Each both ways round, as in a race."""
     if len(names) > MOST_WORLDS:
         raise BugBotError(f"Practice takes up to {MOST_WORLDS} worlds, not {len(names)}.")
-    worlds = choose_worlds(own=list(map(str, names))) if names else []
-    for world in worlds:
-        if not (tracks_of([world])[0].walls or world.thin_walls or world.boxes):
-            raise BugBotError(f"The track in {world.name} has no walls for a net to see. Choose another.")
+    if not names:
+        return []
+    worlds = choose_worlds(own=list(map(str, names)))
+    check_has_walls(worlds)
     return worlds
 
 

@@ -23,6 +23,9 @@ class Step(NamedTuple):
     speed: Any  # percent
     room: Any  # cm from its side to the nearest wall, up to 12
 
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"A step has {', '.join(self._fields)}, but no {name}")
+
 
 def default_reward(step: Step) -> float:
     """Go far, and leave a little room, as a real robot is less exact than a simulated one."""
@@ -46,14 +49,21 @@ class Reward:
             abs(one) < _LARGEST for one in answers
         ):
             return np.array(answers, float)
-        # Ask again, slowly, so that a mistake is found with its line.
-        if isinstance(function, MemberFunction):
-            return np.array([function.checked(_as_number, step) for step in each])
-        return np.array(list(map(_as_number, answers)))
+        return np.array(list(map(self._checked, answers, each)))
+
+    def _checked(self, answer: Any, step: Step) -> float:
+        try:
+            return _as_number(answer)
+        except BugBotError as error:
+            if not isinstance(self._function, MemberFunction):
+                raise
+            self._function.checked(_as_number, step)  # ask again, slowly, to find the line
+            raise self._function.mistake(str(error)) from None  # it did not answer the same way twice
 
 
 def _as_number(answer: Any) -> float:
-    number = answer.item() if isinstance(answer, np.generic) else answer
+    is_numpy = isinstance(answer, np.generic | np.ndarray) and answer.size == 1  # as np.where gives
+    number = answer.item() if is_numpy else answer
     if isinstance(number, int | float) and abs(number) < _LARGEST:
         return float(number)
     raise BugBotError(

@@ -56,7 +56,7 @@ class Check:
 @dataclass(frozen=True)
 class PracticeResult:
     model: Steering  # the one that was given, if practice did not help
-    before: list[Trial]
+    before: list[Trial]  # both are empty if Ctrl-C cut these last runs short
     after: list[Trial]
     improved: bool
     rounds: int  # that were finished
@@ -66,7 +66,10 @@ class PracticeResult:
     def why_unchanged(self) -> str:
         if self.interrupted:
             return "Practice was stopped before it had helped."
-        return "Practice found no way to earn more of this reward. Does it change with how the robot drives?"
+        return (
+            "Practice found no way to earn more. Try more rounds, or check that the reward changes with how "
+            "the robot drives."
+        )
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -119,9 +122,13 @@ def practise(
         interrupted = True
 
     best = max(checks, key=lambda each: each.reward).model
-    before = after = try_net(start, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
-    if best.nudger is not start.nudger:
-        after = try_net(best, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
+    is_new = best.nudger is not start.nudger
+    try:
+        before = after = try_net(start, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
+        if is_new:
+            after = try_net(best, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
+    except KeyboardInterrupt:  # the checks are then all that we have to go by
+        return PracticeResult(best if is_new else start, [], [], is_new, lessons // LESSONS_A_ROUND, True)
     improved = mean_reward(after[: len(mix)]) > mean_reward(before[: len(mix)])
     best, after = (best, after) if improved else (start, before)
     return PracticeResult(best, before, after, improved, lessons // LESSONS_A_ROUND, interrupted)

@@ -92,6 +92,21 @@ def test_ctrl_c_keeps_the_best_so_far_and_practice_can_go_on_from_there(practise
     assert result.model.nudger in [check.model.nudger for check in checks]
 
 
+@pytest.mark.parametrize("helps", [True, False])
+def test_ctrl_c_in_the_last_trial_loses_nothing(command, monkeypatch, helps):
+    def try_net(*arguments, real=session.try_net):
+        if arguments[-2] == 1:  # the last trial's seed
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(session, "try_net", try_net)
+    # A reward that grows with each call makes the last check the best.
+    Path("r.py").write_text(f"n = 0\ndef reward(step):\n    global n\n    n += {helps}\n    return n\n")
+    result = command("--reward", "r.py", "--rounds", "1")
+    assert result.exit_code == 0 and "->" not in result.stdout and ("plain copy" in result.stdout) != helps
+    assert (bugbot.load("new.json").nudger is not None) == helps
+
+
 def test_the_command_on_a_world_with_a_reward_that_prints(command):
     Path("r.py").write_text("print('hello')\ndef reward(step):\n    return 1\n")
     result = command("--reward", "r.py", "--world", "cardboard", "--rounds", "1", "--json")
@@ -110,6 +125,8 @@ def test_the_command_on_a_world_with_a_reward_that_prints(command):
         ("return float('nan')", "returned nan"),
         ("return 10**400", "r.py line 2: The reward returned 1000"),
         ("return 1 / step.speed", "r.py line 2: ZeroDivisionError"),
+        ("return step.distance", "has progress, offset, touching, steering, speed, room, but no distance"),
+        ("return vars(reward).pop('x', 1)\nreward.x = None", "r.py line 2: The reward returned None"),
         ("return (", "r.py line 2: SyntaxError"),
     ],
 )
@@ -117,6 +134,12 @@ def test_a_mistake_in_a_reward_is_shown_with_its_line(command, body, message):
     Path("r.py").write_text(f"def reward(step):\n    {body}\n")
     result = command("--reward", "r.py")
     assert result.exit_code == 1 and message in result.stderr and not Path("new.json").exists()
+
+
+@pytest.mark.parametrize("answer", ["np.where(step.touching, -30, 2)", "np.float32(2)", "np.array([2])"])
+def test_a_reward_may_answer_with_numpy(answer, tmp_path):
+    (tmp_path / "r.py").write_text(f"import numpy as np\ndef reward(step):\n    return {answer}\n")
+    assert Reward(tmp_path / "r.py")(Step(*np.zeros((6, 3)))).tolist() == [2, 2, 2]
 
 
 def test_what_cannot_practise_is_refused(command):

@@ -54,7 +54,10 @@ def command(
     if as_json:
         echo_json({**result.summary(), "model": str(output)})
         return
-    _print_table(result)
+    if result.before:
+        _print_table(result)
+    elif result.improved:
+        click.echo("Stopped before the last trial. This net did best in the checks above.")
     click.echo(f"Saved {output}" if result.improved else f"{result.why_unchanged} {output} is a plain copy.")
 
 

@@ -15,6 +15,7 @@ from bugbot.data import file_names, roles
 from bugbot.data.cells import LONGEST_LABEL, quote, tidy_label, unify_labels, unprotect
 from bugbot.data.columns import TEXT, Columns, list_names, name_key
 from bugbot.data.sheet import MAX_CELLS, READING_NAMES, Sheet
+from bugbot.data.sources import Source, fingerprint
 from bugbot.errors import DataError
 from bugbot.files import Paths, each_once
 
@@ -35,6 +36,7 @@ class Table:
     takes: NDArray[np.int64]  # the rows of one take share a number
     files: list[Path]  # each row's file
     lines: NDArray[np.int64]
+    sources: Sequence[Source] = ()  # the files, as they were when `read_table` began
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -57,6 +59,7 @@ def read_table(
     learn from, such as "left,right" or "2-5", in place of the rules in docs/files.md.
     """
     paths, tables = each_once(paths), dict[Path, Table]()
+    sources = list(map(fingerprint, paths))
     file_labels = _file_labels(paths, target, column) if labels_from_names else {}
     for table in _open(paths):
         if target == "steering" and inputs is None:
@@ -77,7 +80,7 @@ def read_table(
         tables |= _by_file(table, chosen, answer, targets)
     joined = _join([tables[path] for path in paths], target)
     _refuse_constant(joined, target)
-    return joined
+    return replace(joined, sources=sources)
 
 
 def read_for_model(

@@ -1,5 +1,7 @@
 """The whole job of `bugbot train classifier`: score fairly, find what is wrong with the data, then train."""
 
+import math
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,10 +11,12 @@ from bugbot.data.columns import list_names
 from bugbot.data.table import Table
 from bugbot.learn import scaling
 from bugbot.learn.classifier import Classifier, holdout
+from bugbot.learn.history import Example, History, learning_curve
 from bugbot.learn.net import Array
 from bugbot.learn.optimise import HeldOut, telling
 from bugbot.learn.rows import evenly, number_labels, training_rows
 from bugbot.progress import OnProgress, unwatched
+from bugbot_firmware.dimensions import READINGS
 
 FOLDS = 3
 ENOUGH_ROWS = 20
@@ -21,6 +25,8 @@ MOST_SUSPECTS = 10
 MOST_ADVISED = 8  # labels that get a line of their own
 NEIGHBOURS = 5
 MOST_COMPARED = 2000  # rows a fold that nearest neighbour is scored on
+_MOST_LABELS_STORED = 30  # in the confusion matrix that a model's file holds
+_EXAMPLES_A_CELL = 12
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,7 @@ def train_classifier(
     held_out = score(names[classes[scored]], names[answers[scored]]) if folds else None
     counts = dict(zip(map(str, labels), np.bincount(classes).tolist(), strict=True))
     takes = holdout.takes_per_label(classes, table.takes)
-    return ClassifierResult(
+    result = ClassifierResult(
         model=model,
         counts=counts,
         training_accuracy=float(np.mean(model.predict(x) == names[classes])),
@@ -145,6 +151,41 @@ def train_classifier(
         ],
         advice=[] if model.recipe == "lesson" else _advice(counts, takes, held_out),
     )
+    model.history = _history(result, table)
+    return result
+
+
+def _history(result: ClassifierResult, table: Table) -> History:
+    def examples(rows: list[int]) -> list[Example]:
+        """Only the robot's readings can be shown, and another table's rows may be very long."""
+        return [_example(table, row, answers[row]) for row in rows if result.model.inputs == READINGS]
+
+    held_out, answers = result.held_out, result.held_out_answers
+    scores = {"training_accuracy": result.training_accuracy}
+    if held_out:
+        scores |= {"accuracy": held_out.accuracy, "always_guess": held_out.always_guess}
+        scores["nearest_neighbour"] = result.nearest_neighbour or 0
+    matrix = held_out if held_out and len(held_out.labels) <= _MOST_LABELS_STORED else None
+    in_cell, shown = Counter[tuple[Any, str | None]](), []
+    for row, cell in enumerate(zip(table.targets, answers, strict=True) if matrix else ()):
+        if cell[1] is not None and in_cell[cell] < _EXAMPLES_A_CELL:
+            in_cell[cell] += 1
+            shown.append(row)
+    return History(
+        list(table.sources),
+        scores=scores,
+        notes=result.advice,
+        curve=learning_curve(result.losses, result.held_out_losses),
+        labels=matrix.labels if matrix else [],
+        confusion=matrix.confusion if matrix else [],
+        examples=examples(shown),
+        suspects=examples([suspect.row for suspect in result.suspects]),
+    )
+
+
+def _example(table: Table, row: int, answer: object) -> Example:
+    readings = [reading if math.isfinite(reading) else None for reading in table.inputs[row].tolist()]
+    return Example(row, readings, str(table.targets[row]), str(answer))
 
 
 def _nearest(known: Array, asked: Array, count: int) -> Array:

@@ -79,7 +79,7 @@ class ImageSteering(BumpModel):
         else:
             draft._learn(as_images(rows), signed, on_epoch)
         draft._learn_what_is_familiar(as_images(rows))
-        vars(self).update(vars(draft))
+        vars(self).update(vars(draft), history=None)
         return self
 
     def predict(self, X: ArrayLike) -> Any:

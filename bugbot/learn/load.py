@@ -1,10 +1,12 @@
 """Opens a model of any kind."""
 
 from pathlib import Path
+from typing import Any
 
 from bugbot.errors import ModelError
 from bugbot.files import PathLike
 from bugbot.learn.classifier import Classifier
+from bugbot.learn.history import read_history
 from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import KINDS, RETRAIN, VERSION, read
 from bugbot.learn.steering import Steering
@@ -26,11 +28,9 @@ def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | Ima
             f"{kind or ' or '.join(KINDS)} model. {RETRAIN}"
         )
     try:
-        if stored["kind"] == "classifier":
-            return Classifier.from_dict(stored)
-        if "memory" in stored:
-            return MemorySteering.from_dict(stored)
-        return (ImageSteering if "images" in stored else Steering).from_dict(stored)
+        model = _class_of(stored).from_dict(stored)
+        model.history = read_history(stored.get("history"))
+        return model
     except KeyError as error:
         fault = f"it has no {error}"
     except ModelError as error:
@@ -38,6 +38,12 @@ def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | Ima
     except (TypeError, ValueError, OverflowError):
         fault = "one of its parts holds the wrong sort of value"
     raise ModelError(f"{path} is damaged: {fault}. Copy it again, or train the model again.")
+
+
+def _class_of(stored: dict[str, Any]) -> type[Classifier | Steering | ImageSteering]:
+    if stored["kind"] == "classifier":
+        return Classifier
+    return MemorySteering if "memory" in stored else ImageSteering if "images" in stored else Steering
 
 
 def load_driver(path: PathLike) -> Classifier | Steering | ImageSteering | Path:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from bugbot.errors import ModelError
 from bugbot.files import PathLike
 from bugbot.learn import bump, model_file
+from bugbot.learn.history import History
 from bugbot.learn.net import Array, Net
 from bugbot.learn.rows import as_numbers
 from bugbot.pilot import Driver
@@ -29,6 +30,7 @@ class Model(ABC):
     inputs = 0  # until it is trained
     input_names: list[str] | None = None
     net: Net
+    history: History | None = None  # from `train_classifier` or `train_steering`; a bare `fit` has none
 
     def __init__(self, **settings: Any) -> None:
         for name, (low, high) in _LIMITS.items():
@@ -66,7 +68,8 @@ class Model(ABC):
 
     def save(self, path: PathLike) -> Path | None:
         """Write the model as JSON. An older model of that name is kept, and this gives where."""
-        return model_file.save(self.to_dict(), path)
+        history = {"history": self.history.to_dict()} if self.history else {}
+        return model_file.save(self.to_dict() | history, path)
 
     def check_fits_robot(self) -> None:
         if self.inputs != READINGS:

@@ -15,6 +15,7 @@ import numpy as np
 from bugbot.errors import ModelError
 from bugbot.files import free_name
 from bugbot.learn import bump, model_file
+from bugbot.learn.history import changed_by
 from bugbot.learn.net import Array, squared_loss
 from bugbot.learn.optimise import Descent, learn_batch
 from bugbot.learn.steering import Steering
@@ -45,6 +46,7 @@ class OnlineLearner:
                 "Only a steering model for the 16 readings can learn from your driving. Leave out --learn."
             )
         self.model = copy.deepcopy(model)
+        self.model.history = changed_by("learning while you drove", model.history)
         if model.nudger:
             self.model.nudger = None  # it would be added to every steering that the person teaches
             logging.getLogger("bugbot").warning(

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from bugbot.data.sources import Source, fingerprint
 from bugbot.data.tub import ANGLE
 from bugbot.errors import DataError
-from bugbot.files import Paths
+from bugbot.files import Paths, each_once
 from bugbot.learn.data_set import IMAGE_SOURCES, DataSet, joined, long_enough, read_to_steer_by, straight
+from bugbot.learn.history import History, learning_curve
 from bugbot.learn.model import BumpModel, Options
 from bugbot.learn.optimise import HeldOut, telling
 from bugbot.learn.rows import evenly, mean_error
@@ -71,7 +73,8 @@ def train_steering(
     A net that learnt from invented views is the very one that was scored. Any other needs every row
     that it can get, so it is trained once more after scoring.
     """
-    data = read_to_steer_by(paths, label_column, inputs)
+    sources = {path: fingerprint(path) for path in each_once(paths)}  # first, in case they change meanwhile
+    data = read_to_steer_by(sources, label_column, inputs)
     _check(data, recipe)
     teach, options = _TEACHING.get(data[0].source, teach_rows), Options(hidden, epochs, seed, recipe)
     counts = {"rows": sum(len(each.rows) for each in data), "left_out": sum(each.left_out for each in data)}
@@ -96,7 +99,7 @@ def train_steering(
 
     error, straight_error = mean_error(guesses, steering), mean_error(straight(data), steering)
     no_better = "On the held-out rows, the net is no better than always going straight. Add more data."
-    return SteeringResult(
+    result = SteeringResult(
         model=taught.model,
         losses=taught.model.losses,
         errors=curve.errors,
@@ -108,6 +111,18 @@ def train_steering(
         error=error,
         straight_error=straight_error,
         warnings=[*taught.warnings, *[no_better] * (error >= straight_error and not taught.views)],
+    )
+    result.model.history = _history(result, [sources[each.path] for each in data])
+    return result
+
+
+def _history(result: SteeringResult, sources: list[Source]) -> History:
+    return History(
+        sources,
+        scores={"error": result.error, "straight_error": result.straight_error},
+        trials=result.summary()["trials"],
+        notes=[note for note in (result.line_in_words, *result.warnings) if note],
+        curve=learning_curve(result.losses, result.errors),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from bugbot.errors import BugBotError, ModelError
 from bugbot.files import PathLike
 from bugbot.league import choose_worlds
+from bugbot.learn.history import changed_by
 from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
 from bugbot.practice.course import check_has_walls
@@ -113,6 +114,7 @@ def practise(
 
     check(start)  # a mistake in the reward shows here, before the wait
     learning, interrupted = copy.copy(start), False
+    learning.history = changed_by("practice", start.history)
     try:
         for lessons in improve(learning, _fleet(own, rng), rewards, speed, rounds, rng):
             on_progress(Progress("Practising", lessons, total))

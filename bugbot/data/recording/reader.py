@@ -71,6 +71,7 @@ class Recording:
     command: NDArray[np.float64]  # (frames, 3): forward, right, clockwise
     kept: NDArray[np.bool_]  # False where the driver dropped a stretch
     pictures: Sequence[bytes] = ()  # one for each frame, or none; `image` unpacks one
+    whole: bool = True  # False if the file is cut short or damaged after these frames
 
     def __len__(self) -> int:
         return len(self.time)
@@ -158,7 +159,9 @@ def read_recording(path: PathLike) -> Recording:
     ended = np.searchsorted(np.sort([*dropped["end"], *cut_ends]), frames["time"], side="left")
     frames["sequence"] = frames["sequence"].astype(np.int64)
     pictures = messages[camera_channel.TOPIC][: len(started)]
-    recording = Recording(source=about.get("source", ""), kept=started <= ended, pictures=pictures, **frames)
+    recording = Recording(
+        about.get("source", ""), kept=started <= ended, pictures=pictures, whole=whole, **frames
+    )
     if not whole:
         logging.getLogger("bugbot").warning(
             "%s is cut short or damaged. Using the %d frames before that point.", path, len(recording)

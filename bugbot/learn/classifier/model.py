@@ -94,7 +94,7 @@ class Classifier(Model):
         )
         if "rate" in self.settings and _never_settled(draft.losses, len(draft._labels)):
             raise diverged(plan.rate)
-        vars(self).update(vars(draft))
+        vars(self).update(vars(draft), history=None)
         return self
 
     def predict(self, X: ArrayLike) -> Any:

@@ -90,7 +90,7 @@ class Steering(BumpModel):
         unseen = plans.held_back(len(x) if is_unknown and epochs > 1 else 0)
         on_epoch = measuring(held_out, lambda some, truth: mean_error(draft.predict(some), truth), on_epoch)
         draft._learn(plan, rows, x, bumps, unseen, epochs, on_epoch)
-        vars(self).update(vars(draft))
+        vars(self).update(vars(draft), history=None)
         return self
 
     def _learn(

@@ -1,23 +1,29 @@
 """The working folder. The page names files, and only this turns a name into a path."""
 
-import functools
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from bugbot.data.recording.cuts import cuts_file
-from bugbot.errors import BugBotError, ModelError
+from bugbot.errors import BugBotError
 from bugbot.files import as_text, explain, free_name
-from bugbot.learn.data_set import IMAGE_SOURCES
-from bugbot.learn.load import load
-from bugbot.learn.model import Model
 
 # Not hidden or an option, no folder or drive, nothing that Windows forbids or takes for a device.
 _PLAIN_NAME = re.compile(
     r"(?!(con|prn|aux|nul|com\d|lpt\d)\.)[^.\-/\\:*?|\0-\x1f][^/\\:*?|\0-\x1f]{0,150}", re.I
 )
 _COMPANIONS = ("", ".cuts", ".deleted")  # what we may write beside a file
+
+# Advice for someone at a terminal: a whole sentence that names a command or an option.
+_FOR_A_TERMINAL = re.compile(r"(?<=[.?]) +[A-Z][^.?]*?(`bugbot |: bugbot | --[a-z]).*?(\.(?= |$)|$)")
+
+
+class Version(NamedTuple):
+    changed_at: int  # in nanoseconds
+    size: int
+    touched_at: int  # a copy may keep the other two
 
 
 class Folder:
@@ -32,38 +38,25 @@ class Folder:
 
     def names(self, suffix: str) -> list[str]:
         """Oldest first."""
-        files = [path for path in self.root.iterdir() if self._allows(path.name, suffix) and path.is_file()]
-        return [path.name for path in sorted(files, key=lambda path: (changed_at(path), path.name))]
+        return [name for name in self.versions() if name.lower().endswith(suffix)]
+
+    def versions(self) -> dict[str, Version]:
+        """Every file that the page may name, oldest first. This is asked for every second."""
+        found = {}
+        with os.scandir(self.root) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):  # it has just gone
+                    is_ours = self._allows(entry.name, "") if entry.is_symlink() else True
+                    if is_ours and entry.is_file() and _PLAIN_NAME.fullmatch(entry.name):
+                        about = os.stat(entry)  # on Windows, the entry's own may be stale
+                        found[entry.name] = Version(about.st_mtime_ns, about.st_size, about.st_ctime_ns)
+        return dict(sorted(found.items(), key=lambda each: (each[1].changed_at, each[0])))
 
     def unused(self, stem: str, suffix: str) -> Path:
         def is_taken(path: Path) -> bool:
             return os.path.lexists(path) or cuts_file(path).exists()
 
         return free_name(self.root / (stem + suffix), number_first=True, is_taken=is_taken)
-
-    def model(self, name: str) -> Model:
-        path = self.path(name, ".json")
-        model = _load(path, changed_at(path))
-        if isinstance(model, ModelError):
-            raise ModelError(str(model))
-        return model
-
-    def models(self, samples: Path) -> list[dict[str, Any]]:
-        """Each .json file: what it is, why the studio cannot use it, and whether its data have changed."""
-        recordings = [self.root / name for name in self.names(".mcap")]
-        newest = {
-            "classifier": changed_at(samples),
-            "steering": max(map(changed_at, [*recordings, *map(cuts_file, recordings)]), default=0),
-        }
-        listed: list[dict[str, Any]] = []
-        for path in (self.root / name for name in self.names(".json")):
-            model = _load(path, changed_at(path))
-            if isinstance(model, ModelError):
-                listed.append({"name": path.name, "problem": self.describe(model)})
-            else:
-                about = {"name": path.name, "kind": model.kind, "problem": _problem_with(model)}
-                listed.append({**about, "outOfDate": newest[model.kind] > changed_at(path)})
-        return listed
 
     def describe(self, error: Exception) -> str:
         """An error in words for the page, where files go by their plain names."""
@@ -72,7 +65,8 @@ class Folder:
         return self.shorten(explain(error) if isinstance(error, OSError) else f"That did not work: {error!r}")
 
     def shorten(self, text: str) -> str:
-        return as_text(text.replace(f"{self.root}{os.sep}", ""))
+        """A message of the library's, without the folder's name or advice on what to type."""
+        return as_text(_FOR_A_TERMINAL.sub("", text.replace(f"{self.root}{os.sep}", "")))
 
     def as_listed(self, name: str, suffix: str) -> str:
         """In a folder that ignores case, Net.json may be the net.json that is there already."""
@@ -86,23 +80,5 @@ class Folder:
         return all((self.root / (name + ending)).resolve().parent == self.root for ending in _COMPANIONS)
 
 
-def _problem_with(model: Model) -> str | None:
-    if model.source in IMAGE_SOURCES:
-        return "This net steers by camera, which the studio does not show. Use `bugbot drive`."
-    try:
-        model.check_fits_robot()
-    except ModelError as error:
-        return str(error)
-    return None
-
-
 def changed_at(path: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
-
-
-@functools.lru_cache(maxsize=200)
-def _load(path: Path, version_on_disk: int) -> Model | ModelError:
-    try:
-        return load(path)
-    except ModelError as error:
-        return error

@@ -19,6 +19,7 @@ from bugbot.files import notices
 from .folder import Folder
 from .robot_thread import RobotThread
 from .screens.drive import DriveScreen
+from .screens.files import FilesScreen
 from .screens.label import LabelScreen
 from .screens.nets import NetsScreen
 from .screens.race import RaceScreen
@@ -76,7 +77,9 @@ class Session:
         shared = self._folder, self.robot_thread, self.tell
         label = LabelScreen(*shared)
         self._drive = DriveScreen(label)
-        self._screens = [self._drive, label, NetsScreen(label), ReplayScreen(*shared), RaceScreen(*shared)]
+        files = FilesScreen(*shared)
+        self._screens = [self._drive, label, files, NetsScreen(label, files.shelf)]
+        self._screens += [ReplayScreen(*shared), RaceScreen(*shared)]
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
         notices.addHandler(self._notices)

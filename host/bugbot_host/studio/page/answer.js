@@ -2,7 +2,7 @@
 
 import { chart } from "./chart.js";
 import { BLUE, ORANGE, fill, h, percent } from "./dom.js";
-import { chosenNet, on, send } from "./link.js";
+import { chosenNet, nets, on, send } from "./link.js";
 import { dropDown, fillList } from "./list.js";
 
 function bar(name, share, kind = "") {
@@ -34,13 +34,13 @@ export function answerView() {
 }
 
 export function netChooser() {
-  const nets = dropDown({ onchange: () => send("use_model", nets.value) });
+  const list = dropDown({ onchange: () => send("use_model", list.value) });
   const warning = h("span.warning", { hidden: true });
-  on("state", ({ models, model }) => {
-    fillList(nets, models.map(({ name }) => name), model, models.length ? "choose one" : "none yet");
+  on("state", ({ model }) => {
+    fillList(list, nets().map(({ name }) => name), model, nets().length ? "choose one" : "none yet");
     const net = chosenNet();
     warning.textContent = net?.problem ?? (net?.outOfDate ? "Out of date. Train it again." : "");
     warning.hidden = !warning.textContent;
   });
-  return h("div.row", h("label", "Net", nets), warning);
+  return h("div.row", h("label", "Net", list), warning);
 }

@@ -17,8 +17,10 @@ export function announce(kind, news) {
   listeners[kind]?.forEach((listener) => listener(news));
 }
 
-/** What the folder says of the net that is chosen, if one is. */
-export const chosenNet = () => latest.state?.models.find(({ name }) => name === latest.state.model);
+/** What the shelf says of each .json file, even one that is no net, and of each recording. Oldest first. */
+export const nets = () => latest.state?.shelf.filter(({ name }) => /\.json$/i.test(name)) ?? [];
+export const recordings = () => latest.state?.shelf.filter(({ kind }) => kind === "recording") ?? [];
+export const chosenNet = () => nets().find(({ name }) => name === latest.state.model);
 
 /** Ask for something to be done. A problem comes back as a notice. */
 export function send(action, ...args) {

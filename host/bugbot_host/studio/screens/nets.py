@@ -9,6 +9,7 @@ from bugbot.robot.arguments import number
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 from .. import jobs
+from ..shelf import Shelf
 from ..views import View
 from . import Screen
 from .label import LabelScreen
@@ -21,16 +22,14 @@ class NetsScreen(Screen):
     ACTIONS = ("look_again", "train", "cancel", "use_model")
     QUESTIONS = ("weights", "what_if")
 
-    def __init__(self, label: LabelScreen) -> None:
+    def __init__(self, label: LabelScreen, shelf: Shelf) -> None:
         super().__init__(label.folder, label.robot_thread, label.tell)
-        self._label = label
+        self._label, self._shelf = label, shelf
         self._worker = jobs.Worker(self.folder.root, self.tell, lambda result: self._choose(result["model"]))
 
     def state(self) -> View:
         return {
             "scalings": list(SCALINGS),
-            "recordings": self.folder.names(".mcap"),
-            "models": self.folder.models(self._label.session.samples.path),
             "model": self.robot_thread.model_name,
             "job": self._worker.doing,
         }
@@ -77,7 +76,7 @@ class NetsScreen(Screen):
         return self._range_model().explain(row)
 
     def _choose(self, name: str) -> None:
-        self.robot_thread.ask(self.robot_thread.use_model, name, self.folder.model(name)).result()
+        self.robot_thread.ask(self.robot_thread.use_model, name, self._shelf.model(name)).result()
 
     def _range_model(self) -> Model:
         model = self.robot_thread.drive.model

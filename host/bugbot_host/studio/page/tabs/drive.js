@@ -3,7 +3,7 @@
 import { answerView, netChooser } from "../answer.js";
 import { controls, isPressed, press, whileHeld } from "../controls.js";
 import { h } from "../dom.js";
-import { chosenNet, latest, on, send } from "../link.js";
+import { chosenNet, latest, nets, on, send } from "../link.js";
 
 const PAD = [
   ["KeyQ", "⇠", "Q slide"], ["ArrowUp", "↑", "W"], ["KeyE", "⇢", "E slide"],
@@ -55,7 +55,7 @@ on("frame", ({ recording, net }) => {
   say(recordingAdvice, recording ? `Saving to ${recording.name}.` : whatToRecord());
   say(handOver, netDrives() ? "Take it back" : "Let the net drive");
   handOver.disabled = !netDrives() && (!chosenNet() || Boolean(chosenNet().problem));
-  const advice = latest.state?.models.length ? "Choose a net." : "There is no net yet. Record a drive, then train one.";
+  const advice = nets().length ? "Choose a net." : "There is no net yet. Record a drive, then train one.";
   say(netAdvice, latest.state?.model ? "Any driving key takes over, and your corrections are recorded." : advice);
   showAnswer(net);
 });

@@ -3,7 +3,7 @@
 import { answerView, netChooser } from "../answer.js";
 import { $, emptyTab, fill, goTo, h } from "../dom.js";
 import { NO_RETURN, paint, thumbnail } from "../heat.js";
-import { ask, chosenNet, latest, on, oneAtATime } from "../link.js";
+import { ask, chosenNet, latest, nets, on, oneAtATime } from "../link.js";
 
 const FURTHEST_DRAG = 120; // cm; the top of a slider means no return
 let imagined = null; // the 16 readings, once a zone has been dragged
@@ -94,7 +94,7 @@ const draw = oneAtATime(async () => {
   const net = chosenNet();
   inside.hidden = !net || Boolean(net.problem);
   nothingYet.hidden = !inside.hidden;
-  fill(nothingYet, latest.state.models.length
+  fill(nothingYet, nets().length
     ? emptyTab(net ? "Choose another net" : "Choose a net", "Pick one above, to watch it think.")
     : emptyTab("No net yet", "Train one, then come back to watch it think.", goTo("Train", "Train a net")));
   if (inside.hidden) return;

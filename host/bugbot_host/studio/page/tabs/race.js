@@ -1,7 +1,7 @@
 // Every net on the same unseen tracks: ghosts on the first, and the league table.
 
 import { BLUE, GREEN, INK, ORANGE, PINK, RED, SKY, chips, disc, emptyTab, fill, goTo, h, line } from "../dom.js";
-import { announce, latest, on, send } from "../link.js";
+import { announce, latest, nets, on, send } from "../link.js";
 import { drawWorld } from "../map.js";
 
 const TRACKS = 20;
@@ -11,7 +11,7 @@ const leftOut = new Set();
 let league = null;
 let began = 0;
 
-const racers = () => latest.state.models.filter(({ kind, problem }) => kind === "steering" && !problem).map(({ name }) => name);
+const racers = () => nets().filter(({ kind, problem }) => kind === "steering" && !problem).map(({ name }) => name);
 const shortName = (name) => name.replace(/\.json$/i, "");
 const colour = (place) => COLOURS[place % COLOURS.length];
 
@@ -53,7 +53,7 @@ function draw() {
   if (!latest.state) return;
   bar.hidden = !racers().length;
   fill(entries, chips("racer", racers(), leftOut, draw));
-  const unusable = latest.state.models.filter(({ problem }) => problem);
+  const unusable = nets().filter(({ problem }) => problem);
   fill(absent, unusable.length > 0 && "Cannot race: ", unusable.map(({ name, problem }) => h("abbr", { title: problem }, name)));
   start.textContent = latest.state.racing ? "Cancel" : "Race";
   progress.hidden = !latest.state.racing;

@@ -4,7 +4,7 @@ import { answerView, netChooser } from "../answer.js";
 import { chart } from "../chart.js";
 import { BLUE, GREEN, ORANGE, emptyTab, fill, goTo, h } from "../dom.js";
 import { heatMap } from "../heat.js";
-import { ask, latest, on, oneAtATime, send } from "../link.js";
+import { ask, latest, on, oneAtATime, send, recordings as shelvedRecordings } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 
 let name = null;
@@ -72,7 +72,7 @@ const body = h(
 
 const load = oneAtATime(async () => {
   if (latest.tab !== "Replay" || !latest.state) return;
-  const { recordings } = latest.state;
+  const recordings = shelvedRecordings().map((each) => each.name);
   if (!recordings.includes(name)) name = recordings.at(-1);
   fillList(file, recordings, name, "none yet");
   recording = name && (await ask("replay", name));

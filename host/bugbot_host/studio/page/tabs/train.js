@@ -2,7 +2,7 @@
 
 import { chart } from "../chart.js";
 import { BLUE, ORANGE, chips, emptyTab, fill, goTo, h, percent } from "../dom.js";
-import { latest, on, send } from "../link.js";
+import { latest, nets, on, recordings as shelved, send } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 
 const KINDS = { classifier: "Name what it sees", steering: "Steer" };
@@ -13,7 +13,7 @@ const curves = { classifier: [], steering: [] }; // [training loss, held-out fig
 const leftOut = new Set();
 let chosenKind = null;
 
-const kind = () => chosenKind ?? (latest.state.recordings.length && !latest.state.sampleCount ? "steering" : "classifier");
+const kind = () => chosenKind ?? (shelved().length && !latest.state.sampleCount ? "steering" : "classifier");
 const numberBox = (id, step) => h("input", { id, type: "number", min: 0, step, placeholder: "auto" });
 const AUTO = "auto";
 const knobs = {
@@ -44,7 +44,7 @@ function trainOrCancel() {
   results[chosenKind] = failures[chosenKind] = null;
   progress.value = 0;
   stage.textContent = "Starting";
-  const recordings = latest.state.recordings.filter((each) => !leftOut.has(each));
+  const recordings = shelved().map((each) => each.name).filter((each) => !leftOut.has(each));
   send("train", chosenKind, name.value.trim() || name.placeholder, Object.fromEntries(settings), recordings);
 }
 
@@ -100,8 +100,8 @@ function draw() {
   const steering = kind() === "steering";
   fill(kinds, h("b", "Teach it to"), Object.entries(KINDS).map(([each, text]) =>
     h("button", { id: `kind-${each}`, ariaPressed: String(each === kind()), onclick: () => chooseKind(each) }, text)));
-  fill(data, h("b", "From"), steering ? chips("recording", state.recordings, leftOut, draw) : `${state.sampleCount} samples in ${state.samplesFile}`);
-  work.hidden = data.hidden = !(steering ? state.recordings.length : state.sampleCount);
+  fill(data, h("b", "From"), steering ? chips("recording", shelved().map((each) => each.name), leftOut, draw) : `${state.sampleCount} samples in ${state.samplesFile}`);
+  work.hidden = data.hidden = !(steering ? shelved().length : state.sampleCount);
   nothingYet.hidden = !work.hidden;
   fill(nothingYet, steering
     ? emptyTab("No drives yet", "Record two minutes of driving round a track. The net will learn to steer as you did.", goTo("Drive", "Record a drive"))
@@ -113,7 +113,7 @@ function draw() {
   progress.hidden = stage.hidden = state.job !== kind();
 
   const result = results[kind()];
-  const outOfDate = state.models.find((model) => model.name === (result?.model ?? `${kind()}.json`))?.outOfDate;
+  const outOfDate = nets().find((model) => model.name === (result?.model ?? `${kind()}.json`))?.outOfDate;
   fill(scores, result && scoresOf(result));
   const notes = (result?.advice ?? [result?.line_in_words, ...result?.warnings ?? []]).filter(Boolean).slice(0, 3);
   const next = steering ? goTo("Drive", "Let it drive") : goTo("Explain", "See what it thinks");

@@ -1,0 +1,50 @@
+"""Fingerprints of the files that a net learnt from, to know them again under any name and on any laptop."""
+
+import hashlib
+from binascii import crc32
+from dataclasses import dataclass
+from pathlib import Path
+
+from bugbot.data.recording import is_recording
+from bugbot.data.recording.cuts import read_cuts
+from bugbot.files import as_text
+
+_MARKS = 8
+_MARKED_BYTES = 200_000  # at the start of a table
+_MARKED_DIGITS = 24  # at the start of a row: its readings, which no relabelling or spreadsheet changes
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\r\n"))
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file as it was at some moment."""
+
+    name: str
+    content: str  # a checksum; empty for a folder of images
+    cuts: str  # a checksum of a recording's cuts
+    marks: list[int]  # checksums of some of a table's rows
+
+    def is_same_file(self, now: "Source") -> bool:
+        """Whether `now` is this file, perhaps edited since. Every member has a samples.csv of their own."""
+        shared = len(set(self.marks) & set(now.marks))
+        return bool(self.content) and (self.content == now.content or 2 * shared >= len(self.marks) > 0)
+
+    def is_unchanged(self, now: "Source") -> bool:
+        return (self.content, self.cuts) == (now.content, now.cuts)
+
+
+def fingerprint(path: Path, *, every_mark: bool = False) -> Source:
+    """A few marks are enough to store. The file that they are looked for in needs `every_mark`."""
+    if not path.is_file():
+        return Source(as_text(path.name), "", "", [])
+    with path.open("rb") as file:
+        start = file.read(_MARKED_BYTES)
+        file.seek(0)
+        content = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    if is_recording(path):
+        cuts = sorted(set(read_cuts(path)))
+        return Source(as_text(path.name), content, f"{crc32(repr(cuts).encode()):08x}" if cuts else "", [])
+    rows = start.translate(None, _NOT_DIGITS).split()[1:]  # every file of samples has the same header
+    marks = list(dict.fromkeys(crc32(row[:_MARKED_DIGITS]) for row in rows))
+    some = marks[:: max(len(marks) // (2 * _MARKS), 1)][:_MARKS]  # early ones, as edits push later ones out
+    return Source(as_text(path.name), content, "", marks if every_mark else some)

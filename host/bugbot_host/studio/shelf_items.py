@@ -1,0 +1,116 @@
+"""What the shelf says of one file. Each has a `name`, a `kind`, `canDrive`, and a `problem` or None."""
+
+import os
+import symtable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bugbot.data.recording import read_recording
+from bugbot.data.recording.cuts import read_cuts
+from bugbot.data.recording.reader import MAGIC
+from bugbot.data.sources import Source, fingerprint
+from bugbot.errors import DataError, ModelError
+from bugbot.learn.data_set import IMAGE_SOURCES
+from bugbot.learn.history import History
+from bugbot.learn.load import load
+from bugbot.learn.model import Model
+from bugbot_firmware.dimensions import FRAME_RATE, READINGS
+
+from .views import View
+
+_LARGEST_PROGRAM = 1_000_000  # bytes
+_FUNCTIONS = ("driver", "reward")
+
+
+@dataclass(frozen=True)
+class Item:
+    about: View
+    model: Model | None = None
+    source: Source | None = None  # of a file that a net may have learnt from
+
+
+def net_item(path: Path) -> Item:
+    model = load(path)
+    problem, history = _problem_with(model), model.history or History([])
+    about = {"kind": model.kind, "problem": problem, "canDrive": not problem and _can_drive(model)}
+    return Item(about | {"score": _score(history), "since": history.since}, model)
+
+
+def _problem_with(model: Model) -> str | None:
+    if model.source == "camera":
+        return "This net steers by camera, which the studio does not show."
+    if model.source in IMAGE_SOURCES:
+        return f"This net learnt from {IMAGE_SOURCES[model.source]}, and needs images that the robot lacks."
+    if model.inputs != READINGS:
+        return (
+            f"This net learnt from a table of {model.inputs} inputs, but the robot gives {READINGS} readings."
+        )
+    try:
+        model.check_fits_robot()
+    except ModelError as error:
+        return str(error)
+    return None
+
+
+def _can_drive(model: Model) -> bool:
+    """A classifier needs a move for each label."""
+    try:
+        model.make_driver(0, {}, False)
+    except ModelError:
+        return False
+    return True
+
+
+def _score(history: History) -> str | None:
+    scores, trials = history.scores, history.trials
+    if trials:
+        return f"{sum(trials.values()) / len(trials):.0%} clean runs"
+    if "accuracy" in scores:
+        return f"{scores['accuracy']:.0%} right"
+    if "training_accuracy" in scores:
+        return f"{scores['training_accuracy']:.0%} right on its own samples"
+    return f"{scores['error']:.2f} off the driver's steering" if "error" in scores else None
+
+
+def recording_item(path: Path) -> Item:
+    source, recording = fingerprint(path), read_recording(path)
+    usable, unfit = int(recording.usable.sum()), None
+    if recording.pictures:
+        unfit = "was made with the camera, which the studio does not train on"
+    elif usable < FRAME_RATE:
+        unfit = "has less than a second of driving forward"
+    about = {
+        "seconds": round(len(recording) / FRAME_RATE, 1),
+        "frames": len(recording),
+        "usable": usable,
+        "cuts": len(set(read_cuts(path))),
+        "cutShort": not recording.whole,
+        "unfit": unfit,  # why no net can learn from it here
+    }
+    return Item(about, source=source)
+
+
+def is_finished(recording: Path) -> bool:
+    with recording.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - len(MAGIC), 1))
+        return file.read() == MAGIC
+
+
+def program_item(path: Path) -> Item:
+    """It is parsed, and never run."""
+    if path.stat().st_size > _LARGEST_PROGRAM:
+        raise DataError(f"{path} is over {_LARGEST_PROGRAM // 10**6} MB, which is too long for a program.")
+    try:
+        names = symtable.symtable(path.read_bytes(), path.name, "exec").get_symbols()  # type: ignore[arg-type]
+    except SyntaxError as error:
+        raise DataError(f"{path} line {error.lineno or 1} has a mistake: {error.msg}.") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise DataError(f"{path} cannot be read as a program. Save it as plain text, in UTF-8.") from None
+    defined = {name.get_name() for name in names if name.is_assigned() or name.is_imported()}
+    return Item(
+        {"defines": [name for name in _FUNCTIONS if name in defined], "canDrive": "driver" in defined}
+    )
+
+
+def table_item(path: Path) -> Item:
+    return Item({}, source=fingerprint(path, every_mark=True))

@@ -2,7 +2,9 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from bugbot.connection.frame import Frame
 from bugbot.data.cells import label_key
 from bugbot.data.sample_lines import check_label
 from bugbot.data.samples import Edit, SampleWriter
+from bugbot.data.sheet import read_text
+from bugbot.errors import DataError
+from bugbot.files import write_whole
 from bugbot.pilot import Decision
 from bugbot.robot import Robot
 from bugbot.robot.collecting import LABELS
@@ -20,8 +25,17 @@ _NEW_VIEW = 0.2  # when a quarter of the readings change by this share, someone 
 _UNDO_STEPS = 50
 
 
+class _Step(NamedTuple):
+    """What one undo takes back."""
+
+    edits: list[Edit]
+    labels: dict[str, str] | None = None  # as they were, if the step changed them
+
+
 class CollectingSession:
-    """`labels` are those given, or else the lesson's; then the others that the file holds.
+    """`labels` are those given, or else those of last time, or the lesson's; then the others in the file.
+
+    Last time's are kept in the file's name plus `.labels`, so that each keeps its number key.
 
     A method that waits for the robot meanwhile shows every frame to `on_frame`.
     """
@@ -29,16 +43,16 @@ class CollectingSession:
     def __init__(self, robot: Robot, samples: SampleWriter, labels: Sequence[str] = ()) -> None:
         self.robot, self.samples = robot, samples
         self.on_frame: Callable[[Frame], object] = lambda frame: None
-        self._steps: deque[list[Edit]] = deque(maxlen=_UNDO_STEPS)
+        self._steps: deque[_Step] = deque(maxlen=_UNDO_STEPS)
         self._burst: list[Edit] = []  # the step that holds the newest sample
         self._take: tuple[str, list[int]] | None = None  # its label, and its first readings
         self._spellings: dict[str, str] = {}
+        self._order_file = samples.path.with_name(samples.path.name + ".labels")
         in_file = self._labels_in_file()
-        if not labels and (not in_file or in_file.keys() & LABELS):
-            labels = LABELS
-        for label in labels:
-            self.add_label(in_file.get(label_key(label), label))
+        for label in map(check_label, labels or self._usual_labels()):
+            self._spellings.setdefault(label_key(label), label)
         self._spellings |= in_file
+        self._keeps_order = not labels
 
     @property
     def labels(self) -> list[str]:
@@ -62,22 +76,39 @@ class CollectingSession:
 
     def add_label(self, label: str) -> str:
         """Gives the label as it is spelt here, which may be one that we had already."""
-        label = check_label(label)
-        return self._spellings.setdefault(label_key(label), label)
+        if (key := label_key(label := check_label(label))) not in self._spellings:
+            self._set_labels(self._spellings | {key: label})
+        return self._spellings[key]
+
+    def rename_label(self, label: str, new_label: str | None) -> None:
+        """To a label that we have already, this merges the two. None removes it, and its samples too."""
+        with self.samples.held():
+            before, key = {label_key(each): each for each in self.labels}, label_key(label)
+            if key not in before:
+                raise DataError(f"There is no label {label!r} any more.")
+            new_label = None if new_label is None else check_label(new_label)
+            others = {each: spelling for each, spelling in before.items() if each != key}
+            if new_label is None or label_key(new_label) in others:
+                new_label, after = new_label and others[label_key(new_label)], others
+            else:
+                spellings = (new_label if each == key else spelling for each, spelling in before.items())
+                after = {label_key(spelling): spelling for spelling in spellings}
+            self._steps.append(_Step(self.samples.relabel_all(label, new_label), before))
+            self._set_labels(after)
 
     def add(self, frame: Frame, label: str, same_burst: bool = False) -> None:
         """Save a frame. A burst is one take, and is undone as one."""
         with self.samples.held():  # the studio adds from one thread, and undoes from another
             label = self.add_label(label)
             # After an undo or an edit, a key that is still held starts a step of its own.
-            same_burst = same_burst and bool(self._steps) and self._steps[-1] is self._burst
+            same_burst = same_burst and bool(self._steps) and self._steps[-1].edits is self._burst
             if not same_burst and not self._is_same_take(label, frame.readings):
                 self.samples.new_take()
                 self._take = label, frame.readings
             edit = self.samples.add(frame.readings, label)
             if not same_burst:
                 self._burst = []
-                self._steps.append(self._burst)
+                self._steps.append(_Step(self._burst))
             self._burst.append(edit)
 
     def save(self, label: str, count: int = 1) -> None:
@@ -89,19 +120,21 @@ class CollectingSession:
 
     def relabel(self, sample: int, label: str, revision: int) -> None:
         """`revision` is the file's when the sample was picked, as its number may have changed since."""
-        self._steps.append([self.samples.relabel(sample, self.add_label(label), revision)])
+        self._steps.append(_Step([self.samples.relabel(sample, self.add_label(label), revision)]))
 
     def delete(self, sample: int, revision: int) -> None:
-        self._steps.append([self.samples.delete(sample, revision)])
+        self._steps.append(_Step([self.samples.delete(sample, revision)]))
 
     def undo(self) -> int:
         """Take back this session's last sample, burst or edit. Gives the number of rows that changed."""
         with self.samples.held():
             if not self._steps:
                 return 0
-            undone = self.samples.apply(edit.reversed() for edit in reversed(self._steps[-1]))
-            self._steps.pop()
-            return len(undone)
+            undone = self.samples.apply(edit.reversed() for edit in reversed(self._steps[-1].edits))
+            if (labels := self._steps.pop().labels) is None:
+                return len(undone)
+            self._set_labels(labels)
+            return len(undone) or 1
 
     def nudge(self, move: str) -> None:
         """Make a small move, one of `MOVES`, and come to rest. The next sample starts a new take."""
@@ -114,6 +147,21 @@ class CollectingSession:
             self.robot.let_go()
         for frame in self.robot.frames(_COASTING_SECONDS):
             self.on_frame(frame)
+
+    def _usual_labels(self) -> Sequence[str]:
+        if self._order_file.is_file():
+            with suppress(DataError):  # spoilt by an editor; only the order is lost
+                return [
+                    check_label(line) for line in read_text(self._order_file).splitlines() if line.strip()
+                ]
+        in_file = self._labels_in_file()
+        return LABELS if not in_file or in_file.keys() & LABELS else ()
+
+    def _set_labels(self, spellings: dict[str, str]) -> None:
+        self._spellings = spellings
+        if self._keeps_order:
+            with suppress(OSError):  # a sample that cannot be saved will say why
+                write_whole(self._order_file, "".join(f"{label}\n" for label in spellings.values()).encode())
 
     def _labels_in_file(self) -> dict[str, str]:
         return {label_key(label): label for label in self.counts}

@@ -3,6 +3,7 @@
 python3 scripts/dev.py demo           the whole job on the simulator
 python3 scripts/dev.py test           lint, type checks and tests; more arguments go to pytest
 python3 scripts/dev.py test-windows   the tests in Windows Python, under Wine; more arguments go to pytest
+python3 scripts/dev.py test-firefox   the studio's tests in Firefox, on Linux; more arguments go to pytest
 python3 scripts/dev.py bench          speed beside other libraries, which it installs apart, under .tools
 """
 
@@ -19,6 +20,7 @@ VENV = ROOT / ".venv"
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"  # within an environment
 TOOLS = ROOT / ".tools"
 BENCH_VENV = TOOLS / "bench"
+PLAYWRIGHT_FOR_FIREFOX = "playwright==1.60.0"  # 1.66 sends a command that Firefox 157 does not know
 MICROPYTHON_STUBS = "micropython-esp32-stubs==1.29.0.post1"
 
 
@@ -91,6 +93,17 @@ def test_windows(arguments: list[str]) -> None:
     python("scripts/wine.py", *arguments)
 
 
+def test_firefox(arguments: list[str]) -> None:
+    if sys.platform != "linux":
+        sys.exit("test-firefox needs Linux.")
+    install("[dev]")
+    python("scripts/fetch_tools.py", TOOLS, "--firefox")
+    if not (TOOLS / "playwright").exists():
+        python("-m", "pip", "install", "--quiet", "--target", TOOLS / "playwright", PLAYWRIGHT_FOR_FIREFOX)
+    os.environ.update(BUGBOT_TEST_BROWSER="firefox", PYTHONPATH=str(TOOLS / "playwright"))
+    python("-m", "pytest", "--numprocesses", "2", *(arguments or ["tests/studio"]))
+
+
 def bench(arguments: list[str]) -> None:
     install("[bench]", BENCH_VENV)
     python("-m", "speed", *arguments, folder=ROOT / "benchmarks", environment=BENCH_VENV)
@@ -99,7 +112,9 @@ def bench(arguments: list[str]) -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036 - an older Python must get this far
         sys.exit("bugbot needs Python 3.11 or newer. Get it from python.org.")
-    commands = {"demo": demo, "test": test, "test-windows": test_windows, "bench": bench}
+    commands = {
+        job.__name__.replace("_", "-"): job for job in (demo, test, test_windows, test_firefox, bench)
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     try:

@@ -1,7 +1,8 @@
 """Fetches the programs that the tests use on Linux.
 
-python fetch_tools.py FOLDER           a browser, and MicroPython into FOLDER/micropython
-python fetch_tools.py FOLDER --wine    Wine, and Windows Python into FOLDER/python
+python fetch_tools.py FOLDER            a browser, and MicroPython into FOLDER/micropython
+python fetch_tools.py FOLDER --firefox  those, and Firefox
+python fetch_tools.py FOLDER --wine     Wine, and Windows Python into FOLDER/python
 """
 
 import asyncio
@@ -49,6 +50,8 @@ def fetch_for_linux(folder: Path) -> None:
     if missing and not install_from_debian(missing) and "chromium" in missing:
         print("Fetching Chromium.", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    if "--firefox" in sys.argv and not shutil.which("firefox") and not install_from_debian(["firefox-esr"]):
+        sys.exit("There is no firefox. On Debian: sudo apt install firefox-esr")
 
 
 def fetch_for_wine(folder: Path) -> None:

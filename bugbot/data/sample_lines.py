@@ -71,7 +71,7 @@ class SampleLayout:
         headless = cls(_NEEDED, layout.find_separator(first))
         for line in first:
             names = [name_key(name.lstrip("#")) for name in headless.cells(line)]
-            if set(_NEEDED) <= set(names):
+            if headless.is_header(line):
                 return cls(names, headless._separator)
             if len(names) == len(_NEEDED) and is_text(names[-1]) and headless.read(line).readings:
                 return headless
@@ -85,6 +85,9 @@ class SampleLayout:
             return next(csv.reader([text.lstrip("\ufeff")], delimiter=self._separator, skipinitialspace=True))
         except csv.Error:
             return []
+
+    def is_header(self, text: str) -> bool:
+        return set(_NEEDED) <= {name_key(name.lstrip("#")) for name in self.cells(text)}
 
     def read(self, text: str) -> Line:
         cells = self.cells(text)

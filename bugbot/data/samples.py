@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from bugbot.data.cells import label_key
 from bugbot.data.sample_file import SampleFile, joined, split
 from bugbot.data.sample_lines import Line, Measurement, SampleLayout, check_label, overwritten
 from bugbot.errors import DataError
@@ -103,17 +104,28 @@ class SampleWriter:
 
     def relabel(self, sample: int, label: str, revision: int) -> Edit:
         with self.held():
-            (place, line), layout = self._find(sample, revision), self._file.layout
-            return self.apply([Edit(line, layout.relabelled(line, check_label(label)), place)])[0]
+            return self._relabel([self._place_of_sample(sample, revision)], label)[0]
 
     def delete(self, sample: int, revision: int) -> Edit:
         """Move a line to the same name plus `.deleted`."""
         with self.held():
-            place, line = self._find(sample, revision)
-            with appending(self._deleted, line.ended().text.encode()) as deleted:
-                edit = self.apply([Edit(line, None, place)])[0]
-            self._deleted_size = deleted.st_size
-            return edit
+            return self._delete([self._place_of_sample(sample, revision)])[0]
+
+    def relabel_all(self, label: str, new_label: str | None) -> list[Edit]:
+        """Every sample that has that label, however it is spelt. With None they are deleted."""
+        with self.held():
+            spellings = {each for each in self.labels() if label_key(each) == label_key(label)}
+            places = [
+                place for place, line in enumerate(self._file.lines + self.waiting) if line.label in spellings
+            ]
+            if not places:
+                return []
+            return self._delete(places) if new_label is None else self._relabel(places, new_label)
+
+    def has_other_lines(self) -> bool:
+        """Whether the file holds more than a header and samples."""
+        with self.held():
+            return bool(self._failure) or len(self._file.lines) > self._file.labels.total() + 1
 
     def apply(self, edits: Iterable[Edit]) -> list[Edit]:
         """Make those edits whose old line is still there, and give them back."""
@@ -211,17 +223,33 @@ class SampleWriter:
                 ours.append(line)
         return ours
 
-    def _find(self, sample: int, revision: int) -> tuple[int, Line]:
-        lines = self._file.lines + self.waiting
-        places = [place for place, line in enumerate(lines) if line.readings]
+    def _relabel(self, places: list[int], label: str) -> list[Edit]:
+        relabelled, label = self._file.layout.relabelled, check_label(label)
+        return self.apply(
+            [Edit(line, relabelled(line, label), place) for place, line in self._lines_at(places)]
+        )
+
+    def _delete(self, places: list[int]) -> list[Edit]:
+        lines = self._lines_at(places)
+        with appending(self._deleted, joined([line.ended() for _, line in lines]).encode()) as deleted:
+            edits = self.apply([Edit(line, None, place) for place, line in reversed(lines)])
+        self._deleted_size = deleted.st_size
+        return edits
+
+    def _place_of_sample(self, sample: int, revision: int) -> int:
+        places = [place for place, line in enumerate(self._file.lines + self.waiting) if line.readings]
         if revision != self.revision or not 0 <= sample < len(places):
             raise DataError(f"{self.path.name} has just changed. Pick the sample again.")
-        place = places[sample]
-        if lines[place].text.count('"') % 2:
-            raise DataError(
-                f"{self.path.name} line {place + 1} starts a row of several lines. Edit it by hand."
-            )
-        return place, lines[place]
+        return places[sample]
+
+    def _lines_at(self, places: list[int]) -> list[tuple[int, Line]]:
+        lines = self._file.lines + self.waiting
+        for place in places:
+            if lines[place].text.count('"') % 2:
+                raise DataError(
+                    f"{self.path.name} line {place + 1} starts a row of several lines. Edit it by hand."
+                )
+        return [(place, lines[place]) for place in places]
 
 
 def _can_wait(failure: Exception | None) -> bool:

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot.errors import ModelError
-from bugbot.files import PathLike, check_output, check_writable, explain, write_keeping_old
+from bugbot.files import (
+    PathLike,
+    check_output,
+    check_writable,
+    explain,
+    lock_for,
+    write_keeping_old,
+    write_whole,
+)
 
 VERSION = 2  # which adds memory and practice. Other models are saved as version 1, for older bugbots
 KINDS = ("classifier", "steering")
@@ -27,6 +35,12 @@ def save(stored: dict[str, Any], path: PathLike) -> Path | None:
         return write_keeping_old(Path(path), text.encode())
     except OSError as error:
         raise ModelError(f"Cannot write {explain(error)}") from error
+
+
+def amend(path: Path, **parts: Any) -> None:
+    """Change parts of a saved model that leave its net as it is, so that no older copy need be kept."""
+    with lock_for(path):
+        write_whole(path, (json.dumps(read(path) | parts) + "\n").encode())
 
 
 def check_model_output(path: PathLike) -> None:

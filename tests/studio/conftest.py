@@ -1,6 +1,7 @@
-"""`bugbot studio` as a user runs it, and real Chromium to look at it."""
+"""`bugbot studio` as a user runs it, and a real browser to look at it."""
 
 import json
+import os
 import shutil
 from contextlib import ExitStack
 from functools import partial
@@ -12,7 +13,15 @@ from websockets.sync.client import connect
 
 from conftest import missing
 
+FIREFOX = os.environ.get("BUGBOT_TEST_BROWSER") == "firefox"
+
 expect.set_options(timeout=40_000)
+
+
+def type_over(page, box, text):
+    page.press(box, "Control+a")
+    page.keyboard.press("Delete")
+    page.keyboard.type(text)
 
 
 class Studio:
@@ -50,6 +59,11 @@ def start_studio(folder, user_laptop):
 @pytest.fixture(scope="module")
 def launch():
     with sync_playwright() as playwright:
+        if FIREFOX:  # the one that people install, and not Playwright's own build
+            yield partial(
+                playwright.firefox.launch, channel="moz-firefox", executable_path=shutil.which("firefox")
+            )
+            return
         program = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(program).exists():
             missing("Chromium")
@@ -69,6 +83,8 @@ def open_page(browser):
     def open_page(studio, script=""):
         page = context.new_page()
         page.add_init_script(script)
+        if FIREFOX:  # there Playwright's own fill leaves a box as it was
+            page.fill = partial(type_over, page)
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("request", lambda sent: sent.url.startswith(studio.address) or problems.append(sent.url))

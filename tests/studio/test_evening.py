@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from bugbot.data.recording import read_recording
 from bugbot.data.table import read_table
-from pages import choose
+from pages import choose, drag_robot
 from virtual_robots import eventually
 
 
@@ -158,7 +158,7 @@ def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_
 
 def test_dragging_the_robot_and_watching_a_replay(start_studio, open_page, folder, cli):
     page = open_page(start_studio())
-    page.locator("#map").click()  # the middle of the arena
+    drag_robot(page, 50, 50)
     expect(page.locator("#heat .level").nth(3)).to_have_text(re.compile("^1[5-7]$"))
     cli("record", folder / "d.mcap", "--driver", "teacher", "--robot", "sim:track", "--seconds", 3)
     expect(open_page(start_studio("replay:d.mcap")).locator("#badge")).to_have_text("REPLAY")

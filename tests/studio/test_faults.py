@@ -35,7 +35,7 @@ def test_a_stalled_sensor_ends_the_nets_turn_takes_no_sample_and_leaves_stop_wor
     page.click("#hand-over")
     expect(page.locator("#driver")).to_have_text("the net")
     sim.type("stalled-sensor")
-    expect(page.locator("#notice")).to_contain_text("The net stopped because its range sensor stalled")
+    expect(page.locator("#net-advice")).to_contain_text("The net stopped because its range sensor stalled")
     expect(page.locator("#heat.stale")).to_be_visible()
     expect(page.locator("#driver")).to_have_text("nobody")
     page.click("#hand-over")

@@ -67,5 +67,5 @@ def test_an_open_list_takes_neither_stop_nor_the_release_of_a_key(
         xdotool("keyup", "a")
         expect(driver).to_have_text("nobody")
         xdotool("key", "Escape", "Return", "h", "Down", "Up", "Return")
-        expect(page.locator("#command")).to_have_text("connect('sim:hard-1')")
+        expect(page.locator("#command")).to_contain_text("connect('sim:hard-1')")
         assert page.locator("select, datalist").count() == 0

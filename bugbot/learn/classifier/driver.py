@@ -30,10 +30,16 @@ class LabelDriver(NetDriver):
         return Decision.moving(self._moves[label], self.speed * float(pace(confidence)), confidence)
 
 
+def usual_move(label: Label) -> str | None:
+    """The lesson's move for a label, or else the move of the same name."""
+    name = str(label).casefold()
+    return LESSON_MOVES.get(name, name if name in MOVES else None)
+
+
 def choose_moves(known: list[Label], moves: Mapping[str, str]) -> dict[Label, str]:
-    """A label's move is the one given, else the lesson's, else the move of the same name."""
+    """A label's move is the one given, or else the usual one."""
     labels = {str(label).casefold(): label for label in known}
-    chosen = {name: name for name in MOVES} | LESSON_MOVES
+    chosen = {name: move for name in labels if (move := usual_move(name))}
     for label, move in moves.items():
         if label.casefold() not in labels:
             raise ModelError(f"This model has no label {label!r}. Its labels are: {', '.join(labels)}.")

@@ -55,6 +55,7 @@ class Classifier(Model):
         self.settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         self.recipe = recipe or "default"
         _check_settings(self.settings, self.recipe)
+        self.moves: dict[str, str] = {}  # by label; they are saved with the net
         self.plan: plans.Plan | None = None  # the settings that the last `fit` used
 
     @property
@@ -77,6 +78,7 @@ class Classifier(Model):
         """
         x, draft = training_rows(X), copy.copy(self)
         draft._labels, classes = number_labels(labels, len(x))
+        draft.moves = {label: move for label, move in self.moves.items() if label in map(str, draft._labels)}
         draft.inputs, draft.input_names = x.shape[1], names_for(x, input_names)
         ranges = are_ranges(evenly(x, 256), draft.input_names)
         if ranges and draft.inputs == READINGS and are_unnamed(draft.input_names) and self.recipe != "lesson":
@@ -118,13 +120,13 @@ class Classifier(Model):
 
     def make_driver(self, speed: float, moves: Mapping[str, str], onboard: bool) -> Driver:
         self.check_fits_robot()
-        driver = LabelDriver(self.answer, choose_moves(self.labels, moves), speed)
+        driver = LabelDriver(self.answer, choose_moves(self.labels, {**self.moves, **moves}), speed)
         # Its confidence needs its examples, which stay here.
         return OnBoard(driver, self.pack(moves), paced=True) if onboard else driver
 
     def pack(self, moves: Mapping[str, str] | None = None) -> bytes:
         """The net and its moves, as the firmware takes them."""
-        chosen = choose_moves(self.labels, moves or {}).values()
+        chosen = choose_moves(self.labels, {**self.moves, **(moves or {})}).values()
         return packing.pack_classifier(self.net, self.scaling, [MOVES[move] for move in chosen])
 
     def to_dict(self) -> dict[str, Any]:
@@ -138,6 +140,7 @@ class Classifier(Model):
             "scaling": self.scaling.to_dict(),
             "net": self.net.to_dict(),
             "familiar": self.familiar.to_dict(),
+            **({"moves": self.moves} if self.moves else {}),
         }
 
     @classmethod
@@ -151,6 +154,9 @@ class Classifier(Model):
         model.input_names = model._stored_names(stored)
         model.scaling = scaling.from_dict(stored["scaling"], net.inputs)
         model.familiar = Familiar.from_dict(stored["familiar"], net.inputs, bool(stored["ranges"]))
+        model.moves = dict(stored.get("moves", {}))
+        if not all(label in map(str, labels) and move in MOVES for label, move in model.moves.items()):
+            raise ModelError("its moves do not fit its labels")
         return model
 
     def _forward(self, x: Array) -> tuple[Array, Array]:

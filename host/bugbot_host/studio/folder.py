@@ -14,7 +14,7 @@ from bugbot.files import as_text, explain, free_name
 _PLAIN_NAME = re.compile(
     r"(?!(con|prn|aux|nul|com\d|lpt\d)\.)[^.\-/\\:*?|\0-\x1f][^/\\:*?|\0-\x1f]{0,150}", re.I
 )
-_COMPANIONS = ("", ".cuts", ".deleted")  # what we may write beside a file
+_COMPANIONS = ("", ".cuts", ".deleted", ".labels")  # what we may write beside a file
 
 # Advice for someone at a terminal: a whole sentence that names a command or an option.
 _FOR_A_TERMINAL = re.compile(r"(?<=[.?]) +[A-Z][^.?]*?(`bugbot |: bugbot | --[a-z]).*?(\.(?= |$)|$)")

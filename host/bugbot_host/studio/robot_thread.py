@@ -3,12 +3,12 @@
 The page must keep saying that a key is held, or that it is still watching the net. Silence stops the robot.
 """
 
+import math
 import queue
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import Any
 
 from bugbot.connection.frame import Frame
@@ -16,7 +16,9 @@ from bugbot.errors import BugBotError, RobotConnectError
 from bugbot.hand_driving import SharedDrive
 from bugbot.learn.model import Model
 from bugbot.pilot import Decision
+from bugbot.pilot.driver import WHY
 from bugbot.robot.connect import connect
+from bugbot_firmware.dimensions import FRAME_RATE
 
 from . import views
 from .folder import Folder
@@ -26,6 +28,8 @@ _WATCHING_SECONDS = 1.0
 _STALE_SECONDS = 0.5  # a net may not drive on a frame older than this
 _STEP_SECONDS = 0.01
 _RETRY_SECONDS = 0.5
+_PASSING_REASONS = ("wall", "no mat", "blocked")  # the robot gives these until it is next told to move
+_SHOWN_SECONDS = 3.0  # after the last push that met one
 
 
 class RobotThread(threading.Thread):
@@ -40,6 +44,10 @@ class RobotThread(threading.Thread):
         self.labeller = Labeller()
         self.model_name: str | None = None
         self.lost = False
+        self.net_stopped: str | None = None  # why, in words that follow "because"
+        self.recorded: str | None = None  # what became of the last recording
+        self._correcting = False  # a net has had a turn, so the person's driving is recorded
+        self._pushed_at = -math.inf
         self._address = self.robot.address if self.robot.simulator else address
         self._seed, self._folder, self._tell = seed, folder, tell
         self._asked: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
@@ -54,6 +62,11 @@ class RobotThread(threading.Thread):
         future: Future[Any] = Future()
         self._asked.put((lambda: method(*arguments), future))
         return future
+
+    @property
+    def address(self) -> str:
+        """The robot's, as it would be typed in the folder."""
+        return self._folder.shorten(self.robot.address)
 
     def close(self) -> None:
         self._running = False
@@ -73,20 +86,21 @@ class RobotThread(threading.Thread):
         drive = self.drive
         if self.lost or self._awaits_arming:  # the page says so already
             return Decision()
-        is_correcting = drive.net and not drive.recording
         drive.take_over()  # first, as the recording may fail
-        if is_correcting:
+        if self._correcting and not drive.recording and not (self._seen and self._seen.latched):
             self.start_recording("corrections")
         drive.set_speed(speed)
         return drive.controls.hold(ahead, turn, slide, self.robot.clock())
 
-    def let_go(self) -> None:
+    def let_go(self, why: str | None = None) -> None:
         """Stop whatever we were doing, without latching the robot."""
+        if self.drive.net:
+            self.net_stopped = why
         self.drive.let_go()
 
     def emergency_stop(self) -> None:
         self._owes_stop = True
-        self.let_go()
+        self.let_go("STOP was pressed")
         if not self.lost:
             self.robot.emergency_stop()
             self._owes_stop, self._stopped_boot = False, self._boot
@@ -101,6 +115,7 @@ class RobotThread(threading.Thread):
     def use_model(self, name: str | None, model: Model | None) -> None:
         self.let_go()  # a net never starts to drive just by being chosen
         self.model_name, self.drive.model = name, model
+        self.net_stopped, self._correcting = None, False
 
     def hand_over(self, speed: float) -> None:
         if not self.drive.model:
@@ -109,7 +124,10 @@ class RobotThread(threading.Thread):
             raise BugBotError("The net cannot drive, because the range sensor is sending nothing new.")
         if self._awaits_arming:
             raise BugBotError('The robot has been out of reach. Press "Let it move again" first.')
+        if self._seen.latched:
+            raise BugBotError('The robot is stopped. Press "Let it move again" first.')
         self.drive.hand_back()
+        self.net_stopped, self._correcting = None, True
         self.still_watching(speed)
 
     def still_watching(self, speed: float) -> None:
@@ -117,30 +135,48 @@ class RobotThread(threading.Thread):
         self.drive.set_speed(speed)
         self._watched_until = time.monotonic() + _WATCHING_SECONDS
 
-    def start_recording(self, stem: str = "drive") -> str:
-        self.finish_recording()
-        self.drive.recording = self.robot.open_recording(self._folder.unused(stem, ".mcap"))
-        return self.drive.recording.path.name
+    def start_recording(self, stem: str = "drive") -> None:
+        if not self.drive.recording:
+            correcting, self._correcting = (
+                self._correcting,
+                False,
+            )  # if it fails, it is not tried at every key
+            self.drive.recording = self.robot.open_recording(self._folder.unused(stem, ".mcap"))
+            self._correcting = correcting
 
-    def finish_recording(self) -> None:
+    def finish_recording(self, why: str | None = None) -> None:
+        """`why` is for a recording that nobody asked to end."""
         recording, self.drive.recording = self.drive.recording, None
-        if recording:
-            try:
-                recording.close()
-            except (BugBotError, OSError) as error:
-                self._tell("notice", self._folder.describe(error))
-            self._tell("changed", None)
+        if not recording:
+            return
+        self._correcting &= bool(why or self.drive.net)
+        try:
+            recording.close()
+            kept = f"{recording.path.name} is kept, and has {recording.frames // FRAME_RATE} s."
+            ended = f"The recording ended because {why}. " if why else ""
+            self.recorded = ended + (kept if recording.frames else "Nothing was recorded.")
+        except (BugBotError, OSError) as error:
+            self.recorded = self._folder.describe(error)
+            self._tell("notice", self.recorded)
+        self._tell("changed", None)
 
-    def place(self, x: float, y: float) -> None:
-        if simulator := self.robot.simulator:
-            self.finish_recording()  # dead reckoning cannot follow a robot that is lifted
-            with suppress(ValueError):  # dragged over a wall, so it stays on this side for now
-                simulator.place(x, y, simulator.pose[2])
+    def place(self, x: float, y: float) -> bool:
+        """Gives False if it was dragged over a wall, and so stays on this side for now."""
+        if not (simulator := self.robot.simulator):
+            return False
+        try:
+            simulator.place(x, y, simulator.pose[2])
+        except ValueError:
+            return False
+        self._pushed_at = -math.inf
+        self.finish_recording("the robot was lifted")  # dead reckoning cannot follow that
+        return True
 
     def switch_to(self, address: str | None) -> None:
         robot = connect(address, self._seed, fall_back=False, real_time=True)
         self.let_go()
-        self.finish_recording()
+        self.finish_recording("the world changed")
+        self._correcting = False
         self.robot.close()
         self._awaits_arming = self.lost and robot.board != "replay"
         self.robot, self._address, self._seen, self.lost = robot, address, None, False
@@ -166,9 +202,10 @@ class RobotThread(threading.Thread):
                 self.robot.connection.listen(_STEP_SECONDS)
                 self._follow(self.robot.status())
         except Exception as error:  # whatever fails, this thread must live, for STOP
-            self.let_go()
+            why = "the robot stopped answering" if isinstance(error, RobotConnectError) else "of a fault"
+            self.let_go(why)
             self.labeller.forget()
-            self.finish_recording()
+            self.finish_recording(why)
             if not self.lost:
                 self._tell("notice", self._folder.describe(error))
             if isinstance(error, RobotConnectError) and not self.lost:
@@ -188,9 +225,9 @@ class RobotThread(threading.Thread):
     def _follow(self, frame: Frame) -> None:
         drive, is_new_view = self.drive, frame.sequence > (self._seen.sequence if self._seen else 0)
         if drive.net and time.monotonic() > self._watched_until:
-            self.let_go()
+            self.let_go("the page fell silent")
         if drive.net and frame.age > _STALE_SECONDS:
-            raise BugBotError("The net stopped because its range sensor stalled.")
+            self.let_go(WHY["sensor stalled"])
         if frame is not self._seen and not self.robot.connection.rebooted:  # anyone may stop it, or arm it
             self._stopped_boot = self._boot if frame.latched else None
         if is_new_view:
@@ -200,11 +237,17 @@ class RobotThread(threading.Thread):
         elif not drive.net:  # a key acts at once, and can back away even when the sensor has stalled
             drive.controls.apply(self.robot.clock())
         if drive.gave_up:
-            self._tell("notice", f"The net stopped because {drive.gave_up}.")
-            drive.gave_up = None
+            self.net_stopped, drive.gave_up = drive.gave_up, None
+        if drive.net or drive.controls.moving or frame.other_driver:
+            self._pushed_at = time.monotonic()
         if frame is not self._seen:
             self._seen = frame
-            view = views.frame_view(drive, frame)
+            view = views.frame_view(drive, frame) | {
+                "netStopped": self.net_stopped,
+                "correcting": self._correcting,
+            }
+            if frame.stop_reason in _PASSING_REASONS and time.monotonic() > self._pushed_at + _SHOWN_SECONDS:
+                view["stopReason"] = None
             if self._awaits_arming and not frame.latched:
                 view |= {"latched": True, "stopReason": "reconnected"}
             self._tell("frame", view)

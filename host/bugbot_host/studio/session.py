@@ -76,8 +76,8 @@ class Session:
         self.robot_thread = RobotThread(address, seed, self._folder, self.tell)
         shared = self._folder, self.robot_thread, self.tell
         label = LabelScreen(*shared)
-        self._drive = DriveScreen(label)
         files = FilesScreen(*shared)
+        self._drive = DriveScreen(label, files.shelf)
         self._screens = [self._drive, label, files, NetsScreen(label, files.shelf)]
         self._screens += [ReplayScreen(*shared), RaceScreen(*shared)]
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
@@ -115,7 +115,7 @@ class Session:
             self._pages.discard(page)
             sending.cancel()
             if self._in_charge is page:
-                self.robot_thread.ask(self.robot_thread.let_go)
+                self.robot_thread.ask(self._drive.leave)
 
     async def _greet_and_send(self, page: _Page) -> None:
         kind, news = await asyncio.to_thread(self._state)
@@ -184,11 +184,11 @@ class Session:
                 self._tell_state()
 
     def _ask_robot_thread(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
-        if action not in DriveScreen.MOVES:
+        if action not in DriveScreen.ON_THE_ROBOT:
             raise BugBotError("This page is from another version of the studio. Reload it.")
         if action in ("hold", "hand_over"):
             self._in_charge = page
-        elif action in ("let_go", "still_watching") and self._in_charge is not page:
+        elif action in ("let_go", "leave", "still_watching") and self._in_charge is not page:
             # A second window must neither stop the driver nor stand in for them.
             return self.robot_thread.ask(lambda: None)
         return self.robot_thread.ask(getattr(self._drive, action), *arguments)

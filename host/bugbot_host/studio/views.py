@@ -67,15 +67,18 @@ def frame_view(drive: SharedDrive, frame: Frame) -> View:
         "eye": eye,
         "rays": [_step(*eye, heading + angle, length) for angle, length in lengths if length < NO_RETURN],
         "driver": frame.other_driver
-        or ("the net" if drive.net else "you" if drive.controls.moving else None),
+        or ("the net" if drive.net else "you" if drive.controls.moving and not frame.latched else None),
         "recording": recording and {"name": recording.path.name, "seconds": recording.frames // FRAME_RATE},
         "net": net and net.explain(frame.readings),
         "sentAt": time.time(),
     }
 
 
-def samples_view(session: CollectingSession, pages: dict[str, int]) -> View:
-    """Each label's newest samples, or an older page. Conflicts come first, as they need a decision."""
+def samples_view(session: CollectingSession, pages: dict[str, int], showing: int | None) -> View:
+    """Each label's newest samples, or an older page. Conflicts come first, as they need a decision.
+
+    The sample numbered `showing` is on the page that is given.
+    """
     with session.samples.held():  # or an edit could renumber the rows between these
         samples, labels, revision = session.samples.samples(), session.labels, session.samples.revision
     keys = {label: label_key(label) for label in {sample.label for sample in samples}}
@@ -90,6 +93,7 @@ def samples_view(session: CollectingSession, pages: dict[str, int]) -> View:
         conflicts = {row for row in rows if labels_for[samples[row].readings] > 1}
         rows.sort(key=lambda row: (row not in conflicts, -row))
         page = min(max(int(pages.get(label, 0)), 0), max(len(rows) - 1, 0) // THUMBNAILS)
+        page = rows.index(showing) // THUMBNAILS if showing in rows else page
         shown = [
             {"row": row, "readings": samples[row].readings, "conflict": row in conflicts}
             for row in rows[page * THUMBNAILS :][:THUMBNAILS]
@@ -114,7 +118,9 @@ def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None
     view = {
         "frames": len(recording),
         "time": recording.time[shown].tolist(),
-        "driver": _with_gaps(recording.steering[shown]),
+        "driver": _with_gaps(np.where(recording.kept, recording.steering, np.nan)[shown]),
+        "leftOut": _with_gaps(np.where(recording.kept, np.nan, recording.steering)[shown]),
+        "whole": recording.whole,
         "kept": recording.kept[shown].tolist(),
         "cuts": cuts,
     }

@@ -67,12 +67,17 @@ export function whileHeld(button, act) {
   return button;
 }
 
-export function letGoOfEverything() {
+export function letGoOfEverything(action = "let_go") {
   held.clear();
   announce("keys", []);
   [driving, padMustCentre] = [false, true];
   pressLabel(null);
-  send("let_go");
+  send(action);
+}
+
+function leave() {
+  if (driving || latest.frame?.driver === "the net") announce("left", true);
+  letGoOfEverything("leave");
 }
 
 function emergencyStop() {
@@ -82,19 +87,29 @@ function emergencyStop() {
 
 const digit = ({ code }) => Number(code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1]);
 
+// The arrow keys drive, wherever the focus is. Only someone who reached a what-if slider by Tab means to move that.
+let cameByTab = false;
+addEventListener("pointerdown", () => (cameByTab = false), true);
+
+// The second click of a double click would undo the first, or land on whatever took its place. So would a held Enter.
+addEventListener("click", (event) => event.detail > 1 && !event.target.closest(".repeats, input, textarea") && event.stopPropagation(), true);
+
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches?.("input[type=text], input[type=number]");
+  if (event.key === "Tab") cameByTab = true;
+  if (event.key === "Enter" && event.repeat && event.target.matches?.("button")) event.preventDefault();
+  const typing = event.target.matches?.("input[type=text], input[type=number], textarea, [contenteditable]");
   // A label may have a space in it, but never at the cost of STOP.
   if (event.code === "Space" && (!typing || latest.frame?.moving)) {
     event.preventDefault();
     if (!event.repeat) emergencyStop();
   } else if (event.ctrlKey || event.metaKey || event.altKey) {
     if (held.size) letGoOfEverything(); // macOS reports no key-up while Command is down
-  } else if (typing) {
+  } else if (typing || event.target.closest?.(".editing")) {
     return;
   } else if (MOVES[event.code] && controls.mayDrive) {
-    if (event.code.startsWith("Arrow") && event.target.matches?.("input")) return;
+    if (event.code.startsWith("Arrow") && cameByTab && event.target.matches?.(".zones input")) return;
     event.preventDefault();
+    if (!event.repeat && latest.frame?.latched) announce("notice", 'The robot is stopped. Press "Let it move again", at the top.');
     if (!event.repeat) press(event.code, true);
   } else if (!event.repeat && controls.labels[digit(event) - 1] !== undefined) {
     pressLabel(controls.labels[digit(event) - 1]);
@@ -107,8 +122,9 @@ addEventListener("keyup", (event) => {
   if (controls.labels[digit(event) - 1] === heldLabel) pressLabel(null);
 });
 
-for (const leaving of ["blur", "pagehide", "contextmenu"]) addEventListener(leaving, letGoOfEverything);
-document.addEventListener("visibilitychange", letGoOfEverything);
+for (const leaving of ["blur", "pagehide", "contextmenu"]) addEventListener(leaving, leave);
+document.addEventListener("visibilitychange", leave);
+for (const back of ["pointerdown", "keydown"]) addEventListener(back, () => announce("left", false), true);
 addEventListener("gamepaddisconnected", () => (padMustCentre = true)); // another pad may take its place
 $("stop").onpointerdown = $("stop").onclick = emergencyStop;
 

@@ -22,6 +22,9 @@ export const nets = () => latest.state?.shelf.filter(({ name }) => /\.json$/i.te
 export const recordings = () => latest.state?.shelf.filter(({ kind }) => kind === "recording") ?? [];
 export const chosenNet = () => nets().find(({ name }) => name === latest.state.model);
 
+/** The newest frame, or an empty one while nobody can tell what the robot is doing. */
+export const liveFrame = () => (latest.closed || latest.state?.lost ? {} : (latest.frame ?? {}));
+
 /** Ask for something to be done. A problem comes back as a notice. */
 export function send(action, ...args) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ do: action, with: args }));
@@ -55,6 +58,7 @@ export function oneAtATime(work) {
 
 on("reply", ({ id, result, error }) => {
   if (error) announce("notice", error);
+  if (error && id == null) announce("refused", true);
   waiting.get(id)?.(error ? undefined : result);
   waiting.delete(id);
 });

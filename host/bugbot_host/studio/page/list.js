@@ -1,6 +1,7 @@
 // A drop-down list. The browser's own takes every key and click while it is open, so STOP would not work.
 
 import { h } from "./dom.js";
+import { on } from "./link.js";
 
 const menu = h("div.menu", { id: "menu", role: "listbox", hidden: true });
 menu.onmousedown = (event) => event.preventDefault(); // the focus stays on the list's button
@@ -32,6 +33,11 @@ function close() {
   opened.removeAttribute("aria-activedescendant");
   [menu.hidden, opened.ariaExpanded, opened] = [true, "false", null];
 }
+// A choice that the studio has just refused must not stay on show.
+let lastChosen = null;
+on("refused", () => {
+  if (lastChosen?.onchange && performance.now() - lastChosen.chosenAt < 5000) fillList(lastChosen, ...lastChosen.filled);
+});
 addEventListener("resize", close);
 addEventListener("scroll", ({ target }) => target !== menu && close(), true);
 
@@ -39,6 +45,7 @@ function choose(list, choice) {
   close();
   if (choice === undefined || choice === list.value) return;
   list.value = list.textContent = choice;
+  [lastChosen, list.chosenAt] = [list, performance.now()];
   list.onchange?.();
 }
 
@@ -47,7 +54,8 @@ function obey(list, { key, altKey, ctrlKey, metaKey }) {
   const { choices } = list;
   const at = opened ? marked : choices.indexOf(list.value);
   const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: choices.length - 1 }[key];
-  if (!opened && to !== undefined) altKey ? open(list, at) : choose(list, choices[to]);
+  // The arrow keys are for driving, so they never change a list that is shut. Enter opens it.
+  if (!opened && altKey && to !== undefined) open(list, at);
   else if (!opened || ctrlKey || metaKey) return false;
   else if (to !== undefined) open(list, to);
   else if (key === "Enter") choose(list, choices[at]);
@@ -79,7 +87,7 @@ export function dropDown(properties) {
 
 export function fillList(list, choices, chosen, placeholder = "") {
   const [changed, wasMarked] = [String(choices) !== String(list.choices), list.choices[marked]];
-  list.choices = choices;
+  Object.assign(list, { choices, filled: [choices, chosen, placeholder] });
   list.value = choices.includes(chosen) ? chosen : "";
   if (list.textContent !== (list.value || placeholder)) list.textContent = list.value || placeholder;
   if (opened !== list || !changed) return;

@@ -3,7 +3,7 @@
 import { controls, letGoOfEverything, pressLabel } from "./controls.js";
 import { $, h } from "./dom.js";
 import { heatMap } from "./heat.js";
-import { announce, latest, on, open, send } from "./link.js";
+import { announce, latest, liveFrame, on, open, send } from "./link.js";
 import { dropDown, fillList } from "./list.js";
 import "./map.js";
 import drive from "./tabs/drive.js";
@@ -20,11 +20,11 @@ const WHY_STOPPED = {
   reboot: "The robot has restarted.",
   reconnected: "The robot is back, and is waiting.",
   wall: "A wall is too close. Back away or turn.",
-  "no mat": "It cannot see the mat. Is it at an edge? If not, run bugbot doctor --calibrate, or for a dark floor --dark-floor.",
+  "no mat": "It cannot see the mat. Is it at an edge? If the robot is new or the floor is dark, ask your leader to set it up.",
   blocked: "It is pushing against something. Back away or turn.",
   "sensor stalled": "The range sensor has stalled.",
   "low battery": "The battery is flat. Charge it.",
-  "motor fault": "The motors do not answer. Run bugbot doctor.",
+  "motor fault": "The motors do not answer. Switch the robot off and on, then tell your leader.",
 };
 
 function showTab(chosen) {
@@ -64,13 +64,13 @@ on("frame", (frame) => {
   frameCameAt = performance.now();
   showGrid(frame.grid);
   $("battery").textContent = `${frame.battery}%`;
-  $("driver").textContent = frame.driver ?? "nobody";
   $("arm").hidden = !frame.latched;
   showHealth();
 });
 
 function showHealth() {
   const { frame = NO_FRAME_YET, state, closed } = latest;
+  $("driver").textContent = liveFrame().driver ?? "nobody";
   const age = frame.age + (performance.now() - frameCameAt) / 1000;
   if (latest.frame) $("age").textContent = age < 1 ? `${Math.round(age * 100) * 10} ms` : `${Math.round(age)} s`;
   for (const id of ["heat", "map"]) $(id).classList.toggle("stale", age > STALE_SECONDS);
@@ -79,6 +79,7 @@ function showHealth() {
     state?.lost && "The robot is not answering. Trying again…",
     WHY_STOPPED[frame.stopReason],
     frame.latched && "Stopped.",
+    latest.left && "It stopped because you left this page. Click here to go on.",
     frame.faults.length && `Not working: ${frame.faults.join(", ")}.`,
     frame.batteryLow && "The battery is low. Charge it.",
     frame.sequence === 0 && "The range sensor is starting…",
@@ -104,8 +105,6 @@ $("arm").onclick = () => {
   letGoOfEverything(); // a key that is still down must not set it off
   send("arm");
 };
-// After a click, the arrow keys should drive again. A keyboard user leaves with Tab.
-addEventListener("change", ({ target }) => target.matches("[type=range]") && target.matches(":hover") && target.blur());
 
 open();
 showTab(Object.hasOwn(TABS, location.hash.slice(1)) ? location.hash.slice(1) : "Drive");

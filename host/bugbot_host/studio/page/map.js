@@ -1,7 +1,7 @@
 // The world from above. In the simulator the robot can be dragged about.
 
 import { $, BLUE, FAINT, INK, ORANGE, SKY, disc, line, sketch } from "./dom.js";
-import { latest, on, send } from "./link.js";
+import { announce, latest, on, send } from "./link.js";
 
 const TRAIL_FRAMES = 450;
 const UNMAPPED_VIEW = 160; // cm across, when there is no world to show
@@ -58,8 +58,15 @@ on("frame", ({ pose: [x, y, heading], eye, rays }) => {
   disc(pen, [0, -size * 0.55], size * 0.28, "white");
 });
 
-function drag(event) {
-  if (event.buttons && view && latest.state.robot.world) send("place", ...view.from(event.offsetX, event.offsetY));
-}
-canvas.addEventListener("pointerdown", drag);
-canvas.addEventListener("pointermove", drag);
+// Only the robot itself can be taken hold of, so that a stray click moves nothing.
+const REACH = 16; // pixels
+let dragging = false;
+canvas.addEventListener("pointerdown", ({ offsetX, offsetY, pointerId }) => {
+  if (!view || !latest.state.robot.world) return;
+  const [left, top] = view.at(latest.frame.pose);
+  dragging = Math.hypot(offsetX - left, offsetY - top) < REACH + latest.state.robot.radius * view.scale;
+  if (dragging) canvas.setPointerCapture(pointerId);
+  else announce("notice", "To move the robot, take hold of the blue disc and drag it.");
+});
+canvas.addEventListener("lostpointercapture", () => (dragging = false));
+canvas.addEventListener("pointermove", (event) => dragging && send("place", ...view.from(event.offsetX, event.offsetY)));

@@ -3,36 +3,57 @@
 from bugbot.data.sample_lines import check_label
 from bugbot.errors import BugBotError
 from bugbot.hand_driving import DROP_SECONDS
+from bugbot.learn import model_file
+from bugbot.learn.classifier import Classifier
+from bugbot.learn.classifier.driver import usual_move
+from bugbot.pilot.driver import MOVES
 from bugbot.robot.arguments import number
 
 from .. import views
+from ..shelf import Shelf
 from ..views import View
 from . import Screen
 from .label import LabelScreen
 
-WORLDS = ("lesson", "track", "track-1", "track-2", "hard-1", "road")
+WORLDS = ("lesson", "track", "track-1", "track-2", "hard-1", "cardboard", "cardboard-1", "road")
 
 
 class DriveScreen(Screen):
+    ACTIONS = ("set_move",)
     # These run in the robot's thread, in the order that they were asked for.
-    MOVES = (
-        "hold", "let_go", "stop", "arm", "hand_over", "still_watching", "press_label", "hold_label",
-        "release_label", "record", "finish_recording", "drop_last", "place", "choose_world",
+    ON_THE_ROBOT = (
+        "hold", "let_go", "leave", "stop", "arm", "hand_over", "take_back", "still_watching", "press_label",
+        "hold_label", "release_label", "record", "finish_recording", "drop_last", "place", "choose_world",
     )  # fmt: skip
 
-    def __init__(self, label: LabelScreen) -> None:
+    def __init__(self, label: LabelScreen, shelf: Shelf) -> None:
         super().__init__(label.folder, label.robot_thread, label.tell)
-        self._label = label
+        self._label, self._shelf = label, shelf
         thread = self.robot_thread
-        self.let_go, self.finish_recording = thread.let_go, thread.finish_recording
         self.hold_label, self.release_label = thread.labeller.still_held, thread.labeller.release
 
     def state(self) -> View:
+        thread, model = self.robot_thread, self.robot_thread.drive.model
+        moves = None
+        if isinstance(model, Classifier):
+            moves = [(label, model.moves.get(label, usual_move(label))) for label in map(str, model.labels)]
         return {
-            "robot": views.robot_view(self.robot_thread.robot),
-            "lost": self.robot_thread.lost,
+            "robot": views.robot_view(thread.robot),
+            "lost": thread.lost,
             "worlds": [*WORLDS, *self.folder.names(".toml")],
+            "recorded": thread.recorded,
+            "moves": moves and {"chosen": moves, "all": list(MOVES)},
         }
+
+    def set_move(self, label: str, move: str) -> None:
+        """What the chosen classifier does when it sees that. It is saved with the net."""
+        thread, name = self.robot_thread, self.robot_thread.model_name or ""
+        model = self._shelf.model(name)
+        if not (isinstance(model, Classifier) and label in map(str, model.labels) and move in MOVES):
+            raise BugBotError("That net has just changed. Choose the move again.")
+        model_file.amend(self.folder.path(name, ".json"), moves=model.moves | {label: move})
+        thread.ask(thread.use_model, name, self._shelf.model(name)).result()
+        self.footer.note(f"saved that move in {name}")
 
     def still_watching(self, speed: float) -> None:
         self.robot_thread.still_watching(number("speed", speed, 0, 100))
@@ -41,15 +62,28 @@ class DriveScreen(Screen):
         ahead, turn, slide = (number("A direction", each, -1, 1) for each in (ahead, turn, slide))
         wish = self.robot_thread.hold(ahead, turn, slide, number("speed", speed, 0, 100))
         call, values = ("steer", wish[:2]) if wish.speed > 0 and not wish.slide else ("drive", wish.motion)
-        self.footer.python(f"robot.{call}({', '.join(f'{round(each, 2) + 0:g}' for each in values)})")
+        self._show_python(
+            f"robot.{call}({', '.join(f'{round(each, 2) + 0:g}' for each in values)}); robot.wait(1)"
+        )
+
+    def let_go(self) -> None:
+        self.robot_thread.let_go()
+
+    def leave(self) -> None:
+        self.robot_thread.let_go("you left this page")
+
+    def take_back(self) -> None:
+        """Any window may end the net's turn."""
+        if self.robot_thread.drive.net:
+            self.robot_thread.let_go()
 
     def stop(self) -> None:
         self.robot_thread.emergency_stop()
-        self.footer.python("robot.emergency_stop()")
+        self._show_python("robot.emergency_stop()")
 
     def arm(self) -> None:
         self.robot_thread.arm()
-        self.footer.python("robot.arm()")
+        self._show_python("robot.arm()")
 
     def hand_over(self, speed: float) -> None:
         self.robot_thread.hand_over(speed := number("speed", speed, 0, 100))
@@ -61,23 +95,37 @@ class DriveScreen(Screen):
         self._show_on_robot("collect", session.samples.path.name, "--label", label)
 
     def record(self) -> None:
-        self._show_on_robot("record", self.robot_thread.start_recording())
+        self.robot_thread.start_recording()
+        self._show_on_robot(
+            "record", self.folder.unused("drive", ".mcap").name
+        )  # as this one's name is taken
 
-    def _show_on_robot(self, *words: object) -> None:
-        self.footer.command(*words, "--robot", self.robot_thread.robot.address)
+    def finish_recording(self) -> None:
+        self.robot_thread.finish_recording()
 
     def drop_last(self) -> None:
-        if self.robot_thread.drive.recording:
+        if recording := self.robot_thread.drive.recording:
             self.robot_thread.drive.drop_last()
-            self.footer.python(f"recording.drop_last({DROP_SECONDS})")
+            self.footer.note(f"marked those seconds in {recording.path.name}")
             self.tell("notice", f"The last {DROP_SECONDS} seconds will not be learnt from.")
 
     def place(self, x: float, y: float) -> None:
-        self.robot_thread.place(number("x", x), number("y", y))
-        self.footer.python(f"robot.simulator.place({x:.0f}, {y:.0f}, heading)")
+        simulator = self.robot_thread.robot.simulator
+        if simulator and self.robot_thread.place(round(number("x", x), 1), round(number("y", y), 1)):
+            self._show_python("robot.simulator.place({:g}, {:g}, {:.0f})".format(*simulator.pose))
 
     def choose_world(self, name: str) -> None:
         if not self.robot_thread.robot.simulator:
             raise BugBotError("Only the simulator can change its world.")
         self.robot_thread.switch_to(f"sim:{name if name in WORLDS else self.folder.path(name, '.toml')}")
-        self.footer.python(f"connect({'sim:' + name!r})")
+        self._show_python()
+
+    def _show_on_robot(self, *words: object) -> None:
+        self.footer.command(*words, "--robot", self.robot_thread.address)
+
+    def _show_python(self, *statements: str) -> None:
+        self.footer.python(
+            "; ".join(
+                ["import bugbot", f"robot = bugbot.connect({self.robot_thread.address!r})", *statements]
+            )
+        )

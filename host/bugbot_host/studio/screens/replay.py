@@ -7,6 +7,7 @@ import numpy as np
 
 from bugbot.data.recording import Recording, read_recording
 from bugbot.data.recording.cuts import add_cut, cuts_file, read_cuts, remove_cut
+from bugbot.errors import BugBotError
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory import memories
 from bugbot.robot.arguments import number
@@ -23,7 +24,8 @@ class ReplayScreen(Screen):
     QUESTIONS = ("replay", "moment")
 
     def replay(self, name: str) -> View:
-        self.footer.command("predict", self.robot_thread.model_name or "NET.json", name)
+        if self._pilot():
+            self.footer.command("predict", self.robot_thread.model_name, name)
         return views.recording_view(
             self._recording(name), read_cuts(self.folder.path(name, ".mcap")), self._pilot()
         )
@@ -39,8 +41,10 @@ class ReplayScreen(Screen):
         path = self.folder.path(name, ".mcap")
         start, end = sorted((number("start", start), number("end", end)))
         self._recording(name)  # refuses anything that is not one
+        if start == end:
+            raise BugBotError("A cut needs two different moments. Move the slider to where it should end.")
         add_cut(path, (start, end))
-        self.footer.note(f"noted in {cuts_file(path).name}, which `bugbot train steering` reads")
+        self.footer.note(f"noted in {cuts_file(path).name}, which training reads")
 
     def uncut(self, name: str, start: float, end: float) -> None:
         remove_cut(self.folder.path(name, ".mcap"), (start, end))

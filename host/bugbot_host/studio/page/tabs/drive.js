@@ -2,8 +2,9 @@
 
 import { answerView, netChooser } from "../answer.js";
 import { controls, isPressed, press, whileHeld } from "../controls.js";
-import { h } from "../dom.js";
-import { chosenNet, latest, nets, on, send } from "../link.js";
+import { fill, h } from "../dom.js";
+import { chosenNet, latest, liveFrame, nets, on, send } from "../link.js";
+import { dropDown, fillList } from "../list.js";
 
 const PAD = [
   ["KeyQ", "⇠", "Q slide"], ["ArrowUp", "↑", "W"], ["KeyE", "⇢", "E slide"],
@@ -23,15 +24,15 @@ speed.oninput = () => {
 };
 
 const clock = h("p.big", "0:00");
-const recordingAdvice = h("p.hint");
-const record = h("button.main", { id: "record", onclick: () => send(latest.frame?.recording ? "finish_recording" : "record") });
+const recordingAdvice = h("p.hint", { id: "recording-advice" });
+const record = h("button.main", { id: "record", onclick: () => send(liveFrame().recording ? "finish_recording" : "record") });
 const drop = h("button", { id: "drop", onclick: () => send("drop_last") }, "Drop the last 5 s ", h("kbd", "Backspace"));
-addEventListener("keydown", (event) => event.code === "Backspace" && latest.tab === "Drive" && drop.click());
+addEventListener("keydown", (event) => event.code === "Backspace" && latest.tab === "Drive" && !event.repeat && drop.click());
 
-const netDrives = () => latest.frame?.driver === "the net";
+const netDrives = () => liveFrame().driver === "the net";
 const handOver = h("button.main", { id: "hand-over" });
-handOver.onclick = () => (netDrives() ? send("let_go") : send("hand_over", controls.speed));
-const netAdvice = h("p.hint");
+handOver.onclick = () => (netDrives() ? send("take_back") : send("hand_over", controls.speed));
+const netAdvice = h("p.hint", { id: "net-advice" });
 const [answer, showAnswer] = answerView();
 
 function say(element, text) {
@@ -40,25 +41,48 @@ function say(element, text) {
 
 function whatToRecord() {
   const world = latest.state?.robot.world;
-  if (world?.name.startsWith("road")) return "A road has no walls to sense. Choose the track world, or use bugbot record --camera.";
+  if (world?.name.startsWith("road")) return "A road has no walls to sense. Choose a track, above the map.";
   if (world && !world.track) return "Choose the track world, above the map. Then record two minutes of laps, and go to Train.";
   return "Record two minutes of laps, and go to Train.";
 }
 
-on("frame", ({ recording, net }) => {
+// A classifier drives by a move for each label.
+const moves = h("div.moves");
+const lacksMoves = () => latest.state?.moves?.chosen.some(([, move]) => !move);
+on("state", (state) => {
+  const lists = state.moves?.chosen.map(([label, move], place) => {
+    const list = dropDown({ id: `move-${place}`, onchange: () => send("set_move", label, list.value) });
+    fillList(list, state.moves.all, move, "choose a move");
+    return h("label", h("span", label), list);
+  });
+  fill(moves, lists);
+});
+
+function aboutTheNet({ netStopped, correcting, recording }) {
+  if (!chosenNet()) return nets().length ? "Choose a net." : "There is no net yet. Record a drive, then train one.";
+  if (lacksMoves()) return "Choose what the robot should do when it sees each label.";
+  const why = netStopped ? `The net stopped because ${netStopped}. ` : "";
+  if (netDrives()) return "Any driving key takes over, and your corrections are recorded.";
+  if (correcting) return `${why}What you drive now is recorded${recording ? "" : " as corrections"}. Or let the net drive again.`;
+  return why || "Once it drives, any driving key takes over, and your corrections are recorded.";
+}
+
+function draw() {
   if (latest.tab !== "Drive") return;
+  const { recording, net } = liveFrame();
   const seconds = recording?.seconds ?? 0;
   say(clock, `${recording ? "● " : ""}${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
   clock.classList.toggle("live", Boolean(recording));
   say(record, recording ? "Finish recording" : "Record");
-  drop.disabled = !recording;
-  say(recordingAdvice, recording ? `Saving to ${recording.name}.` : whatToRecord());
+  [record.disabled, drop.disabled] = [!liveFrame().grid, !recording];
+  say(recordingAdvice, recording ? `Saving to ${recording.name}.` : (latest.state?.recorded ?? whatToRecord()));
   say(handOver, netDrives() ? "Take it back" : "Let the net drive");
-  handOver.disabled = !netDrives() && (!chosenNet() || Boolean(chosenNet().problem));
-  const advice = nets().length ? "Choose a net." : "There is no net yet. Record a drive, then train one.";
-  say(netAdvice, latest.state?.model ? "Any driving key takes over, and your corrections are recorded." : advice);
+  handOver.disabled = !netDrives() && (!chosenNet() || Boolean(chosenNet().problem) || lacksMoves());
+  say(netAdvice, aboutTheNet(liveFrame()));
+  netAdvice.className = liveFrame().netStopped || lacksMoves() ? "warning" : "hint";
   showAnswer(net);
-});
+}
+for (const news of ["frame", "state", "closed", "tab"]) on(news, draw);
 
 export default [
   h(
@@ -67,5 +91,5 @@ export default [
       h("p.hint", "Hold the keys, or push a gamepad's stick. Let go to stop.")),
     h("div.box.stack", h("h3", "Record a drive to learn from"), clock, h("div.row", record, drop), recordingAdvice),
   ),
-  h("div.box.stack.grow", h("div.row", h("h3", "The net drives"), netChooser(), h("span.push", handOver)), netAdvice, answer),
+  h("div.box.stack.grow", h("div.row", h("h3", "The net drives"), netChooser(), h("span.push", handOver)), netAdvice, moves, answer),
 ];

@@ -2,9 +2,9 @@
 
 import { answerView, netChooser } from "../answer.js";
 import { chart } from "../chart.js";
-import { BLUE, GREEN, ORANGE, emptyTab, fill, goTo, h } from "../dom.js";
+import { BLUE, GREEN, ORANGE, SOFT, emptyTab, fill, goTo, h } from "../dom.js";
 import { heatMap } from "../heat.js";
-import { ask, latest, on, oneAtATime, send, recordings as shelvedRecordings } from "../link.js";
+import { announce, ask, latest, on, oneAtATime, send, recordings as shelvedRecordings } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 
 let name = null;
@@ -24,6 +24,7 @@ const [heat, cuts, clock, nothingYet] = [h("div.heat.small"), h("div.row"), h("b
 const showGrid = heatMap(heat);
 const [answer, showAnswer] = answerView();
 const noNet = h("p.hint", "Choose a steering net above, to compare it with the driver.");
+const cutShort = h("p.warning", "This recording was cut short, as by a crash. These are the frames that were saved.");
 const seconds = (value) => `${(value - recording.time[0]).toFixed(1)} s`;
 
 const doubt = h("button", { id: "doubt" }, "Jump to its greatest doubt");
@@ -35,15 +36,17 @@ const cut = h("button", { id: "cut" });
 cut.onclick = async () => {
   const moment = await ask("moment", name, scrub.valueAsNumber); // what is drawn may lag behind the slider
   if (!moment) return;
+  if (cutFrom === moment.time) return announce("notice", "Now move the slider to where the cut should end.");
   if (cutFrom !== null) send("cut", name, cutFrom, moment.time);
   cutFrom = cutFrom === null ? moment.time : null;
   draw();
 };
 
 function draw() {
-  const { time: x, driver, net, confidence, kept } = recording;
+  const { time: x, driver, leftOut, net, confidence, kept } = recording;
   const lines = [{ name: "the driver", colour: BLUE, x, y: driver }];
-  if (net) lines.unshift({ name: "the net", colour: ORANGE, x, y: net }, { name: "its confidence (0 to 1)", colour: GREEN, x, y: confidence });
+  if (kept.includes(false)) lines.push({ name: "left out: a net drove, or it was cut", colour: SOFT, x, y: leftOut });
+  if (net) lines.unshift({ name: "the net", colour: ORANGE, x, y: net }, { name: "its confidence", colour: GREEN, x, y: confidence });
   const bands = x.flatMap((start, index) => (kept[index] ? [] : [[start, x[index + 1] ?? start]]));
   if (cutFrom !== null) bands.push([cutFrom, time].sort((a, b) => a - b));
   const ticks = [[1, "right"], [0, "0"], [-1, "left"]];
@@ -63,6 +66,7 @@ const goToMoment = oneAtATime(async () => {
 
 const body = h(
   "div.stack.grow",
+  cutShort,
   h("div.timeline", canvas, scrub),
   h("div.row", doubt, cut, cuts),
   h("div.moment",
@@ -82,6 +86,7 @@ const load = oneAtATime(async () => {
     : emptyTab("No drive to show", "Record one, then come back to see where a net would have steered.", goTo("Drive", "Record a drive")));
   if (!recording) return;
   [scrub.max, doubt.disabled, noNet.hidden] = [recording.frames - 1, !recording.net, Boolean(recording.net)];
+  cutShort.hidden = recording.whole;
   fill(cuts, recording.cuts.map(([start, end]) =>
     h("button", { onclick: () => send("uncut", name, start, end) }, `Put back ${seconds(start)} to ${seconds(end)}`)));
   await goToMoment();

@@ -54,6 +54,7 @@ class Robots:
 
     def restart(self, which: Any) -> None:
         """Those robots have been put down afresh. They forget their last drive, and all look again."""
+        self._fleet.halt(which)
         self.stopped = self.stopped & ~which
         self._course = np.where(which, self._fleet.gyro, self._course)
         self._motors, self._reckoned = self._motors * ~which, self._reckoned * ~which

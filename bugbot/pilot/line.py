@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_sim.geometry import Floats, Number, Points
+from bugbot_sim.geometry import Floats, Number, Points, as_points
 from bugbot_sim.track import Track
 from bugbot_sim.world import World
 
@@ -69,10 +69,20 @@ def distances_along(track: Track) -> Floats:
     return np.linspace(0, track.length, max(round(track.length / STEP), 8), endpoint=False)
 
 
+def has_corners(track: Track) -> bool:
+    """Sharp ones, whether of sheets or of a centre line that is drawn that way."""
+    return bool(track.sheets or track.tightest_bend < 10 or _sharpest_turn(track) > np.pi / 3)
+
+
+def _sharpest_turn(track: Track) -> float:
+    legs = np.diff(as_points(track.centre).ravel(), append=complex(*track.centre[0]))
+    return float(abs(np.angle(legs / np.roll(legs, 1))).max())
+
+
 def middle_of(track: Track) -> Points:
     """The points of the centre line, with square corners rounded off."""
     x, y = track.point_at(distances_along(track))
-    return _smooth(x + 1j * y, _SQUARE_CORNER if track.sheets or track.tightest_bend < 10 else STEP)
+    return _smooth(x + 1j * y, _SQUARE_CORNER if has_corners(track) else STEP)
 
 
 def bendiness(curvature: Floats) -> Floats:

@@ -3,6 +3,9 @@
 The member's net stays as it is. A second, tiny net, the nudger, sees what the first sees and thinks, and
 adds to its steering and its speed. A third, the critic, guesses how much reward is to come, so that we
 can tell "it went well" from "it was going to go well anyway". The method is called actor-critic.
+
+A look is one decision by every robot. After some looks comes a lesson, in which both nets learn. After
+some lessons, which make a round, the robots are put down afresh.
 """
 
 from collections.abc import Iterator
@@ -26,11 +29,12 @@ from bugbot_sim.fleet import Fleet
 FRAMES = 3  # each try is held that long, or the motors would hardly feel it
 LOOKS_A_LESSON, LESSONS_A_ROUND = 15, 10
 WOBBLE = np.array([0.06, 0.05])  # the usual size of a try: in steering, and as a share of the speed
-PATIENCE = 0.95  # a reward counts that much less for each look that we wait for it
-TRUST_IN_LUCK = 0.7  # at 0 a try is judged by the critic alone, and at 1 by the rewards that really came
+PATIENCE = 0.95  # a reward counts that much less for each look that we wait: the discount
+TRUST_IN_LUCK = 0.7  # lambda in GAE: at 0 the critic judges a try, and at 1 the real rewards do
 NUDGER_RATE, CRITIC_RATE = 0.001, 0.005
 
 _CRITIC_HIDDEN, _BATCH = 48, 384
+_FIRST_WEIGHTS = 0.7  # times the usual size for a new net
 _MOST_ADVANTAGE = 50  # times the usual, so that one crash cannot undo all that was learnt
 _LOOKS_LOST = 60  # by a robot that gives up. It gets the same reward for each of them
 _AT_THE_START = 0.25  # the share of the robots that begin each round where a race would
@@ -59,18 +63,18 @@ class Explorer(RangeDriver):
     def start_fleet(self, fleet: Fleet) -> None:
         super().start_fleet(fleet)
         self._course.put_down(self._rng.random(len(fleet.worlds)) > _AT_THE_START, self._rng)
+        fleet.halt(np.ones(len(fleet.worlds), bool))
         self._decision = Decision()
         self.looks: list[Look] = []
 
     def decide(self, frame: Any) -> Decision:
-        step = self._course.step(self._decision, frame.stopped, FRAMES)
-        self._decision = super().decide(frame)
+        step = self._course.step(self._decision, frame.stopped, FRAMES)._replace(touching=frame.touched)
+        self._decision = super().decide(frame)  # which calls `nudges`, below
         x, thoughts, nudges, wobble = self._tried
         facts = [*self._course.truth(), step.offset, step.room, step.progress, step.steering, step.touching]
         plan = self._decision.steering - wobble[:, 0]
-        truth = np.column_stack(
-            [*facts, plan, x[:, :READINGS:2], x[:, -3:]]
-        )  # and a little of what the net saw
+        seen = x[:, :READINGS:2], x[:, -3:]  # half of the readings; the lane's width, speed and rate of turn
+        truth = np.column_stack([*facts, plan, *seen])
         self.looks.append(Look(thoughts, nudges, wobble, truth, self._reward(step), frame.stopped))
         return self._decision
 
@@ -91,7 +95,7 @@ class Learner:
         self._usual_reward, self._reward_spread = first.reward.mean(), first.reward.std() or 1.0
         nudger = self._thoughts.for_white_rows(nudger)
         if not nudger.w2.any():  # it is new, and nudges nothing yet
-            nudger.w1[:] = 0.7 * Net.random(nudger.inputs, nudger.hidden, 2, rng).w1
+            nudger.w1[:] = _FIRST_WEIGHTS * Net.random(nudger.inputs, nudger.hidden, 2, rng).w1
         self._nudger = Adam(nudger)
         self._critic = Adam(Net.random(first.truth.shape[-1], _CRITIC_HIDDEN, 1, rng), CRITIC_RATE)
 
@@ -106,7 +110,7 @@ class Learner:
         hoped = self._critic.net.forward(truth.reshape(-1, truth.shape[-1]))[1].reshape(reward.shape)
         hoped = np.where(looks.stopped, reward * _LOOKS_LOST, hoped)
 
-        # How much better than hoped did each try turn out? Work backwards from the last.
+        # How much better than hoped did each try turn out? That is its advantage. Work backwards from the last.
         advantage = np.zeros(reward.shape)
         for now in reversed(range(len(reward) - 1)):
             surprise = reward[now + 1] + PATIENCE * hoped[now + 1] - hoped[now]
@@ -123,6 +127,7 @@ class Learner:
         self._fit(self._critic, truth[useful], (hoped[useful] + advantage)[:, None], passes=4)
 
         # The nudger moves towards the wobbles that went well, and away from those that went badly.
+        # If it said 0.2, and a wobble of +0.05 had an advantage of 2, it is taught 0.3; at -2, 0.1.
         advantage -= advantage.mean()
         advantage = np.clip(advantage / (np.median(abs(advantage)) + 1e-9), -_MOST_ADVANTAGE, _MOST_ADVANTAGE)
         better = looks.nudges[useful] + looks.wobble[useful] * advantage[:, None]
@@ -139,10 +144,11 @@ def improve(
     model: Steering, fleet: Fleet, reward: Reward, speed: float, rounds: int, rng: np.random.Generator
 ) -> Iterator[int]:
     """Give `model` a better and better nudger. After each lesson, this tells how many there have been."""
-    model.nudger = model.nudger or Net(sum(model.net.w1.shape), NUDGER_HIDDEN, 2)
+    model.nudger = model.nudger or Net(model.net.inputs + model.net.hidden, NUDGER_HIDDEN, 2)
+    looks_a_round = LESSONS_A_ROUND * LOOKS_A_LESSON + 2  # and two more, to see how the last turned out
     explorer, learner, lessons = Explorer(model, speed, reward, Course(fleet), rng), None, 0
     for _ in range(rounds):
-        for _ in drive_fleet(fleet, explorer, LESSONS_A_ROUND * LOOKS_A_LESSON + 2, lambda: FRAMES):
+        for _ in drive_fleet(fleet, explorer, looks_a_round, lambda: FRAMES):
             if len(explorer.looks) <= LOOKS_A_LESSON:
                 continue
             looks = Look(*map(np.array, zip(*explorer.looks, strict=True)))

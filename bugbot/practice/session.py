@@ -14,6 +14,9 @@ from bugbot.league import choose_worlds
 from bugbot.learn.history import changed_by
 from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
+from bugbot.learn.steering.memory_model import MemorySteering
+from bugbot.pilot.line import has_corners
+from bugbot.practice.corners import learn_corners
 from bugbot.practice.course import check_has_walls
 from bugbot.practice.policy_gradient import LESSONS_A_ROUND, improve
 from bugbot.practice.reward import Reward, Step
@@ -26,7 +29,7 @@ from bugbot_sim.tracks import generate_track
 from bugbot_sim.world import World
 
 ROUNDS, MOST_ROUNDS = 10, 1000
-MOST_WORLDS = 50
+MOST_WORLDS = 20
 SECONDS, CHECK_SECONDS = 60, 30  # of each run: before and after; and in a check
 
 _ROBOTS, _ROBOTS_A_TRACK = 512, 4
@@ -48,10 +51,15 @@ class Check:
     rounds: int
     trials: list[Trial]
     model: Steering
+    changed: bool  # since it was given to us
 
     @property
     def reward(self) -> float:
         return mean_reward(self.trials)
+
+    @property
+    def clean(self) -> int:
+        return sum(trial.clean for trial in self.trials)
 
 
 @dataclass(frozen=True)
@@ -100,8 +108,9 @@ def practise(
         raise BugBotError(f"Practice takes from 1 to {MOST_ROUNDS:,} rounds, not {rounds!r}.")
     rewards, rng, lessons = Reward(reward), np.random.default_rng(seed), 0
     mix, total = _OWN_MIX if own else _MIX, rounds * LESSONS_A_ROUND
-    for_checks = _choose(mix, _TRIED, own, rng)
-    unseen = _choose(mix, _TRIED, own, rng) | _choose(_MIX if own else {}, _TRIED, own, rng)
+    tried = _TRIED * (2 if own else 1)  # one track's rare mishaps take more runs to count
+    for_checks = _choose(mix, tried, own, rng)
+    unseen = _choose(mix, tried, own, rng) | _choose(_MIX if own else {}, _TRIED, own, rng)
     checks: list[Check] = []
 
     def tell(doing: str) -> OnProgress:
@@ -109,13 +118,20 @@ def practise(
 
     def check(net: Steering) -> None:
         trials = try_net(net, for_checks, rewards, CHECK_SECONDS, speed, seed, tell("Practising"))
-        checks.append(Check(lessons // LESSONS_A_ROUND, trials, copy.copy(net)))
+        checks.append(Check(lessons // LESSONS_A_ROUND, trials, copy.copy(net), bool(checks)))
         on_check(checks[-1])
 
+    cornered = [world for world in own if world.track and has_corners(world.track)]
     check(start)  # a mistake in the reward shows here, before the wait
     learning, interrupted = copy.copy(start), False
     learning.history = changed_by("practice", start.history)
     try:
+        # A nudger that it has already would not fit a net that had changed.
+        if cornered and isinstance(learning, MemorySteering) and not learning.nudger:
+            learning = learn_corners(
+                learning, cornered, rng, lambda: on_progress(Progress("Learning the corners", 0, 1))
+            )
+            check(learning)
         for lessons in improve(learning, _fleet(own, rng), rewards, speed, rounds, rng):
             on_progress(Progress("Practising", lessons, total))
             if lessons % (_CHECK_EVERY * LESSONS_A_ROUND) == 0 or lessons == total:
@@ -123,8 +139,10 @@ def practise(
     except KeyboardInterrupt:
         interrupted = True
 
-    best = max(checks, key=lambda each: each.reward).model
-    is_new = best.nudger is not start.nudger
+    # On a club's own track, what the default reward stands for is getting round. Speed comes second.
+    clean_first = bool(own) and reward is None
+    best = max(checks, key=lambda each: (each.clean * clean_first, each.reward)).model
+    is_new = best is not checks[0].model
     try:
         before = after = try_net(start, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
         if is_new:

@@ -28,6 +28,10 @@ class Body:
         self._full_pull = quirks.pull * FRAME
         self._travel, self._spin = _Inertia(quirks), _Inertia(quirks)
 
+    def halt(self, which: Number) -> None:
+        self._travel.halt(which)
+        self._spin.halt(which)
+
     def step(self, motors: Sequence[Number], shake: Number) -> tuple[Number, Number]:
         """One frame's move (cm ahead + 1j * cm to the left) and turn (degrees clockwise)."""
         front_left, front_right, back_left, back_right = [clamp(motor, 1.0) for motor in motors]
@@ -54,6 +58,10 @@ class _Inertia:
         # The share of a change in speed that is still to come after a frame, and on average during it.
         self._lag_at_end = math.e ** (-FRAME / (quirks.lag + 1e-9))
         self._lag_on_average = (1 - self._lag_at_end) * quirks.lag / FRAME
+
+    def halt(self, which: Number) -> None:
+        self._speed = self._speed * (1 - which)
+        self._commands.extend([command * (1 - which) for command in self._commands])  # in place of the old
 
     def follow(self, command: Number) -> Number:
         """The mean speed over the next frame."""

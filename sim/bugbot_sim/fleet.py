@@ -98,6 +98,10 @@ class Fleet:
             self.worlds[robot].check_pose(at_x, at_y, facing)
         self.put(*poses)
 
+    def halt(self, which: Number) -> None:
+        """Stop those robots dead, as a hand would. The commands on their way to the motors are lost."""
+        self._body.halt(self._state(which))
+
     def room(self) -> Floats:
         """The cm between each robot's rim and the nearest wall, up to 12."""
         return room_around(self._walls, np.atleast_1d(self._place))

@@ -133,6 +133,15 @@ def test_a_fleet_resets_each_robot_as_gymnasium_resets_separate_ones(mode):
     assert endings[0, 1] >= 2 and endings[1].tolist() == [2, 0, 2]
 
 
+@pytest.mark.parametrize("robots", [1, 4])
+def test_a_robot_that_resets_itself_starts_at_rest(robots):
+    fleet = gymnasium.make_vec(NAME, robots, rough=True, seconds=1, autoreset_mode="SameStep")
+    fleet.reset(seed=0)
+    first = [fleet.step([[0.1, 1]] * robots) for _ in range(15)]
+    assert first[-1][3].all() and (first[-1][4]["final_info"]["progress"] > 0.5).all()
+    assert all((fleet.step([STILL] * robots)[4]["distance"] == 0).all() for _ in range(5))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

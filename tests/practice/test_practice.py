@@ -9,17 +9,19 @@ from click.testing import CliRunner
 
 import bugbot
 from bugbot.learn.online import OnlineLearner
+from bugbot.learn.steering.recovery import Wanderer
 from bugbot.pilot import Decision
 from bugbot.pilot.fleet import drive_fleet
+from bugbot.pilot.line import MIDDLE
 from bugbot.pilot.teachers import Teacher
-from bugbot.practice import Step, practise, session
+from bugbot.practice import Step, corners, practise, session
 from bugbot.practice.course import Course
 from bugbot.practice.reward import Reward
 from bugbot.race import race
 from bugbot_host.cli import main
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.world_file import load_world
-from members import blocked, mean_side
+from members import blocked, mean_side, rough
 
 ROOT = Path(__file__).parents[2]
 TRACKS = [load_world(f"track-{number}") for number in range(6)]
@@ -30,6 +32,8 @@ def brief(monkeypatch):
     """For tests of all but the learning."""
     for name, value in {"SECONDS": 3, "CHECK_SECONDS": 3, "_ROBOTS": 24, "_TRIED": 8}.items():
         monkeypatch.setattr(session, name, value)
+    for name, value in {"_PASSES": 1, "_ROBOTS": 8, "_STEPS": 10, "_REHEARSAL_ROBOTS": 1}.items():
+        monkeypatch.setattr(corners, name, value)
 
 
 @pytest.fixture
@@ -50,6 +54,19 @@ def test_however_it_hurries_it_stops_short_of_a_wall(practised):
     practised.nudger.b2[1] = 5
     runs = race(practised, [blocked(world, 150) for world in TRACKS], 12, 100)
     assert [run.outcome for run in runs] == ["stopped"] * len(TRACKS)
+
+
+def test_it_learns_its_own_tracks_corners_and_keeps_its_line_elsewhere(steering_model, monkeypatch):
+    for name, value in {"_PASSES": 1, "_ROBOTS": 64, "_STEPS": 500, "_REHEARSAL_ROBOTS": 1}.items():
+        monkeypatch.setattr(corners, name, value)
+    world, rng = load_world("cardboard-2"), np.random.default_rng(0)
+    learnt = corners.learn_corners(steering_model, [world], rng, lambda: None)
+    other_robots = Wanderer(steering_model, MIDDLE, False, rng)
+    list(drive_fleet(Fleet(rough([world]) * 30, 7), other_robots, 50, lambda: 3))
+    x, taught = np.concatenate(other_robots.inputs[::2]), np.concatenate(other_robots.steering[::2])
+    before, after = (abs(net.answer_inputs(x)[0] - taught).mean() for net in (steering_model, learnt))
+    assert after < 0.9 * before
+    assert abs(mean_side(race(learnt, TRACKS, 20), TRACKS)) < 1.5
 
 
 def test_a_seed_repeats(steering_model, brief):

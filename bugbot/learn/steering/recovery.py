@@ -29,7 +29,6 @@ from bugbot_sim.tracks import generate_track, world_round
 from bugbot_sim.world import Box, World
 
 _LOOKS = 110  # for each robot
-_FORGETS_AT = (55, 75, 95)  # looks; so that the net often meets a square corner with an empty memory
 _JUST_PUT_DOWN = 25  # cm of travel
 _ROUGH_SHARE = 0.8
 _BOX_SHARE = 0.15
@@ -41,6 +40,8 @@ _FIRST_TRACK = 2**40  # far from the numbers that people drive or race on
 
 class Wanderer(Driver):
     """Drives carelessly, by the teacher or by the net so far, and notes what the teacher would have done."""
+
+    forgets_at: tuple[int, ...] = (55, 75, 95)  # looks; so that it often meets a corner with an empty memory
 
     def __init__(self, model: Steering, line: DrivingLine, by_net: bool, rng: np.random.Generator) -> None:
         super().__init__(100)
@@ -68,7 +69,7 @@ class Wanderer(Driver):
 
     def decide(self, frame: Any) -> Decision:
         self._looks += 1
-        if self._looks in _FORGETS_AT:
+        if self._looks in self.forgets_at:
             self._memory.forget(~self._smooth)
             self._forgot_at = self._memory.travelled
         x = self._model.net_inputs(frame.readings, self._memory.recall(frame))

@@ -62,12 +62,15 @@ def command(
 
 
 def _print_check(check: "Check") -> None:
-    runs = [run for trial in check.trials for run in trial.runs]
-    clean = sum(run.clean for run in runs)
-    print(
-        f"Round {check.rounds:2}: reward {check.reward:.3f}, {clean} of {len(runs)} runs clean",
-        file=sys.stderr,
+    runs = sum(len(trial.runs) for trial in check.trials)
+    when = (
+        f"Round {check.rounds:2}"
+        if check.rounds
+        else "With the corners learnt"
+        if check.changed
+        else "At the start"
     )
+    print(f"{when}: reward {check.reward:.3f}, {check.clean} of {runs} runs clean", file=sys.stderr)
 
 
 def _print_table(result: "PracticeResult") -> None:

@@ -22,17 +22,13 @@ _STEPS = (1, 1j, -1, -1j)
 def cardboard_track(seed: int) -> World:
     """The track with this number. Most have gaps and uneven sheets, and some a box against a wall."""
     random = np.random.default_rng([int(seed) % 2**128, 2])
-    return sheets_round(outline(random), random, f"cardboard-{seed}")
-
-
-def sheets_round(corners: Points, random: np.random.Generator, name: str) -> World:
-    """A track with these corners, and any widths, sheets and box that a club might have."""
+    corners = outline(random)
     gaps = random.uniform(*GAPS, 5 * (random.random() < 0.6))
     heights = random.uniform(*HEIGHTS, random.choice([1, 7]))
     sheets = Sheets(
         round(random.uniform(*SHEETS)), tuple(gaps.round(1).tolist()), tuple(heights.round(1).tolist())
     )
-    world = world_round(corners, random.uniform(*WIDTHS, len(corners)).round(), name, sheets)
+    world = world_round(corners, random.uniform(*WIDTHS, len(corners)).round(), f"cardboard-{seed}", sheets)
     return with_box(world, random) if random.random() < _BOX_SHARE else world
 
 

@@ -21,7 +21,7 @@ from bugbot.pilot.fleet import drive_fleet
 from bugbot.pilot.line import DrivingLine
 from bugbot_firmware.dimensions import READINGS
 from bugbot_firmware.odometer import NARROW
-from bugbot_sim.cardboard import cardboard_track, outline, sheets_round
+from bugbot_sim.cardboard import GAPS, HEIGHTS, WIDTHS, cardboard_track, outline
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.geometry import Points
 from bugbot_sim.sheets import Sheets
@@ -30,7 +30,7 @@ from bugbot_sim.world import Box, World
 
 _LOOKS = 110  # for each robot
 _JUST_PUT_DOWN = 25  # cm of travel
-_ROUGH_SHARE = 0.8
+_ROUGH_SHARE = 0.75
 _BOX_SHARE = 0.15
 _ROBOTS_A_TRACK = 4
 _WANDER = 0.4  # the most that a robot's steering is off, typically
@@ -113,8 +113,12 @@ def _some_track(number: int, rng: np.random.Generator) -> World:
     kind, seed = _KINDS[number % len(_KINDS)], _FIRST_TRACK + int(rng.integers(2**40))
     if kind == "cardboard":
         return cardboard_track(seed)
-    if kind == "twisty":  # short legs and many corners, which leave the least time to look
-        return sheets_round(max((outline(rng, (52, 80)) for _ in range(4)), key=len), rng, kind)
+    if (
+        kind == "twisty"
+    ):  # short legs leave the least time to look, and each gap could be taken for the way on
+        corners = max((outline(rng, (52, 80)) for _ in range(4)), key=len)
+        sheets = Sheets(rng.uniform(22, 45), tuple(rng.uniform(*GAPS, 5)), tuple(rng.uniform(*HEIGHTS, 7)))
+        return world_round(corners, rng.uniform(*WIDTHS, len(corners)), kind, sheets)
     height = rng.uniform(6, 20)
     if kind == "askew":
         corners = outline(rng)

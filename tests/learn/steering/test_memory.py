@@ -110,7 +110,7 @@ def test_the_net_keeps_its_members_side_and_takeovers_move_it(recording, steerin
     assert line_of(tmp_path / "left.mcap").side < -3.5
     assert abs(line_of(recording).side) < 1 < line_of(recording, tmp_path / "takeover.mcap").side
 
-    result = train_steering([tmp_path / "left.mcap"], epochs=5)
+    result = train_steering([tmp_path / "left.mcap"], epochs=9)
     assert "cm left of the middle" in result.line_in_words and result.error < result.straight_error
     worlds = [generate_track(number) for number in range(500, 506)]
     left, middle = (mean_side(race(model, worlds, 30), worlds) for model in (result.model, steering_model))

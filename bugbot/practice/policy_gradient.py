@@ -110,7 +110,7 @@ class Learner:
         hoped = self._critic.net.forward(truth.reshape(-1, truth.shape[-1]))[1].reshape(reward.shape)
         hoped = np.where(looks.stopped, reward * _LOOKS_LOST, hoped)
 
-        # How much better than hoped did each try turn out? That is its advantage. Work backwards from the last.
+        # How much better than hoped did each try turn out? That is its advantage. We work backwards.
         advantage = np.zeros(reward.shape)
         for now in reversed(range(len(reward) - 1)):
             surprise = reward[now + 1] + PATIENCE * hoped[now + 1] - hoped[now]

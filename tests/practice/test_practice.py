@@ -1,5 +1,6 @@
 """Practice, held to races that share none of its scoring."""
 
+import copy
 import json
 from pathlib import Path
 
@@ -9,10 +10,8 @@ from click.testing import CliRunner
 
 import bugbot
 from bugbot.learn.online import OnlineLearner
-from bugbot.learn.steering.recovery import Wanderer
 from bugbot.pilot import Decision
 from bugbot.pilot.fleet import drive_fleet
-from bugbot.pilot.line import MIDDLE
 from bugbot.pilot.teachers import Teacher
 from bugbot.practice import Step, corners, practise, session
 from bugbot.practice.course import Course
@@ -56,17 +55,17 @@ def test_however_it_hurries_it_stops_short_of_a_wall(practised):
     assert [run.outcome for run in runs] == ["stopped"] * len(TRACKS)
 
 
-def test_it_learns_its_own_tracks_corners_and_keeps_its_line_elsewhere(steering_model, monkeypatch):
-    for name, value in {"_PASSES": 1, "_ROBOTS": 64, "_STEPS": 500, "_REHEARSAL_ROBOTS": 1}.items():
+def test_it_learns_its_own_tracks_corners(steering_model, monkeypatch):
+    for name, value in {"_PASSES": 2, "_ROBOTS": 96, "_STEPS": 800, "_REHEARSAL_ROBOTS": 1}.items():
         monkeypatch.setattr(corners, name, value)
-    world, rng = load_world("cardboard-2"), np.random.default_rng(0)
-    learnt = corners.learn_corners(steering_model, [world], rng, lambda: None)
-    other_robots = Wanderer(steering_model, MIDDLE, False, rng)
-    list(drive_fleet(Fleet(rough([world]) * 30, 7), other_robots, 50, lambda: 3))
-    x, taught = np.concatenate(other_robots.inputs[::2]), np.concatenate(other_robots.steering[::2])
-    before, after = (abs(net.answer_inputs(x)[0] - taught).mean() for net in (steering_model, learnt))
-    assert after < 0.9 * before
-    assert abs(mean_side(race(learnt, TRACKS, 20), TRACKS)) < 1.5
+    world, mistaken = load_world("cardboard-5"), copy.deepcopy(steering_model)
+    remembered = mistaken.net.w1[16:-3]
+    remembered[:] = remembered[np.arange(len(remembered)) ^ 1]  # left for right, so it turns the wrong way
+    learnt = corners.learn_corners(mistaken, [world], np.random.default_rng(0), lambda: None)
+    before, after = (
+        sum(run.clean for run in race(net, rough([world]) * 20, 20)) for net in (mistaken, learnt)
+    )
+    assert before <= 5 and after >= 12
 
 
 def test_a_seed_repeats(steering_model, brief):

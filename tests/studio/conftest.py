@@ -83,8 +83,7 @@ def open_page(browser):
     def open_page(studio, script=""):
         page = context.new_page()
         page.add_init_script(script)
-        if FIREFOX:  # there Playwright's own fill leaves a box as it was
-            page.fill = partial(type_over, page)
+        page.fill = partial(type_over, page)  # Playwright's own presses no keys
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("request", lambda sent: sent.url.startswith(studio.address) or problems.append(sent.url))

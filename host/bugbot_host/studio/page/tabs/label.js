@@ -92,7 +92,7 @@ function renameTo(name) {
 }
 
 const newName = h("input", { id: "label-name", type: "text", size: 17, maxLength: 100, ariaLabel: "New name", oninput: () => draw() });
-newName.onkeydown = ({ key }) => (key === "Enter" ? renameIt.click() : key === "Escape" && rename(null));
+newName.addEventListener("keydown", ({ key }) => (key === "Enter" ? renameIt.click() : key === "Escape" && rename(null)));
 const renameIt = h("button", { id: "rename-it", onclick: () => renameTo(newName.value.trim()) });
 const removeIt = h("button", { id: "remove-it", onclick: () => renameTo(null) });
 const renamer = h(
@@ -103,7 +103,7 @@ const renamer = h(
 let badRow = null;
 const [aboutRow, rowText] = [h("p"), h("input.grow", { id: "row-text", type: "text", ariaLabel: "The row" })];
 const mend = (text) => send("mend_row", badRow.line, badRow.text, text);
-rowText.onkeydown = ({ key }) => key === "Enter" && mend(rowText.value);
+rowText.addEventListener("keydown", ({ key }) => key === "Enter" && mend(rowText.value));
 const mender = h(
   "div.box.stack.failure.editing", { hidden: true }, aboutRow,
   h("div.row", rowText, h("button", { id: "mend-row", onclick: () => mend(rowText.value) }, "Save the row"),

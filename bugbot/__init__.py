@@ -15,7 +15,7 @@ import lazy_loader
 from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError, DataError, ModelError, RobotBusyError, RobotConnectError
 from bugbot.files import refuse_shadowing
-from bugbot.robot import Robot, lesson
+from bugbot.robot import Robot, lacking, lesson
 from bugbot.robot.connect import connect
 from bugbot.robot.lesson import *  # noqa: F403
 
@@ -36,9 +36,13 @@ __getattr__, _, _ = lazy_loader.attach(
 __all__ = ["BugBotError", "DataError", "ModelError", "RobotBusyError", "RobotConnectError"]
 __all__ += ["Classifier", "Frame", "Robot", "Steering", "connect", "go", "load"]
 __all__ += lesson.__all__
+__all__ += lacking.CALLS
+globals().update(lacking.CALLS)
 
 
 def go(address: str | None = None, seed: int | None = None) -> Robot:
     """Do what `from bugbot import *` and `connect()` do, in one call."""
-    sys._getframe(1).f_globals.update({name: getattr(sys.modules[__name__], name) for name in __all__})
+    theirs = sys._getframe(1).f_globals
+    kept = theirs.keys() & {*lacking.CALLS, "draw", "plot", "tone", "trace"}  # likely names for their own
+    theirs.update({name: getattr(sys.modules[__name__], name) for name in __all__ if name not in kept})
     return connect(address, seed)

@@ -19,6 +19,14 @@ class NoCameraError(BugBotError, RuntimeError):
     """A picture is needed, and the robot has no camera."""
 
 
+class NoPiezoError(BugBotError, RuntimeError):
+    """The robot cannot make a sound."""
+
+
+class LackingCallError(BugBotError, NotImplementedError):
+    """A program uses one of BugBotLab's calls that bugbot does not have."""
+
+
 class DataError(BugBotError, ValueError):
     """Samples or a recording cannot be read, written or learnt from."""
 

@@ -21,7 +21,7 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 # These need a robot, a person or someone else's data, or take long. Their own tests run them.
 ONLY_PARSED = re.compile(
     r"^(studio|serve|sim|deploy|doctor|practice)|practise\(|--robot (usb|/dev)|--record|\.mat|tub|mycar"
-    r"|^collect(?!.*--(auto|label ))|^record(?!.*--driver)"
+    r"|--watch|^collect(?!.*--(auto|label ))|^record(?!.*--driver)"
 )
 GIVEN = """
 import bugbot, numpy

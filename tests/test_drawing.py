@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 
-from bugbot_host.report import page, pictures
-from bugbot_host.report.drawing import (
+from bugbot.pictures import nets as pictures
+from bugbot_host.report import page
+from bugbot_sim.drawing import (
     BLUE,
     BLUE_TO_RED,
     DASHED,

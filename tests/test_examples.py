@@ -1,7 +1,12 @@
+import base64
+import io
 import re
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
+from PIL import Image
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 EXPECTED = {
@@ -20,3 +25,14 @@ EXPECTED = {
 )
 def test_example(cli, name):
     assert re.fullmatch(EXPECTED[name], cli("run", EXAMPLES / name, "--seed", 1).stdout.strip())
+
+
+def test_the_notebook_shows_a_picture_for_each_cell(tmp_path):
+    notebook = nbformat.read(EXAMPLES / "notebook.ipynb", 4)
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
+    pictures = [each.get("image/png") or re.search('base64,(.*?)"', each["text/html"])[1] for each in shown]
+    sizes = [Image.open(io.BytesIO(base64.b64decode(each))).size for each in pictures]
+    world, _, robot, _ = sizes
+    assert robot[0] > world[0] and "tells apart far, near" in shown[-1]["text/html"]
+    assert not list(tmp_path.iterdir())

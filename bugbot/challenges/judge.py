@@ -67,12 +67,12 @@ class Judge:
     def time_is_up(self) -> bool:
         return self.seconds >= self.goal.seconds - 1e-9
 
-    def finish(self) -> Verdict:
+    def finish(self, coast_seconds: float = _COAST_SECONDS) -> Verdict:
         """The program has ended, so the motors are off. The robot is judged where it rolls to a stop."""
         simulator = self._simulator
         if not self.verdict:
             simulator.set_motors((0.0, 0.0, 0.0, 0.0))
-            simulator.run_until(simulator.now + _COAST_SECONDS, lambda: None)
+            simulator.run_until(simulator.now + coast_seconds, lambda: None)
         self.verdict = self.verdict or self._judge_the_place()
         return self.verdict
 

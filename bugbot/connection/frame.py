@@ -43,6 +43,10 @@ class Origin(NamedTuple):
         sine, cosine = math.sin(math.radians(self.turn)), math.cos(math.radians(self.turn))
         return self.x + raw_x * cosine - raw_y * sine, self.y + raw_x * sine + raw_y * cosine
 
+    def raw_position(self, x: float, y: float) -> tuple[float, float]:
+        """The reverse of `position`."""
+        return Origin(turn=-self.turn).position(x - self.x, y - self.y)
+
 
 class Frame:
     """Distances are whole centimetres, and 400 means that a zone had no valid return."""
@@ -74,6 +78,12 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"Frame(sequence={self.sequence}, time={self.time:.2f}, readings={self.readings})"
+
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it."""
+        from bugbot.pictures.heat_map import heat_map
+
+        return heat_map(self.grid)
 
     @property
     def readings(self) -> list[int]:

@@ -18,7 +18,7 @@ from bugbot.learn.optimise import Adam, HeldOut, OnEpoch, measuring, train
 from bugbot.learn.rows import check_examples, evenly, mean_error, straight_on
 from bugbot.learn.vision import homework
 from bugbot.learn.vision.driver import SightDriver
-from bugbot.learn.vision.features import FEATURES, features
+from bugbot.learn.vision.features import FEATURES, coarse_shapes, features
 from bugbot.learn.vision.variety import vary
 from bugbot.pilot import Driver
 
@@ -125,6 +125,11 @@ class ImageSteering(BumpModel):
         model._mean_features = model_file.numbers(stored, "mean_clues", (FEATURES,), 1e6)
         model._usual_ways = model_file.numbers(stored, "usual_ways", (None, FEATURES), 1e6)
         return model
+
+    def _weights_to_show(self) -> tuple[Array, int | None, str]:
+        units = self.net.w1.T
+        images = as_images(units) if self.recipe == "alvinn" else coarse_shapes(units)
+        return images.reshape(len(units), -1).T, COLUMNS, "It is laid out as the picture is. A bright patch"
 
     def _learn_what_is_familiar(self, images: Array) -> None:
         familiar = evenly(images, _CALIBRATION_IMAGES)

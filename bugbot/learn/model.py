@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from html import escape
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -15,6 +16,7 @@ from bugbot.learn import bump, model_file
 from bugbot.learn.history import History
 from bugbot.learn.net import Array, Net
 from bugbot.learn.rows import as_numbers
+from bugbot.pictures import figure
 from bugbot.pilot import Driver
 from bugbot.pilot.line import DrivingLine
 from bugbot_firmware.dimensions import READINGS
@@ -70,6 +72,35 @@ class Model(ABC):
         """Write the model as JSON. An older model of that name is kept, and this gives where."""
         history = {"history": self.history.to_dict()} if self.history else {}
         return model_file.save(self.to_dict() | history, path)
+
+    def weights_picture(self) -> tuple[bytes, str]:
+        """What it has learnt, as a PNG and a caption."""
+        from bugbot.pictures.nets import hidden_weights
+
+        self._check_trained()
+        weights, columns, meaning = self._weights_to_show()
+        caption = f"What each hidden unit looks for. Each box is one unit. {meaning} excites the unit"
+        return hidden_weights(weights, columns), f"{caption} where it is red, and calms it where it is blue."
+
+    def _weights_to_show(self) -> tuple[Array, int | None, str]:
+        """A column for each unit; how many of its weights go across a box; and what a large input is."""
+        return self.net.w1, None, "It has a square for each reading. A long reading"
+
+    def _repr_html_(self) -> str | None:
+        """How Jupyter shows it, once it is trained."""
+        from bugbot.pictures.nets import loss_curves
+
+        if not self.inputs:
+            return None
+        labels = getattr(self, "labels", None)
+        job = f"tells apart {', '.join(map(str, labels))}" if labels else "steers"
+        parts = [
+            f"<p>This net {escape(job)}. It has {self.inputs} inputs and {self.net.hidden} hidden units.</p>",
+            figure(*self.weights_picture()),
+        ]
+        if self.losses:  # a model's file does not keep them
+            parts.append(figure(loss_curves({"training": self.losses}), "The loss says how wrong it was."))
+        return "".join(parts)
 
     def check_fits_robot(self) -> None:
         if self.inputs != READINGS:

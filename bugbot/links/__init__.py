@@ -33,6 +33,9 @@ class Link(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def asked_for(self, address: str | None, seed: int | None) -> None:  # noqa: B027
+        """`connect()` was given those, and is using this link in their place."""
+
     def leave_to_parent(self) -> bool:
         """In a forked child, let go without a word to the robot. False if the child has a copy to use."""
         return False

@@ -64,7 +64,7 @@ class VirtualClockLink(Link):
 
 class SimLink(VirtualClockLink):
     def __init__(self, world: str, seed: int | None) -> None:
-        self.robot = SimulatedRobot(open_simulator(world, seed))
+        self.robot = SimulatedRobot(open_simulator(world, seed), tells_truth=True)
         super().__init__(self.robot.simulator, self.robot.run_until)
         self.address = f"sim:{world}"
         self._arrived = bytearray()

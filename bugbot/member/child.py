@@ -43,6 +43,7 @@ class Parent:
         self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        self.on_end: Callable[[], object] = lambda: None  # called as the parent ends this process
         self._told_at = monotonic()
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
         builtins.input = _no_input
@@ -81,7 +82,8 @@ class Parent:
                     self._messages.put(read(self._in))
             running = sys._current_frames()[threading.main_thread().ident or 0]
             steps = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(running)]
-            _flush_open_files()
+            self.on_end()
+            flush_open_files()
             self.send(steps[::-1], STEPS)
         finally:
             os._exit(0)
@@ -103,7 +105,7 @@ def _no_input(prompt: object = "") -> str:
     raise EOFError("Nobody can answer input() here. Put the value in the file.")
 
 
-def _flush_open_files() -> None:
+def flush_open_files() -> None:
     """A member's log must not lose its last lines because we ended the process."""
     for each in gc.get_objects():
         if type(each) in (io.TextIOWrapper, io.BufferedWriter):

@@ -13,6 +13,7 @@ from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_firmware.framing import Decoder
 
 WIRE, END_RUN = "wire", "end run"  # a message to the parent; one that it may send in place of a reply
+CONNECT = "connect"  # a live program has called connect(), with this address and seed
 
 _ROUNDING = 1e-9
 _MOST_AT_ONCE = 10  # answers at one moment, so that a loop of nothing but stop() still uses up time
@@ -28,8 +29,13 @@ class RunEnded(BaseException):
 class LiveLink(Link):
     """On the wall clock."""
 
+    greeting_seconds = 20.0  # the parent may have to connect first
+
     def __init__(self, parent: Parent, address: str) -> None:
         self._parent, self.address = parent, address
+
+    def asked_for(self, address: str | None, seed: int | None) -> None:
+        self._parent.send((CONNECT, address, seed))
 
     def send(self, data: bytes) -> None:
         self._parent.send((WIRE, data))

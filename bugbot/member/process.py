@@ -36,7 +36,9 @@ class MemberProcess:
     from another thread. After a MemberFileError the process is gone.
     """
 
-    def __init__(self, module: str, path: Path, on_print: Callable[[str], object]) -> None:
+    def __init__(
+        self, module: str, path: Path, on_print: Callable[[str], object], most_printed: int = MOST_PRINTED
+    ) -> None:
         self._path = path
         # Messages name the file as the user did.
         self._whole_folder = str(path.resolve()).removesuffix(path.resolve().name)
@@ -61,7 +63,7 @@ class MemberProcess:
         self._messages = _Messages()
         readers = [
             threading.Thread(target=_read_messages, args=(process.stdout, self._messages), daemon=True),
-            threading.Thread(target=_read_prints, args=(process.stderr, on_print), daemon=True),
+            threading.Thread(target=_read_prints, args=(process.stderr, on_print, most_printed), daemon=True),
         ]
         for reader in readers:
             reader.start()
@@ -123,9 +125,9 @@ def _read_messages(pipe: IO[bytes], messages: _Messages) -> None:
     messages.put((child.ENDED, None))
 
 
-def _read_prints(pipe: IO[bytes], on_print: Callable[[str], object]) -> None:
+def _read_prints(pipe: IO[bytes], on_print: Callable[[str], object], room: int) -> None:
     """It reads on past the limit, or a full pipe would hold the member's code up."""
-    decode, room = codecs.getincrementaldecoder("utf-8")("replace").decode, MOST_PRINTED
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
     with pipe:
         while chunk := os.read(pipe.fileno(), 65536):
             if room >= 0:

@@ -9,6 +9,8 @@ Only the robot's own protocol crosses to it. `program_child.py` is the other hal
 
 from __future__ import annotations
 
+import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,12 +21,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from bugbot.connection import Connection
 from bugbot.connection.frame import Frame
-from bugbot.errors import MemberFileError, RobotConnectError
+from bugbot.errors import BugBotError, MemberFileError, RobotConnectError
 from bugbot.files import PathLike
 from bugbot.member import program_child
-from bugbot.member.parent_links import END_RUN, WIRE
-from bugbot.member.process import MemberProcess
-from bugbot.member.program_child import ADVICE, AGAIN, FINISHED, STARTED
+from bugbot.member.parent_links import CONNECT, END_RUN, WIRE
+from bugbot.member.process import MOST_PRINTED, MemberProcess
+from bugbot.member.program_child import ADVICE, AGAIN, FINISHED, SKETCH, STARTED
 from bugbot.robot import Robot
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.switchboard import Caller, Switchboard
@@ -49,13 +51,15 @@ OnPrint = Callable[[str], object]
 
 
 class Program(ABC):
-    """It starts at once, in its own folder. `on_print` is called from another thread.
+    """It starts at once. `on_print` is called from another thread.
 
     Whatever address its `connect()` names, it gets our robot. `advice` is what bugbot has warned it of.
     """
 
+    most_printed = MOST_PRINTED
+
     def __init__(self, path: PathLike, on_print: OnPrint, settings: tuple[Any, ...]) -> None:
-        """`settings` are its arguments, the robot's address, whether it is live and whether it repeats."""
+        """`settings`: its arguments, the robot's address, its folder if live, and whether it repeats."""
         self._path, self._on_print, self._settings = Path(path), on_print, settings
         self._can_repeat = False  # whether the process has finished a run, and waits for another
         self.running = True
@@ -90,7 +94,9 @@ class Program(ABC):
         if self._can_repeat:
             self._process.send(AGAIN)
         else:
-            self._process: MemberProcess = MemberProcess(program_child.__name__, self._path, self._on_print)
+            self._process: MemberProcess = MemberProcess(
+                program_child.__name__, self._path, self._on_print, self.most_printed
+            )
             self._process.send(self._settings)
         self.advice: list[str] = []
         self.running, self._can_repeat = True, False
@@ -107,8 +113,15 @@ class Program(ABC):
                 self._stop_robot()
             elif kind == FINISHED:
                 self.end()
+            else:
+                self._take_other(kind, *details)
+        except BugBotError:
+            raise
         except (TypeError, ValueError, IndexError) as error:
             raise self._process.interrupt("It sent something that the robot does not understand.") from error
+
+    def _take_other(self, kind: str, *details: Any) -> None:  # noqa: B027
+        """A message that only one kind of program sends."""
 
     @abstractmethod
     def _step(self) -> None: ...
@@ -121,7 +134,7 @@ class Program(ABC):
 
 
 class SimulatedProgram(Program):
-    """On a simulator's clock, as fast as it goes. One step is a frame at most.
+    """In its own folder, and on a simulator's clock, as fast as it goes. One step is a frame at most.
 
     The program's `time.sleep` and `time.time` follow that clock, and its thinking takes none of it. So a
     seeded run repeats however busy the laptop is. After `patience` real seconds of silence it has hung.
@@ -138,7 +151,7 @@ class SimulatedProgram(Program):
         repeats: bool = False,
     ) -> None:
         """With `repeats`, the process waits for `run_again`, and so may not run the program's `atexit`."""
-        super().__init__(path, on_print, (list(arguments), "sim", False, repeats))
+        super().__init__(path, on_print, (list(arguments), "sim", None, repeats))
         self._cancelled = cancelled
         self._drive(robot, patience)
 
@@ -200,20 +213,38 @@ class LiveProgram(Program):
 
     `robot` goes on showing its frames, and its `emergency_stop()` holds the program's motion too. Use it
     from the thread that calls `step`, and call that at least every 20 ms. A step takes a few ms.
+
+    It works in our folder, and its plots and drawings arrive in `robot.sketch`. `on_connect` is told the
+    address and seed of each `connect()`, and gives the robot to use from then on.
     """
 
+    most_printed = sys.maxsize
+
     def __init__(
-        self, path: PathLike, robot: Robot, on_print: OnPrint, arguments: Sequence[str] = ()
+        self,
+        path: PathLike,
+        robot: Robot,
+        on_print: OnPrint,
+        arguments: Sequence[str] = (),
+        on_connect: Callable[[str | None, int | None], Robot] | None = None,
     ) -> None:
         robot.let_go()
-        super().__init__(path, on_print, (list(arguments), robot.address, True, False))
-        self._robot = robot
+        super().__init__(path, on_print, (list(arguments), robot.address, os.getcwd(), False))
+        self._robot, self._on_connect = robot, on_connect
         self._relay = _Relay(robot.connection, self._process.send)
 
     def _step(self) -> None:
         self._robot.connection.listen(0)
         if message := self._process.poll(0.002):
             self._take(message)
+
+    def _take_other(self, kind: str, *details: Any) -> None:
+        if kind == SKETCH:
+            self._robot.sketch.unpack(*details)
+        elif kind == CONNECT and self._on_connect:
+            self._relay.close()
+            self._robot = self._on_connect(*details)
+            self._relay = _Relay(self._robot.connection, self._process.send)
 
     def _hear(self, *sent: Any) -> None:
         for data in sent:

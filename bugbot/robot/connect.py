@@ -46,6 +46,7 @@ def connect(
         for earlier in _open_robots():
             earlier.close(_TAKEN_OVER)
         link, hil = _only_link, None
+        link.asked_for(address and named_address(address), _checked_seed(seed))
     elif os.environ.get("BUGBOT_NO_ROBOT"):  # or a file in a race could move the robot on USB
         raise RobotConnectError(
             "This file is handed its frames, so it cannot use a robot itself. Delete that line, or put it "

@@ -7,11 +7,42 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from bugbot.robot import Robot
 from bugbot.robot.connect import current_robot
+from bugbot.robot.variable_trace import trace
 
 __all__ = [
-    "arm", "backward", "battery", "bumped", "camera_image", "clock", "distance", "drive", "emergency_stop",
-    "forward", "heading", "imu", "led", "left", "position", "readings", "reset_heading", "reset_position",
-    "right", "servo", "spin_left", "spin_right", "steer", "stop", "tof_grid", "turn", "velocity", "wait",
+    "arm",
+    "backward",
+    "battery",
+    "bumped",
+    "camera_image",
+    "clock",
+    "distance",
+    "draw",
+    "drive",
+    "emergency_stop",
+    "forward",
+    "heading",
+    "imu",
+    "led",
+    "left",
+    "no_tone",
+    "plot",
+    "position",
+    "readings",
+    "reset_heading",
+    "reset_position",
+    "right",
+    "servo",
+    "spin_left",
+    "spin_right",
+    "steer",
+    "stop",
+    "tof_grid",
+    "tone",
+    "trace",
+    "turn",
+    "velocity",
+    "wait",
 ]  # fmt: skip
 
 Arguments = ParamSpec("Arguments")
@@ -57,3 +88,7 @@ bumped = _bare(Robot.bumped)
 camera_image = _bare(Robot.camera_image)
 led = _bare(Robot.led)
 servo = _bare(Robot.servo)
+tone = _bare(Robot.tone)
+no_tone = _bare(Robot.no_tone)
+plot = _bare(Robot.plot)
+draw = _bare(Robot.draw)

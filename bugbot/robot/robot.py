@@ -10,12 +10,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bugbot.connection.frame import Frame, printable
-from bugbot.errors import RobotBusyError
+from bugbot.errors import NoPiezoError, RobotBusyError
 from bugbot.files import PathLike
 from bugbot.robot import advice, arguments, moves
 from bugbot.robot.access import exclusive
 from bugbot.robot.arguments import number, percent
-from bugbot.robot.session import Session
+from bugbot.robot.showing import Showing
 from bugbot_firmware import messages
 from bugbot_firmware.motion import fit_motors, spin_for
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bugbot.data.recording import RecordingWriter
 
 
-class Robot(Session):
+class Robot(Showing):
     """Get one from `connect()`. Units are centimetres, seconds, degrees and percent.
 
     The motors stop half a second after the last motion command. `wait` and the blocking moves keep
@@ -223,6 +223,29 @@ class Robot(Session):
         degrees = round(number("servo(): angle", angle, 0, 180))
         self.connection.refresh()
         self._motors.send_once(messages.SERVO, int(index), degrees)
+
+    @exclusive
+    def tone(self, freq: float, seconds: float | None = None) -> None:
+        """Sound 100 to 10,000 Hz; 0 is silence. With `seconds`, wait that long and then go quiet."""
+        hertz = round(number("tone(): freq", freq, 0, messages.HIGHEST_TONE))
+        seconds = None if seconds is None else number("tone(): seconds", seconds, 0)
+        self.connection.refresh()
+        status, reason = self.connection.request(messages.TONE, hertz)
+        if status == messages.UNKNOWN:
+            raise NoPiezoError("This robot's firmware is too old for tone(). Run `bugbot deploy`.")
+        if reason == b"no piezo":
+            raise NoPiezoError("This robot has no piezo, so it cannot make a sound. Use led() instead.")
+        if seconds is not None:
+            try:
+                self.wait(seconds)
+            except KeyboardInterrupt:
+                self._connection.send(messages.TONE, 0)  # there is no time to wait for an answer
+                raise
+            self.no_tone()
+
+    def no_tone(self) -> None:
+        """Go quiet."""
+        self.tone(0)
 
     @contextmanager
     def recording(self, path: PathLike) -> Iterator[RecordingWriter]:

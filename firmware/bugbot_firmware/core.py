@@ -103,6 +103,7 @@ class Firmware(Switchboard):
         }
 
     def driver_left(self, now: int) -> None:
+        self.devices.set_tone(0)
         if not self._untethered:
             self._halt(now, "driver left" if self.moving else None)
             self._stop_feeding()
@@ -118,6 +119,8 @@ class Firmware(Switchboard):
         if kind >= messages.FIRST_MOTION:
             if is_late(now, stamp):
                 return bytes([messages.LATE])
+            if kind == messages.TONE:
+                return self._sound(values[0])
             if kind != messages.SERVO:
                 self._tether(now)
             if kind == messages.FEED:
@@ -146,11 +149,14 @@ class Firmware(Switchboard):
             self._test_motors(now, values)
         elif kind in (messages.FETCH, messages.UPLOAD):
             return self._transfer(now, kind, values, rest)
+        elif kind == messages.TRUTH:
+            return _DONE + self.devices.read_truth(values[0], min(values[1], messages.LARGEST_PIECE))
         elif kind == messages.STOP:
             self._halt(now, None)
         elif kind == messages.EMERGENCY_STOP:
             self.safety.emergency_stop()
             self._halt(now, "emergency stop")
+            self.devices.set_tone(0)
             self._report = b""  # out of date now, so the next tick makes another
         elif kind == messages.ARM and not self.safety.arm(values[0]):
             return _refusal("emergency stop")
@@ -158,6 +164,12 @@ class Firmware(Switchboard):
             self.devices.set_led(values[0], values[1], values[2])
         elif kind == messages.SERVO:
             self.devices.set_servo(min(values[0], 1), min(values[1], 180))
+        return _DONE
+
+    def _sound(self, hertz: int) -> bytes:
+        if "tone" not in self.devices.abilities:
+            return _refusal("no piezo")
+        self.devices.set_tone(hertz and min(max(hertz, messages.LOWEST_TONE), messages.HIGHEST_TONE))
         return _DONE
 
     def _report_is_overdue(self, now: int) -> bool:

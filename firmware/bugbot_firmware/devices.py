@@ -41,6 +41,13 @@ class Devices:
     def set_servo(self, index: int, degrees: int) -> None:
         raise NotImplementedError
 
+    def set_tone(self, hertz: int) -> None:
+        """0 is silence. With no "tone" among the abilities, this does nothing."""
+
+    def read_truth(self, offset: int, count: int) -> bytes:
+        """Only a simulated robot has any, and then "truth" is among its abilities."""
+        return b""
+
     def fetch(self, item: int) -> bytes:
         """Something large, such as messages.SETTINGS. Raises ValueError if there is no such thing."""
         raise ValueError("it has no such thing")

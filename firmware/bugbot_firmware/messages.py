@@ -27,6 +27,7 @@ BYE = 0x04
 PING = 0x10
 EMERGENCY_STOP = 0x11
 FETCH = 0x12
+TRUTH = 0x13  # a simulated robot's world and true pose, as bugbot_sim/truth.py lays them out
 # Commands that are refused while someone else drives.
 FIRST_FOR_DRIVER = 0x20
 STOP = 0x20
@@ -41,6 +42,7 @@ TEST_MOTORS = 0x32  # past the mixer and the calibration, to find out which moto
 FEED = 0x33  # sensor values from the laptop's simulator, to use in place of the real ones
 PILOT = 0x34  # let the uploaded net drive; repeat it as you would DRIVE
 UNTETHER = 0x35  # let it drive with no laptop, whenever a hand starts it
+TONE = 0x36  # it moves nothing, but must end with the lease
 PLEASE_ANSWER = 0x80  # added to a command's kind
 STOPS = (STOP, EMERGENCY_STOP)
 
@@ -61,9 +63,11 @@ PAYLOADS = {
     ARM: "<B",  # the count of emergency stops that the caller has seen
     LED: "<BBB",  # red, green, blue
     FETCH: "<BIH",  # item, offset, most bytes wanted
+    TRUTH: "<IH",  # offset, most bytes wanted
     UPLOAD: "<BIII",  # item, offset, size, CRC-32 of the whole; then a piece
     DRIVE: "<hhhB",  # forward, right, clockwise in hundredths of a percent; GUARDED, ON_BENCH
     SERVO: "<BB",  # index, degrees
+    TONE: "<H",  # hertz, or 0 for silence
     PILOT: "<IHB",  # the net's CRC-32; speed in hundredths of a percent; ON_BENCH
     UNTETHER: "<IHH",  # the net's CRC-32; speed in hundredths of a percent; tenths of a second
     TEST_MOTORS: "<4b",  # percent for each of the board's outputs
@@ -73,6 +77,7 @@ PAYLOADS = {
 PAYLOAD_SIZES = {kind: struct.calcsize(layout) for kind, layout in PAYLOADS.items()}
 
 LONGEST_UNTETHERED = 300  # seconds
+LOWEST_TONE, HIGHEST_TONE = 100, 10_000  # hertz
 
 GUARDED = 1  # a net is driving
 ON_BENCH = 2  # work out the motor outputs and report them, but leave the real motors off

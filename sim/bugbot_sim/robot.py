@@ -7,6 +7,7 @@ from bugbot_firmware.core import Firmware
 from bugbot_firmware.devices import Devices
 
 from .simulator import Motors, Simulator
+from .truth import TruthReader
 
 
 class SimulatedDevices(Devices):
@@ -14,9 +15,10 @@ class SimulatedDevices(Devices):
 
     name = "sim"
     board = "sim"
-    abilities = ("camera",)
 
-    def __init__(self, simulator: Simulator) -> None:
+    def __init__(self, simulator: Simulator, tells_truth: bool = False) -> None:
+        self.abilities = ("camera", "tone", "truth") if tells_truth else ("camera", "tone")
+        self._truth = TruthReader(simulator) if tells_truth else None
         self.simulator = simulator
         self.battery = 100
         self._frame_read = -1
@@ -47,16 +49,25 @@ class SimulatedDevices(Devices):
     def set_servo(self, index: int, degrees: int) -> None:
         self.simulator.servos[index] = degrees
 
+    def set_tone(self, hertz: int) -> None:
+        self.simulator.tone = hertz
+
+    def read_truth(self, offset: int, count: int) -> bytes:
+        return self._truth.read(offset, count) if self._truth else b""
+
     def fetch(self, item: int) -> bytes:
         return self.simulator.image().tobytes() if item == messages.CAMERA else super().fetch(item)
 
 
 class SimulatedRobot:
-    """Talk to it through `firmware.hear`, and let time pass with `run_until`."""
+    """Talk to it through `firmware.hear`, and let time pass with `run_until`.
 
-    def __init__(self, simulator: Simulator) -> None:
+    Only with `tells_truth` can a caller ask for its world and its true pose.
+    """
+
+    def __init__(self, simulator: Simulator, tells_truth: bool = False) -> None:
         self.simulator = simulator
-        self.devices = SimulatedDevices(simulator)
+        self.devices = SimulatedDevices(simulator, tells_truth)
         self.firmware = Firmware(self.devices, secrets.randbits(30), self.milliseconds())
         self._tick()
 

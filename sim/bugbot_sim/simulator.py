@@ -28,6 +28,7 @@ class Simulator:
         self.motors: Motors = _OFF
         self.led = (0, 0, 0)
         self.servos = [90, 90]
+        self.tone = 0  # hertz
         self.watchers: list[Callable[[], None]] = []  # each is called after every frame
         self._mean_motors: Motors = _OFF  # over this frame, if they are not set again
         self._trace: Trace | None = None

@@ -62,6 +62,12 @@ class World:
     def __post_init__(self) -> None:
         self.check_pose(*self.start, what="the start")
 
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it."""
+        from .world_map import world_picture  # Pillow is slow to import
+
+        return world_picture(self, self.name[:40], self.start)
+
     @property
     def walls(self) -> Floats:
         """Every wall as a row of x1, y1, x2, y2: four for each box first, and any outer four last."""

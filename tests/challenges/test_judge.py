@@ -2,6 +2,7 @@
 
 import math
 import re
+from unittest.mock import Mock
 
 import pytest
 from click.testing import CliRunner
@@ -109,6 +110,8 @@ def test_run_ends_with_the_verdict(world, monkeypatch, code, said):
     monkeypatch.setattr("sys.argv", [])
     monkeypatch.setenv("BUGBOT_OVERRULE", "")
     (world.parent / "p.py").write_text(f"from bugbot import *\nconnect()\n{code}")
+    for left_behind in ("atexit", "on_connect"):  # a run expects to be its process's last job
+        monkeypatch.setattr(f"bugbot.programs.in_process.{left_behind}", Mock())
     result = CliRunner().invoke(main, ["run", "p.py", "--robot", "sim:w.toml"])
     assert result.exit_code == 0 and result.stdout.startswith(said), result.output
 

@@ -100,4 +100,5 @@ threading.Thread(target=go).start()
 def test_sys_exit_ends_a_thread_that_drives_but_the_last_line_does_not(tmp_path, runner, ending):
     (tmp_path / "p.py").write_text(LEFT_TO_A_THREAD + ending)
     done = subprocess.run([sys.executable, *runner, tmp_path / "p.py"], capture_output=True, timeout=60)
-    assert (done.returncode, done.stderr, b"drove on" in done.stdout) == (0, b"", not ending)
+    complaints = [line for line in done.stderr.splitlines() if not line.endswith(b"add --watch.")]
+    assert (done.returncode, complaints, b"drove on" in done.stdout) == (0, [], not ending)

@@ -46,9 +46,10 @@ def folder(tmp_path):
 def start_studio(folder, user_laptop):
     with ExitStack() as stack:
 
-        def start(robot="sim", before=""):
+        def start(robot="sim", before="", command=("studio",)):
             program = f"{before}\nfrom bugbot_host.cli import main\nmain()"
-            words = ["studio", "--no-browser", "--robot", user_laptop.address(robot), "--seed", "1"]
+            words = [*command, "--no-browser", "--seed", "1"]
+            words += ["--robot", user_laptop.address(robot)] if robot else []
             process = stack.enter_context(user_laptop.start("-c", program, *words, cwd=folder))
             stack.callback(process.kill)
             return Studio(process)

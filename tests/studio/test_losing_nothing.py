@@ -52,7 +52,7 @@ from bugbot_host.studio import views
 sys.dont_write_bytecode = True  # the limit would leave a cut .pyc, for every later run
 resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
 view = views.frame_view
-views.frame_view = lambda drive, frame: 1 / 0 if any(frame.command[1:]) else view(drive, frame)
+views.frame_view = lambda drive, frame, truth: 1 / 0 if any(frame.command[1:]) else view(drive, frame, truth)
 """
     studio = start_studio("sim:track", before)
     with linked(studio) as link:

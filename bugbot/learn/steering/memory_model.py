@@ -13,8 +13,8 @@ from bugbot.learn.net import Array, Net
 from bugbot.learn.steering.driver import Look
 from bugbot.learn.steering.memory import WallMemory, nothing_remembered
 from bugbot.learn.steering.model import Steering
-from bugbot_firmware.dimensions import READINGS
-from bugbot_firmware.odometer import MEMORY_INPUTS
+from bugbot_firmware.dimensions import GRID_SIDE, READINGS
+from bugbot_firmware.odometer import BANDS, MEMORY_INPUTS
 
 _NEAREST, _FURTHEST = 5.0, 80.0  # cm; anything further reads like a dropped zone
 _TWO_MINDS = 1.5  # this OARE halves confidence; the usual rule would pass an unknown corner as familiar
@@ -61,6 +61,14 @@ class MemorySteering(Steering):
 
     def recall_steering(self, rows: Array) -> Array:
         return self.answer_inputs(self.inputs_of(rows))[0]
+
+    def _weights_to_show(self) -> tuple[Array, int | None, str]:
+        ranges, walls = self.net.w1[:READINGS], self.net.w1[READINGS : READINGS + 2 * BANDS]
+        meaning = (
+            "Its top two rows are the 16 readings; the next two are the remembered walls on the left and "
+            "the right, from behind the robot to ahead. A far wall"
+        )
+        return np.vstack([ranges, walls[::2], walls[1::2]]), GRID_SIDE, meaning
 
     def learn_what_is_familiar(self, x: Array) -> None:
         self.trust = replace(bump.Trust.from_familiar(*self._judge(x)[1:]), oare=_TWO_MINDS)

@@ -21,6 +21,12 @@ def features(images: Array) -> Array:
     return np.concatenate([_features(images[at : at + _AT_ONCE]) for at in range(0, len(images), _AT_ONCE)])
 
 
+def coarse_shapes(rows: Array) -> Array:
+    """For each row of FEATURES numbers, the image that its first part describes."""
+    amounts = rows[:, : _SHAPE_WAVES**2].reshape(-1, _SHAPE_WAVES, _SHAPE_WAVES)
+    return np.asarray(_cosines(ROWS, _SHAPE_WAVES).T @ amounts @ _cosines(COLUMNS, _SHAPE_WAVES))
+
+
 def evenly_lit(images: Array) -> Array:
     """Each image with a mean of 0 and a spread of about 1, however bright the day was."""
     centred = np.ascontiguousarray(images, np.float32) - images.mean((1, 2), np.float32, keepdims=True)

@@ -53,11 +53,12 @@ class Board(Devices):
             self._note_faults()
 
     def stop_motors(self) -> bool:
-        """Whether every motor chip has acknowledged a stop."""
+        """Whether every motor chip has acknowledged a stop. The firmware is ending, so a tone ends too."""
         self._wanted = None
         chips = self._parts.motor_chips if self._parts else ()
         for chip in chips:
             chip.stop()
+        self.set_tone(0)
         return not any(chip.may_be_running for chip in chips)
 
     def set_motors(self, outputs: "tuple[float, float, float, float]") -> None:
@@ -95,6 +96,13 @@ class Board(Devices):
         if self._parts:
             self._parts.servos[index].set(degrees)
 
+    def set_tone(self, hertz: int) -> None:
+        if self._parts and self._parts.piezo:
+            self._parts.piezo.set(hertz)
+
+    def read_truth(self, offset: int, count: int) -> bytes:
+        return bytes(self._machine.read_truth(offset, count)) if "truth" in self.abilities else b""
+
     def fetch(self, item: int) -> bytes:
         if item == messages.SETTINGS:
             return json.dumps(self._settings).encode()
@@ -122,6 +130,9 @@ class Board(Devices):
         self.board = settings["board"]
         if not self._parts and self.board in BOARDS:
             self._parts = BOARDS[self.board](self._machine, self._folder + "/blobs/")
+        self.abilities = ("tone",) if self._parts and self._parts.piezo else ()
+        if hasattr(self._machine, "read_truth"):  # only the virtual robot's look-alike has it
+            self.abilities += ("truth",)
         self._settings: dict[str, Any] = settings
         self.settings_error = error
         self.name = settings["name"]

@@ -2,7 +2,7 @@
 
 from .. import power
 from ..drivers.chip import Bus
-from ..drivers.pins import Battery, Led, Servo
+from ..drivers.pins import Battery, Led, Piezo, Servo
 from ..drivers.vl53l5cx import VL53L5CX
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ class Parts:
     battery: Battery
     led: Led
     servos: "tuple[Servo, Servo]"
+    piezo: "Piezo | None" = None
     switch: "Any" = None  # a pin that is low when the robot should be off
 
     @property
@@ -47,6 +48,7 @@ class S3(Parts):
         self.battery = Battery(machine, 3)
         self.led = Led(machine, 4, red_first=True)
         self.servos = (Servo(machine, 9), Servo(machine, 8))
+        self.piezo = Piezo(machine, 7)
 
 
 class P4(Parts):

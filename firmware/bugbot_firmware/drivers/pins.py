@@ -1,4 +1,4 @@
-"""The parts that hang on a pin of their own: the battery's divider, the LED and the servos."""
+"""The parts that hang on a pin of their own: the battery's divider, the LED, the servos and the piezo."""
 
 from .. import ticks
 from . import const
@@ -18,8 +18,10 @@ _UNSMOOTHED_SAMPLES = const(2)  # the very first may come before the board's pow
 _WS2812_NANOSECONDS = (400, 850, 800, 450)  # high and low for a 0, then for a 1
 
 _SERVO_HZ = const(50)
-_SHORTEST_PULSE_NS = const(500_000)
-_LONGEST_PULSE_NS = const(2_500_000)
+# Duties are out of 65536, as the ESP32's PWM() refuses duty_ns until it is running.
+_SHORTEST_PULSE = const(1638)  # 0.5 ms
+_LONGEST_PULSE = const(8192)  # 2.5 ms
+_HALF_DUTY = const(32768)
 
 
 class Battery:
@@ -73,8 +75,25 @@ class Servo:
         self._pwm: Any = None
 
     def set(self, degrees: int) -> None:
-        pulse = _SHORTEST_PULSE_NS + (_LONGEST_PULSE_NS - _SHORTEST_PULSE_NS) * degrees // 180
+        pulse = _SHORTEST_PULSE + (_LONGEST_PULSE - _SHORTEST_PULSE) * degrees // 180
         if self._pwm is None:
-            self._pwm = self._machine.PWM(self._machine.Pin(self._pin), freq=_SERVO_HZ, duty_ns=pulse)
+            self._pwm = self._machine.PWM(self._machine.Pin(self._pin), freq=_SERVO_HZ, duty_u16=pulse)
         else:
-            self._pwm.duty_ns(pulse)
+            self._pwm.duty_u16(pulse)
+
+
+class Piezo:
+    def __init__(self, machine: "Any", pin: int) -> None:
+        self._machine = machine
+        self._pin = machine.Pin(pin, machine.Pin.OUT, value=0)
+        self._pwm: Any = None
+        self._hertz = 0
+
+    def set(self, hertz: int) -> None:
+        if hertz == self._hertz:
+            return  # starting again would click
+        if self._hertz:
+            self._pwm.deinit()  # which leaves the pin low
+        if hertz:
+            self._pwm = self._machine.PWM(self._pin, freq=hertz, duty_u16=_HALF_DUTY)
+        self._hertz = hertz

@@ -28,9 +28,9 @@ def command(
       bugbot mark garage.toml ada.py --runs 20
     """
     from bugbot.challenges.marking import mark
+    from bugbot.pictures.runs import check_picture
 
     from ..report.marks import marks_table, save_picture
-    from ..report.race import check_picture
 
     if picture:
         check_picture(picture)

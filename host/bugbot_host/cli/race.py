@@ -54,7 +54,7 @@ def command(
     count_frames(seconds)  # refuses too long a race before the wait for tracks
     models = load_racers(model_paths)
     if picture:
-        from ..report.race import check_picture
+        from bugbot.pictures.runs import check_picture
 
         check_picture(picture)
     worlds = choose_worlds(tracks, hard, seed, own, cardboard=cardboard, rough=rough, entrants=len(models))

@@ -3,14 +3,15 @@
 import difflib
 import os
 import re
-import runpy
-import sys
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import click
 
-from .options import robot_options
+from .options import FILE, SECONDS, flag, robot_options
+from .studio import open_studio
 
 
 class _Run(click.Command):
@@ -32,28 +33,36 @@ class _Run(click.Command):
 @click.command("run", cls=_Run, context_settings={"ignore_unknown_options": True})
 @click.argument("script", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[-- ARGUMENTS]")
+@flag("--watch", "Show it in the browser, at the robot's own pace, with its prints and plots.")
+@flag("--no-browser", "With --watch, only print the page's address.")
+@click.option("--picture", type=FILE, metavar="P.png", help="Draw its path, its drawings and its plots.")
+@click.option("--trace", type=FILE, metavar="T.csv", help="Write the simulated robot's true path.")
+@click.option("--seconds", type=SECONDS, metavar="S", help="End it after that much robot time.")
 @robot_options
-def command(script: Path, arguments: tuple[str, ...], address: str | None, seed: int | None) -> None:
+def command(watch: bool, no_browser: bool, address: str | None, seed: int | None, **settings: Any) -> None:
     """Run a Python program. Its connect() gets the robot that you name here, whichever it asks for.
 
     \b
     Examples:
-      bugbot run square.py --robot sim:track --seed 1
+      bugbot run square.py --watch
+      bugbot run square.py --robot sim:track --seed 1 --picture path.png
       bugbot run square.py --robot sim -- --side 30
     """
-    from bugbot.challenges.judge import judging
-    from bugbot.member.file import allow_neighbours, explain
-    from bugbot.robot.connect import stop_after_error
+    from bugbot.programs.record import RunOptions
+
+    options = RunOptions(**settings)
+    options.check()
+    if watch:
+        from ..studio.program_runner import Job
+
+        notice = "The program starts when that page opens. Ctrl-C ends this."
+        job = Job(options, address or None, partial(click.echo, nl=False))
+        open_studio(0, no_browser, address, seed, notice, job)
+        return
+    from bugbot.programs.in_process import run_here
 
     given = {"robot": address, "seed": seed}
     chosen = {name: str(value) for name, value in given.items() if value not in (None, "")}
     os.environ.update({f"BUGBOT_{name.upper()}": value for name, value in chosen.items()})
     os.environ["BUGBOT_OVERRULE"] = " ".join(chosen)
-    sys.argv = [str(script), *arguments]
-    allow_neighbours(script)
-    try:
-        with judging(click.echo):
-            runpy.run_path(str(script), run_name="__main__")
-    except Exception as error:
-        stop_after_error()
-        raise click.ClickException(explain(error, script)) from error
+    run_here(options, click.echo, partial(click.echo, err=True))

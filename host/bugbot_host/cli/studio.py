@@ -3,10 +3,14 @@
 import threading
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from .options import flag, robot_options
+
+if TYPE_CHECKING:
+    from ..studio.program_runner import Job
 
 
 @click.command("studio")
@@ -22,6 +26,18 @@ def command(port: int, no_browser: bool, address: str | None, seed: int | None) 
     Example:
       bugbot studio --robot sim:track
     """
+    open_studio(port, no_browser, address, seed, f"Working in {Path.cwd()}. Ctrl-C ends the studio.")
+
+
+def open_studio(
+    port: int,
+    no_browser: bool,
+    address: str | None,
+    seed: int | None,
+    notice: str,
+    watched: "Job | None" = None,
+) -> None:
+    """Until Ctrl-C."""
     import webbrowser
 
     from ..studio.server import listen, serve
@@ -29,13 +45,13 @@ def command(port: int, no_browser: bool, address: str | None, seed: int | None) 
 
     def on_ready(page: str) -> None:
         click.echo(page)
-        click.echo(f"Working in {Path.cwd()}. Ctrl-C ends the studio.", err=True)
+        click.echo(notice, err=True)
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
 
     with (
         listen(port) as listener,
-        closing(Session(address, seed, Path.cwd())) as session,
+        closing(Session(address, seed, Path.cwd(), watched)) as session,
         suppress(KeyboardInterrupt),
     ):
         serve(listener, session, on_ready)

@@ -9,13 +9,13 @@ from bugbot import alvinn
 from bugbot.alvinn import Lab
 from bugbot.data.mat import RoadSet
 from bugbot.learn.net import Net
+from bugbot.pictures.nets import loss_curves
 
 from . import alvinn_pictures as draw
 from . import page
 from .alvinn_animation import animation
 from .alvinn_summary import headlines, notices, source
 from .page import Html, command, paragraph, picture, section
-from .pictures import loss_curves
 
 _SIMULATED = (
     "The simulator drew one-lane roads for training, and mixed forks into the CV set. Its road is dark, so "

@@ -7,10 +7,10 @@ from PIL import Image
 
 from bugbot import alvinn
 from bugbot.data.mat import POSITIONS, RoadSet
+from bugbot.pictures.nets import epochs_of
+from bugbot_sim.drawing import BLUE, BLUES, ORANGE, Box, Canvas, Line, Plot, span
 
 from .alvinn_pictures import draw_weights, spread_out
-from .drawing import BLUE, BLUES, ORANGE, Box, Canvas, Line, Plot, span
-from .pictures import epochs_of
 
 _FRAME_MS, _LAST_FRAME_MS = 250, 2500
 _MOST_IMAGES = 250

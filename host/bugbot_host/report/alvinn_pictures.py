@@ -9,8 +9,8 @@ import numpy as np
 from bugbot import alvinn
 from bugbot.data.mat import COLUMNS, POSITIONS, ROWS, RoadSet, as_images
 from bugbot.learn.net import Array, Net
-
-from .drawing import (
+from bugbot.pictures.nets import epochs_of
+from bugbot_sim.drawing import (
     BLUE,
     BLUE_TO_RED,
     COLOURS,
@@ -19,6 +19,7 @@ from .drawing import (
     GREY,
     GREYS,
     ORANGE,
+    PAGE_WIDTH,
     RED,
     Box,
     Canvas,
@@ -28,7 +29,6 @@ from .drawing import (
     round_ticks,
     span,
 )
-from .pictures import PAGE_WIDTH, epochs_of
 
 OUTPUTS = np.arange(1, POSITIONS + 1)
 STEERING = "output (1 is hard left, 30 is hard right)"

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from bugbot.learn.classifier_training import ClassifierResult
-from bugbot.learn.net import Array
+from bugbot.pictures.nets import loss_curves
 
-from . import page, pictures
+from . import page
 from .page import Html
 
 
@@ -40,7 +40,7 @@ def describe(result: ClassifierResult) -> list[Html]:
     curves = {"training samples": result.losses, "held-out samples": result.held_out_losses}
     charts = [
         page.picture(
-            pictures.loss_curves(curves),
+            loss_curves(curves),
             "The loss says how wrong the net is. Training makes it fall; if the held-out line climbs again, "
             "the net has begun to learn its samples by heart.",
         )
@@ -75,13 +75,5 @@ def describe(result: ClassifierResult) -> list[Html]:
         page.side_by_side(*charts),
         page.table(("Label", "Samples", "Recognised when held out"), rows),
         page.bullets([*result.advice, *suspects]),
-        weights_picture(result.model.net.w1),
+        page.picture(*result.model.weights_picture()),
     ]
-
-
-def weights_picture(weights: Array) -> Html:
-    return page.picture(
-        pictures.hidden_weights(weights),
-        "What each hidden unit looks for. Each box is one unit, with a square for each reading. A long "
-        "reading excites the unit where it is red, and calms it where it is blue.",
-    )

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from bugbot.pictures.runs import path_on_map
 from bugbot_host.demo import Demo
 
-from . import classifier, page, pictures, steering
+from . import classifier, page, steering
 
 
 def save(demo: Demo, path: Path) -> None:
@@ -52,7 +53,7 @@ def save(demo: Demo, path: Path) -> None:
             "5. Let it drive",
             drive,
             page.picture(
-                pictures.path_on_map(lap.world, lap.path, lap.touching),
+                path_on_map(lap.world, lap.path, lap.path[lap.touching]),
                 f"The net's path on a cardboard track that it had never seen. It covered "
                 f"{lap.distance:.0f} cm, on average {lap.offset:.1f} cm from the middle, with noisy sensors "
                 "and uneven motors.",

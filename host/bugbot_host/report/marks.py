@@ -7,10 +7,11 @@ from pathlib import Path
 
 from bugbot.challenges.marking import MarkedRun, Marks, MarkSheet
 from bugbot.files import free_name, write_whole
+from bugbot.pictures.runs import check_picture
+from bugbot_sim.drawing import BLUE, GREEN, INK, RED, Box, Canvas, Line, Mark
+from bugbot_sim.world_map import GOAL_FILL, world_plot
 
-from .drawing import BLUE, GREEN, INK, RED, Box, Canvas, Line, Mark
-from .pictures import GOAL_FILL, world_plot
-from .race import check_picture, short_name
+from .race import short_name
 from .race_table import shown_name
 
 _WIDTH = 100  # letters

@@ -3,13 +3,13 @@
 Every function here escapes the text that it is given, so a label such as `<b>` stays text.
 """
 
-import base64
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import NewType
 
 from bugbot.files import as_text, check_output, write_whole
+from bugbot.pictures import figure
 
 Html = NewType("Html", str)
 
@@ -88,17 +88,13 @@ def confusion_matrix(labels: Sequence[str], counts: Sequence[Sequence[int]], cap
     )
 
 
-def score(figure: str, meaning: str) -> Html:
+def score(number: str, meaning: str) -> Html:
     """A headline number."""
-    return Html(f'<div class="score"><b>{escape(figure)}</b>{escape(meaning)}</div>')
+    return Html(f'<div class="score"><b>{escape(number)}</b>{escape(meaning)}</div>')
 
 
 def picture(image: bytes, caption: str, image_type: str = "png") -> Html:
-    source = f"data:image/{image_type};base64,{base64.b64encode(image).decode()}"
-    title = escape(caption.split(". ")[0])
-    return Html(
-        f'<figure><img src="{source}" alt="{title}"><figcaption>{escape(caption)}</figcaption></figure>'
-    )
+    return Html(figure(image, caption, image_type))
 
 
 def side_by_side(*parts: Html) -> Html:

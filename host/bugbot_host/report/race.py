@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from bugbot.errors import BugBotError
-from bugbot.files import check_output, free_name, write_whole
+from bugbot.files import free_name, write_whole
 from bugbot.league import League
 from bugbot.learn.net import Array
+from bugbot.pictures.runs import check_picture
 from bugbot.race import Run
+from bugbot_sim.drawing import COLOURS, DASHED, DOTTED, GREY, INK, SOLID, Box, Canvas, Line, Mark
 from bugbot_sim.world import World
+from bugbot_sim.world_map import world_plot
 
-from .drawing import COLOURS, DASHED, DOTTED, GREY, INK, SOLID, Box, Canvas, Line, Mark
-from .pictures import world_plot
 from .race_table import shown_name
 
 _MOST_TRACKS = 20
@@ -33,13 +33,6 @@ _MARKS = {
     "stopped": _STOP,
     "too slow, and ended here": _SLOW,
 }
-
-
-def check_picture(path: Path) -> None:
-    """Refuse a name that is taken, before the race and not after."""
-    if path.suffix.lower() != ".png":
-        raise BugBotError(f"Cannot write {path}. Give a name that ends in .png.")
-    check_output(path, "a picture")
 
 
 def save_picture(league: League, path: Path | None = None) -> Path:

@@ -8,15 +8,15 @@ from bugbot.learn.steering.memory import WallMemory
 from bugbot.learn.steering.memory_model import MemorySteering
 from bugbot.learn.steering.trials import Trial, is_clean
 from bugbot.learn.steering_trainer import SteeringResult
+from bugbot.pictures.nets import loss_curves
 from bugbot.pilot.fleet import drive_fleet
-from bugbot_firmware.dimensions import COLUMN_ANGLES, GRID_SIDE, NO_RETURN, READINGS, SENSOR_AHEAD
-from bugbot_firmware.odometer import BANDS
-from bugbot_host.report.classifier import weights_picture
+from bugbot_firmware.dimensions import COLUMN_ANGLES, GRID_SIDE, NO_RETURN, SENSOR_AHEAD
+from bugbot_sim.drawing import BLUE, FAINT, GREEN, ORANGE, PAGE_WIDTH, RED, Canvas, Line, Mark
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.world_file import load_world
+from bugbot_sim.world_map import world_plot
 
-from . import page, pictures
-from .drawing import BLUE, FAINT, GREEN, ORANGE, RED, Canvas, Line, Mark
+from . import page
 from .page import Html
 
 _MAPS_EACH = 4
@@ -59,15 +59,14 @@ def describe(result: SteeringResult) -> list[Html]:
         ),
         page.bullets(result.warnings),
         page.picture(
-            pictures.loss_curves({"training": result.losses}),
+            loss_curves({"training": result.losses}),
             "The loss says how wrong the net is."
             + " It jumps when the net has had a drive, and its own mistakes join the examples."
             * isinstance(model, MemorySteering),
         ),
     ]
     if not isinstance(model, MemorySteering):
-        return [*parts, weights_picture(model.net.w1)] if model.source == "numbers" else parts
-    walls = model.net.w1[READINGS : READINGS + 2 * BANDS]
+        return [*parts, page.picture(*model.weights_picture())] if model.source == "numbers" else parts
     return [
         *parts,
         page.picture(
@@ -75,17 +74,12 @@ def describe(result: SteeringResult) -> list[Html]:
             "What the memory holds on the way into a corner. Close up, a left corner and a right one look "
             "alike. The dots are the walls that the robot saw earlier, and the gap in them shows the way.",
         ),
-        page.picture(
-            pictures.hidden_weights(np.vstack([model.net.w1[:READINGS], walls[::2], walls[1::2]]), GRID_SIDE),
-            "What each hidden unit looks for. Each box is one unit. Its top two rows are the 16 readings; "
-            "the next two are the remembered walls on the left and the right, from behind the robot to "
-            "ahead. A far wall excites the unit where it is red, and calms it where it is blue.",
-        ),
+        page.picture(*model.weights_picture()),
     ]
 
 
 def _paths(trials: list[Trial]) -> bytes:
-    canvas = Canvas(pictures.PAGE_WIDTH, 250 * len(trials) + 30)
+    canvas = Canvas(PAGE_WIDTH, 250 * len(trials) + 30)
     marks = {
         "start": Mark("dot", GREEN),
         "touched a wall": Mark("cross", RED),
@@ -95,7 +89,7 @@ def _paths(trials: list[Trial]) -> bytes:
         canvas.text(row.inset(top=14).at(0.5, 0), trial.tracks, size=17)
         worst = sorted(zip(trial.runs, trial.worlds, strict=True), key=lambda each: is_clean(each[0]))
         for (run, world), panel in zip(worst, row.inset(top=26).grid(_MAPS_EACH), strict=False):
-            plot = pictures.world_plot(canvas, panel.inset(6, 6, 6, 6), world)
+            plot = world_plot(canvas, panel.inset(6, 6, 6, 6), world)
             plot.draw(run.path[:, 0], run.path[:, 1], Line(BLUE))
             plot.draw(*world.start[:2], marks["start"])
             if run.crash:
@@ -110,7 +104,7 @@ def _into_a_corner(model: MemorySteering) -> bytes:
     world, memory = load_world("cardboard"), WallMemory()
     assert world.track
     fleet, corner = Fleet([world], seed=0), world.track.centre[1]
-    canvas = Canvas(pictures.PAGE_WIDTH, 390)
+    canvas = Canvas(PAGE_WIDTH, 390)
     moments = list(zip(_MOMENTS, canvas.box.inset(bottom=30).grid(len(_MOMENTS)), strict=True))
     styles: dict[str, Line | Mark] = {
         "what it sees now": Line(ORANGE, width=1),
@@ -121,7 +115,7 @@ def _into_a_corner(model: MemorySteering) -> bytes:
         if moments and corner[1] - fleet.y <= moments[0][0]:
             cm, panel = moments.pop(0)
             own = Canvas(panel.width - 12, panel.height - 24)
-            plot = pictures.world_plot(own, own.box, world, corner + np.array([(-26, -100), (58, 26)]))
+            plot = world_plot(own, own.box, world, corner + np.array([(-26, -100), (58, 26)]))
             facing = np.exp(1j * np.radians(fleet.heading))
             place = fleet.y + 1j * fleet.x
             for cm_seen, angle in zip(robots.readings[0, GRID_SIDE:], np.radians(COLUMN_ANGLES), strict=True):

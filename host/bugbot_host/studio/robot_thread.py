@@ -18,11 +18,14 @@ from bugbot.learn.model import Model
 from bugbot.pilot import Decision
 from bugbot.pilot.driver import WHY
 from bugbot.robot.connect import connect
+from bugbot.robot.truth import Truth
 from bugbot_firmware.dimensions import FRAME_RATE
+from bugbot_sim.world import World
 
 from . import views
 from .folder import Folder
 from .labelling import Labeller
+from .program_runner import ProgramRunner
 
 _WATCHING_SECONDS = 1.0
 _STALE_SECONDS = 0.5  # a net may not drive on a frame older than this
@@ -43,6 +46,8 @@ class RobotThread(threading.Thread):
         self.drive = SharedDrive(self.robot, None, 0)  # its model's answer goes with each frame
         self.labeller = Labeller()
         self.model_name: str | None = None
+        self.program = ProgramRunner(self, tell)
+        self.world: World | None = None  # of our own simulator, or a shared one
         self.lost = False
         self.net_stopped: str | None = None  # why, in words that follow "because"
         self.recorded: str | None = None  # what became of the last recording
@@ -57,6 +62,7 @@ class RobotThread(threading.Thread):
         self._stopped_boot: int | None = None  # the robot forgets an emergency stop when it boots again
         self._awaits_arming = False  # it was out of reach, and may be anywhere now
         self._seen: Frame | None = None
+        self._ask_truth()
 
     def ask(self, method: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         future: Future[Any] = Future()
@@ -77,6 +83,7 @@ class RobotThread(threading.Thread):
             while self._running:
                 self._take_a_turn()
         finally:
+            self.program.close()
             self.robot.close()
             self.finish_recording()
 
@@ -86,6 +93,7 @@ class RobotThread(threading.Thread):
         drive = self.drive
         if self.lost or self._awaits_arming:  # the page says so already
             return Decision()
+        self.program.stop()
         drive.take_over()  # first, as the recording may fail
         if self._correcting and not drive.recording and not (self._seen and self._seen.latched):
             self.start_recording("corrections")
@@ -101,9 +109,12 @@ class RobotThread(threading.Thread):
     def emergency_stop(self) -> None:
         self._owes_stop = True
         self.let_go("STOP was pressed")
-        if not self.lost:
-            self.robot.emergency_stop()
-            self._owes_stop, self._stopped_boot = False, self._boot
+        try:
+            if not self.lost:
+                self.robot.emergency_stop()
+                self._owes_stop, self._stopped_boot = False, self._boot
+        finally:
+            self.program.stop()
 
     def arm(self) -> None:
         if self.lost:
@@ -126,6 +137,7 @@ class RobotThread(threading.Thread):
             raise BugBotError('The robot has been out of reach. Press "Let it move again" first.')
         if self._seen.latched:
             raise BugBotError('The robot is stopped. Press "Let it move again" first.')
+        self.program.stop()
         self.drive.hand_back()
         self.net_stopped, self._correcting = None, True
         self.still_watching(speed)
@@ -172,8 +184,8 @@ class RobotThread(threading.Thread):
         self.finish_recording("the robot was lifted")  # dead reckoning cannot follow that
         return True
 
-    def switch_to(self, address: str | None) -> None:
-        robot = connect(address, self._seed, fall_back=False, real_time=True)
+    def switch_to(self, address: str | None, seed: int | None = None) -> None:
+        robot = connect(address, seed if self._seed is None else self._seed, fall_back=False, real_time=True)
         self.let_go()
         self.finish_recording("the world changed")
         self._correcting = False
@@ -181,6 +193,7 @@ class RobotThread(threading.Thread):
         self._awaits_arming = self.lost and robot.board != "replay"
         self.robot, self._address, self._seen, self.lost = robot, address, None, False
         self.drive.start(robot)
+        self._ask_truth()
         self._tell("changed", None)
 
     # The loop
@@ -199,11 +212,13 @@ class RobotThread(threading.Thread):
             elif self._owes_stop or self._stopped_boot not in (None, self._boot):
                 self.emergency_stop()
             else:
-                self.robot.connection.listen(_STEP_SECONDS)
+                self.program.step()
+                self.robot.connection.listen(0 if self.program.running else _STEP_SECONDS)
                 self._follow(self.robot.status())
         except Exception as error:  # whatever fails, this thread must live, for STOP
             why = "the robot stopped answering" if isinstance(error, RobotConnectError) else "of a fault"
             self.let_go(why)
+            self.program.stop(f"It was stopped because {why}.")
             self.labeller.forget()
             self.finish_recording(why)
             if not self.lost:
@@ -222,6 +237,13 @@ class RobotThread(threading.Thread):
                 except Exception as error:
                     future.set_exception(error)
 
+    def _ask_truth(self) -> Truth | None:
+        truth = self.robot.truth()
+        if self.world is not (world := truth.world if truth else None):
+            self.world = world
+            self._tell("changed", None)
+        return truth
+
     def _follow(self, frame: Frame) -> None:
         drive, is_new_view = self.drive, frame.sequence > (self._seen.sequence if self._seen else 0)
         if drive.net and time.monotonic() > self._watched_until:
@@ -238,14 +260,16 @@ class RobotThread(threading.Thread):
             drive.controls.apply(self.robot.clock())
         if drive.gave_up:
             self.net_stopped, drive.gave_up = drive.gave_up, None
-        if drive.net or drive.controls.moving or frame.other_driver:
+        if drive.net or drive.controls.moving or frame.other_driver or self.program.running:
             self._pushed_at = time.monotonic()
         if frame is not self._seen:
             self._seen = frame
-            view = views.frame_view(drive, frame) | {
+            view = views.frame_view(drive, frame, self._ask_truth()) | {
                 "netStopped": self.net_stopped,
                 "correcting": self._correcting,
             }
+            if self.program.running:
+                view["driver"] = frame.other_driver or "the program"
             if frame.stop_reason in _PASSING_REASONS and time.monotonic() > self._pushed_at + _SHOWN_SECONDS:
                 view["stopReason"] = None
             if self._awaits_arming and not frame.latched:

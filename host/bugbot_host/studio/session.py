@@ -17,6 +17,7 @@ from bugbot.errors import BugBotError
 from bugbot.files import notices
 
 from .folder import Folder
+from .program_runner import Job
 from .robot_thread import RobotThread
 from .screens.drive import DriveScreen
 from .screens.files import FilesScreen
@@ -24,6 +25,7 @@ from .screens.label import LabelScreen
 from .screens.nets import NetsScreen
 from .screens.race import RaceScreen
 from .screens.replay import ReplayScreen
+from .screens.watch import WatchScreen
 
 _MOST_UNSENT = 300  # messages; a page that falls further behind loses the oldest
 _MOST_AT_ONCE = 16  # slow requests from one page
@@ -34,13 +36,13 @@ class _Page:
     def __init__(self, socket: WebSocket) -> None:
         self.socket = socket
         self.unsent: deque[str] = deque(maxlen=_MOST_UNSENT)
-        self.newest_frame: str | None = None  # a slow page skips frames, and never lags
+        self.newest: dict[str, str] = {}  # of these kinds, a slow page skips some, and never lags
         self.has_news = asyncio.Event()
         self.requests: set[asyncio.Task[None]] = set()
 
     def send(self, kind: str, text: str) -> None:
-        if kind == "frame":
-            self.newest_frame = text
+        if kind in ("frame", "program"):
+            self.newest[kind] = text
         else:
             self.unsent.append(text)
         self.has_news.set()
@@ -49,9 +51,9 @@ class _Page:
         with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
             while await self.has_news.wait():
                 self.has_news.clear()
-                frame, self.newest_frame = self.newest_frame, None
-                if frame:
-                    await self.socket.send_text(frame)
+                newest, self.newest = self.newest, {}
+                for text in newest.values():
+                    await self.socket.send_text(text)
                 while self.unsent:
                     await self.socket.send_text(self.unsent.popleft())
 
@@ -68,7 +70,9 @@ class _Notices(logging.Handler):
 class Session:
     """A request is JSON: `do`, its arguments in `with`, and an `id` if it wants a reply."""
 
-    def __init__(self, address: str | None, seed: int | None, folder: Path) -> None:
+    def __init__(
+        self, address: str | None, seed: int | None, folder: Path, watched: Job | None = None
+    ) -> None:
         self._pages: set[_Page] = set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._in_charge: _Page | None = None  # the page that last moved the robot
@@ -80,6 +84,7 @@ class Session:
         self._drive = DriveScreen(label, files.shelf)
         self._screens = [self._drive, label, files, NetsScreen(label, files.shelf)]
         self._screens += [ReplayScreen(*shared), RaceScreen(*shared)]
+        self._screens += [WatchScreen(*shared, watched)] if watched else []
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
         notices.addHandler(self._notices)
@@ -116,6 +121,8 @@ class Session:
             sending.cancel()
             if self._in_charge is page:
                 self.robot_thread.ask(self._drive.leave)
+            if not self._pages:  # nobody is left to press STOP
+                self.robot_thread.ask(self.robot_thread.program.stop, "It was stopped when the page closed.")
 
     async def _greet_and_send(self, page: _Page) -> None:
         kind, news = await asyncio.to_thread(self._state)

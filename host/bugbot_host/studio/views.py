@@ -16,6 +16,7 @@ from bugbot.hand_driving import SharedDrive
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory import memories
 from bugbot.robot import Robot
+from bugbot.robot.truth import Truth
 from bugbot_firmware.dimensions import (
     COLUMN_ANGLES,
     FRAME_RATE,
@@ -33,22 +34,30 @@ THUMBNAILS = 12
 _CHART_POINTS = 2000
 
 
-def robot_view(robot: Robot) -> View:
+def robot_view(robot: Robot, world: World | None) -> View:
     badge = {"sim": "SIM", "replay": "REPLAY"}.get(robot.board, "REAL")
-    world = world_view(robot.simulator.world) if robot.simulator else None
-    return {"name": robot.name, "address": robot.address, "badge": badge, "world": world, "radius": RADIUS}
+    about = {"name": robot.name, "address": robot.address, "badge": badge, "radius": RADIUS}
+    return about | {"world": world and world_view(world), "ownSimulator": bool(robot.simulator)}
 
 
 def world_view(world: World) -> View:
     track = world.track and {"centre": np.round(world.track.centre, 1).tolist(), "width": world.track.width}
     walls, boxes = world.walls.round(1).tolist(), world.box_bounds.tolist()
-    return {"name": world.name, "size": world.size, "walls": walls, "boxes": boxes, "track": track}
+    goal = world.goal and (*world.goal.x, *world.goal.y)
+    return {
+        "name": world.name,
+        "size": world.size,
+        "walls": walls,
+        "boxes": boxes,
+        "track": track,
+        "goal": goal,
+    }
 
 
-def frame_view(drive: SharedDrive, frame: Frame) -> View:
+def frame_view(drive: SharedDrive, frame: Frame, truth: Truth | None) -> View:
     """A real robot is drawn where it reckons that it is, and a simulated one where it truly is."""
-    robot, model, recording = drive.robot, drive.model, drive.recording
-    x, y, heading = robot.simulator.pose if robot.simulator else (*frame.position, frame.heading)
+    model, recording = drive.model, drive.recording
+    x, y, heading = truth.pose if truth else (*frame.position, frame.heading)
     eye = _step(x, y, heading, SENSOR_AHEAD)
     net = model.remembering(drive.memory) if model and model.inputs == READINGS else None
     lengths = zip(COLUMN_ANGLES, frame.readings[GRID_SIDE:], strict=True)

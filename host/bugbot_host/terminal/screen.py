@@ -44,8 +44,8 @@ class Screen:
             self._warnings_shown = len(self._warnings.buffer)
             self.notice = self._warnings.buffer[-1].getMessage()
         pictures = [heat_map(frame)]
-        if simulator := self._robot.simulator:
-            pictures.append(local_map(simulator.world, *simulator.pose))
+        if truth := self._robot.truth():
+            pictures.append(local_map(truth.world, *truth.pose))
         side_by_side = Table.grid(padding=(0, 2))
         side_by_side.add_row(*pictures)
         # Text, unlike a plain string, is never read as markup, and labels are the user's own words.

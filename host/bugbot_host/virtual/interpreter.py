@@ -203,7 +203,7 @@ class MicroPythonChip(Microcontroller):
 
     def _reply(self, number: int, error: int = 0, result: bytes | int | None = None) -> None:
         if isinstance(result, bytes | bytearray):
-            reply = _REPLY.pack(number, 0, 0) + result
+            reply = _REPLY.pack(number, 0, len(result)) + result
         else:
             reply = _REPLY.pack(number, error, result or 0)
         try:

@@ -10,6 +10,7 @@ from bugbot.errors import BugBotError
 from bugbot.links.sim import open_simulator
 from bugbot_firmware import ticks
 from bugbot_sim.chips.board import VirtualBoard
+from bugbot_sim.truth import TruthReader
 
 INPUT_BUFFER = 260  # bytes, as on the chip. The rest waits in the laptop.
 _UART_BUFFER, _UART_BYTES_A_SECOND = 128, 11_520
@@ -43,6 +44,7 @@ class Wires:
         self.set_pin, self.get_pin, self.set_pwm = board.set_pin, board.get_pin, board.set_pwm
         self.read_microvolts, self.read_raw = board.read_microvolts, board.read_raw
         self.bitstream = board.bitstream
+        self.read_truth = TruthReader(board.simulator).read
         self._uart_empty_at = 0.0
 
     def i2c_transfer(self, sda: int, scl: int, address: int, count: int, data: bytes) -> bytes:
@@ -127,6 +129,7 @@ class Microcontroller(ABC):
     def reset(self) -> None:
         """A hard reset. The other chips do not notice it, so the motors keep running."""
         self.close()
+        self.board.stop_pwm()
         self.sent += BOOT_TEXT
         self.wires = Wires(self.board, 0)
         self.wake_at, self._boot_at = math.inf, self.simulator.now + self.boot_seconds

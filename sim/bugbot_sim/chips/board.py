@@ -31,10 +31,11 @@ class Pins(NamedTuple):
     servos: tuple[int, int]
     idle_high: tuple[int, ...]
     switch: int | None = None  # off joins it to ground; on leaves it to the processor's pull-up
+    piezo: int | None = None
 
 
 PINS = {
-    "s3": Pins(sda=5, scl=6, enable=43, battery=3, led=4, servos=(9, 8), idle_high=(1,), switch=2),
+    "s3": Pins(sda=5, scl=6, enable=43, battery=3, led=4, servos=(9, 8), idle_high=(1,), switch=2, piezo=7),
     "p4": Pins(sda=26, scl=27, enable=2, battery=20, led=7, servos=(4, 5), idle_high=(3, 28)),
 }
 _P4_MOTOR_FAULT_PIN = 28
@@ -59,7 +60,7 @@ class VirtualBoard:
     Once `i2c_hertz` is set, a transfer takes time, and a new frame tears a read of the range sensor.
 
     Not modelled: clock stretching, a transfer that fails half-way, the battery running down or sagging,
-    ADC noise, the LED's bit timing, servo travel time, power to the LED and servos, the buzzer, the
+    ADC noise, the LED's bit timing, servo travel time, power to the LED and servos, loudness, the
     button, the camera and the floor sensor.
     """
 
@@ -144,6 +145,12 @@ class VirtualBoard:
         if pin in self._pins.servos and duty_ns and freq in _SERVO_HERTZ:
             degrees = round(float(np.interp(duty_ns, _SERVO_PULSE_NS, (0, 180))))
             self.simulator.servos[self._pins.servos.index(pin)] = degrees
+        if pin == self._pins.piezo:  # it sounds only while the pin goes up and down
+            self.simulator.tone = freq if 0 < duty_ns * freq < 1e9 else 0
+
+    def stop_pwm(self) -> None:
+        """As the processor resets."""
+        self.simulator.tone = 0
 
     def bitstream(self, pin: int, data: bytes) -> None:
         if pin == self._pins.led and len(data) >= 3:

@@ -6,6 +6,7 @@ import { heatMap } from "./heat.js";
 import { announce, latest, liveFrame, on, open, send } from "./link.js";
 import { dropDown, fillList } from "./list.js";
 import "./map.js";
+import { programView } from "./program.js";
 import drive from "./tabs/drive.js";
 import explain from "./tabs/explain.js";
 import label from "./tabs/label.js";
@@ -48,11 +49,21 @@ for (const [name, contents] of Object.entries(TABS)) {
 const world = dropDown({ id: "world", ariaLabel: "World", onchange: () => send("choose_world", world.value) });
 $("map-title").after(world);
 
-on("state", ({ robot, worlds }) => {
+/** For `bugbot run --watch`, the program takes the tabs' place, and no key drives. */
+function showOnlyTheProgram() {
+  document.body.classList.add("watching");
+  for (const panel of $("panels").children) panel.hidden = true;
+  $("panels").append(h("section", { role: "tabpanel", ariaLabel: "Program" }, programView(() => send("run_again"))));
+  Object.assign(controls, { mayDrive: false, labels: [] });
+  announce("tab", "Program");
+}
+
+on("state", ({ robot, worlds, watching }) => {
+  if (watching && latest.tab !== "Program") showOnlyTheProgram();
   document.body.dataset.badge = $("badge").textContent = robot.badge;
   $("robot-name").textContent = robot.name;
-  $("map-title").textContent = robot.world ? "Drag the robot" : "Where it thinks it is";
-  world.hidden = !robot.world;
+  $("map-title").textContent = robot.ownSimulator ? "Drag the robot" : robot.world ? "Its simulated world" : "Where it thinks it is";
+  world.hidden = !robot.ownSimulator;
   const name = robot.address.replace(/^sim:(.*[\\/])?/, "");
   fillList(world, worlds, name, name);
 });

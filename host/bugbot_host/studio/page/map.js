@@ -1,7 +1,8 @@
 // The world from above. In the simulator the robot can be dragged about.
 
-import { $, BLUE, FAINT, INK, ORANGE, SKY, disc, line, sketch } from "./dom.js";
+import { $, BLUE, FAINT, GREEN, INK, ORANGE, SKY, disc, line, sketch } from "./dom.js";
 import { announce, latest, on, send } from "./link.js";
+import { showDrawings } from "./program.js";
 
 const TRAIL_FRAMES = 450;
 const UNMAPPED_VIEW = 160; // cm across, when there is no world to show
@@ -31,6 +32,7 @@ export function drawWorld(canvas, world, focus) {
   };
   block([0, world.size[0], 0, world.size[1]], world.track ? "#e7f1e6" : "#f6f8fb");
   if (world.track) line(pen, [...world.track.centre, world.track.centre[0]].map(at), "white", world.track.width * scale);
+  if (world.goal) block(world.goal, `${GREEN}44`);
   world.boxes.forEach((box) => block(box, "#aab4c2"));
   line(pen, world.walls.flatMap(([x1, y1, x2, y2]) => [at([x1, y1]), at([x2, y2]), null]), INK, 1.5);
   return { pen, at, from, scale, em };
@@ -48,6 +50,7 @@ on("frame", ({ pose: [x, y, heading], eye, rays }) => {
   if (!last || x !== last[0] || y !== last[1]) trail = [...trail.slice(-TRAIL_FRAMES), [x, y]];
 
   const { pen, at, scale } = (view = drawWorld(canvas, world, [x, y]));
+  showDrawings(view);
   line(pen, trail.map(at), SKY, 2);
   line(pen, rays.flatMap((end) => [at(eye), at(end), null]), `${ORANGE}aa`, 1);
   rays.forEach((end) => disc(pen, at(end), 2, ORANGE));
@@ -62,7 +65,7 @@ on("frame", ({ pose: [x, y, heading], eye, rays }) => {
 const REACH = 16; // pixels
 let dragging = false;
 canvas.addEventListener("pointerdown", ({ offsetX, offsetY, pointerId }) => {
-  if (!view || !latest.state.robot.world) return;
+  if (!view || !latest.state.robot.ownSimulator) return;
   const [left, top] = view.at(latest.frame.pose);
   dragging = Math.hypot(offsetX - left, offsetY - top) < REACH + latest.state.robot.radius * view.scale;
   if (dragging) canvas.setPointerCapture(pointerId);

@@ -38,7 +38,7 @@ class DriveScreen(Screen):
         if isinstance(model, Classifier):
             moves = [(label, model.moves.get(label, usual_move(label))) for label in map(str, model.labels)]
         return {
-            "robot": views.robot_view(thread.robot),
+            "robot": views.robot_view(thread.robot, thread.world),
             "lost": thread.lost,
             "worlds": [*WORLDS, *self.folder.names(".toml")],
             "recorded": thread.recorded,

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 REQUEST = "<HB4iH"  # number, place in CALLS, arguments, length of the bytes that follow
-REPLY = "<HHi"  # number, errno or 0, result; then any bytes that were read
+REPLY = "<HHi"  # number, errno or 0, result or else a count of the bytes that follow
 REPLY_START = struct.calcsize(REPLY)
 REPLY_SIZE = 2048
 
@@ -19,6 +19,7 @@ REPLY_SIZE = 2048
 CALLS = (
     ("i2c_transfer", 4),
     ("bitstream", 1),
+    ("read_truth", 2),
     ("set_pin", 2),
     ("get_pin", 1),
     ("set_pwm", 3),
@@ -45,17 +46,23 @@ class RemoteWires:
         self._requests, self._replies = requests, replies
         self._reply = bytearray(REPLY_SIZE)
         self._number = 0
-        for index in range(CALLS_WITH_BYTES, len(CALLS)):
-            setattr(self, CALLS[index][0], self._caller(index))
+        for index, (name, _) in enumerate(CALLS):
+            if not hasattr(self, name):
+                setattr(self, name, self._caller(index))
 
     def i2c_transfer(self, sda: int, scl: int, address: int, count: int, data: bytes) -> bytes:
         if count > REPLY_SIZE - REPLY_START:
             raise ValueError("the virtual bus cannot read so much at once")
-        self._call(0, sda, scl, address, count, data)
-        return bytes(memoryview(self._reply)[REPLY_START : REPLY_START + count])
+        return self._bytes_read(self._call(0, sda, scl, address, count, data))
 
     def bitstream(self, pin: int, data: bytes) -> None:
         self._call(1, pin, 0, 0, 0, data)
+
+    def read_truth(self, offset: int, count: int) -> bytes:
+        return self._bytes_read(self._call(2, offset, count, 0, 0, b""))
+
+    def _bytes_read(self, count: int) -> bytes:
+        return bytes(memoryview(self._reply)[REPLY_START : REPLY_START + count])
 
     def _caller(self, index: int) -> "Any":
         return lambda a=0, b=0, c=0: self._call(index, a, b, c, 0, b"")

@@ -105,18 +105,15 @@ class _ADC:
 class _PWM:
     wires: "Any"
 
-    def __init__(self, pin: _Pin, *, freq: int = 5000, duty_ns: int = 0) -> None:
+    def __init__(self, pin: _Pin, *, freq: int = 5000, duty_u16: int = 32768) -> None:
         self._pin, self._freq = pin.number, freq
-        self.duty_ns(duty_ns)
+        self.duty_u16(duty_u16)
 
-    def duty_ns(self, nanoseconds: "int | None" = None) -> int:
-        if nanoseconds is not None:
-            self._duty_ns = nanoseconds
-            self.wires.set_pwm(self._pin, self._freq, nanoseconds)
-        return self._duty_ns
+    def duty_u16(self, duty: int) -> None:
+        self.wires.set_pwm(self._pin, self._freq, round(duty / 65536 / self._freq * 1e9))
 
     def deinit(self) -> None:
-        self.duty_ns(0)
+        self.duty_u16(0)
 
 
 class _WDT:
@@ -146,6 +143,11 @@ class Machine:
 
     def bitstream(self, pin: _Pin, encoding: int, timing: "tuple[int, ...]", data: bytes) -> None:
         self._wires.bitstream(pin.number, bytes(data))
+
+    def read_truth(self, offset: int, count: int) -> bytes:
+        """No chip has this. The firmware only passes it on, to whoever watches."""
+        truth: bytes = self._wires.read_truth(min(offset, 0x3FFFFFFF), count)
+        return truth
 
     def unique_id(self) -> bytes:
         return b"\x02bug\xb0\x07"

@@ -40,7 +40,7 @@ function say(element, text) {
 }
 
 function whatToRecord() {
-  const world = latest.state?.robot.world;
+  const world = latest.state?.robot.ownSimulator ? latest.state.robot.world : null;
   if (world?.name.startsWith("road")) return "A road has no walls to sense. Choose a track, above the map.";
   if (world && !world.track) return "Choose the track world, above the map. Then record two minutes of laps, and go to Train.";
   return "Record two minutes of laps, and go to Train.";

@@ -1,24 +1,19 @@
-"""The pictures that several reports share, each as PNG bytes."""
+"""How a net's training went, and what it has learnt."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from bugbot.learn.net import Array
 from bugbot_firmware.dimensions import GRID_SIDE, READINGS
-from bugbot_sim.world import World
-
-from .drawing import (
-    BLUE,
+from bugbot_sim.drawing import (
     BLUE_TO_RED,
     COLOURS,
-    DOTTED,
-    GREEN,
     GREY,
+    HALF_WIDTH,
     INK,
-    RED,
+    PAGE_WIDTH,
+    Array,
     Box,
     Canvas,
     Line,
@@ -28,8 +23,6 @@ from .drawing import (
     span,
 )
 
-GOAL_FILL = "#b9e6d3"
-PAGE_WIDTH, HALF_WIDTH = 950, 520
 _MOST_UNITS_SHOWN = 64
 
 
@@ -86,43 +79,3 @@ def _colour_bar(canvas: Canvas, box: Box, limit: float) -> None:
         canvas.text((x + 7, y), f"{value:g}", "lm", size=14)
     x, y = box.at(1, 0.5)
     canvas.text_upwards((x + 58, y), "weight")
-
-
-def world_plot(canvas: Canvas, box: Box, world: World, view: Array | None = None) -> Plot:
-    """Walls, boxes and the track's centre line from above. `view` is the lowest and highest corner shown."""
-    (west, south), (east, north) = np.array([(-1, -1), np.add(world.size, 1)]) if view is None else view
-    plot = Plot(canvas, box.fit(east - west, north - south), (west, east), (south, north))
-    if world.desk:
-        x, y = (np.array([(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)]) * world.size).T
-        plot.draw(x, y, Line(GREY, width=1.3))
-    if goal := world.goal:
-        (x, y), (end_x, end_y) = plot.at(np.clip(goal.x, west, east), np.clip(goal.y[::-1], south, north))
-        canvas.rectangle(Box(x, y, end_x - x, end_y - y), GOAL_FILL, GREEN)
-    for left, right, near, far in world.box_bounds:
-        (x, y), (end_x, end_y) = plot.at([left, right], [far, near])
-        canvas.rectangle(Box(x, y, end_x - x, end_y - y), "#c5ccd6")
-    ends = world.walls.reshape(-1, 2, 2)
-    canvas.lines(plot.at(ends[..., 0], ends[..., 1]), Line(INK, width=1.6))
-    if world.track:
-        x, y = np.vstack([world.track.centre, world.track.centre[:1]]).T
-        plot.draw(x, y, Line(GREY, DOTTED, 1.3))
-    return plot
-
-
-def path_on_map(world: World, path: Array, touching: Array) -> bytes:
-    """`path` is (frames, 2), and `touching` says in which frames the robot met a wall."""
-    canvas = Canvas(HALF_WIDTH, HALF_WIDTH)
-    plot = world_plot(canvas, canvas.box.inset(68, 32, 20, 54), world)
-    # The scales stand a little way off, so that they do not look like walls.
-    replace(plot, box=plot.box.inset(left=-6, right=6)).y_axis("cm", grid=False)
-    replace(plot, box=plot.box.inset(top=6, bottom=-6)).x_axis("cm")
-    parts: list[tuple[str, Array, Line | Mark]] = [
-        ("the path", path, Line(BLUE, width=2.3)),
-        ("start", path[:1], Mark("dot", GREEN, radius=6)),
-        ("touched a wall", path[touching], Mark("cross", RED, radius=4)),
-    ]
-    for _, points, style in parts:
-        plot.draw(points[:, 0], points[:, 1], style)
-    x, y = plot.box.at(0.5, 0)
-    canvas.legend((x, y - 30), {name: style for name, points, style in parts if len(points)})
-    return canvas.png()

@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageColor, ImageDraw, ImageFont, PngImagePlugin
 
-from bugbot.learn.net import Array
+PAGE_WIDTH, HALF_WIDTH = 950, 520
 
 # Colours that colour-blind eyes tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
@@ -37,6 +37,7 @@ _KEY_WIDTH, _KEY_GAP, _KEY_HEIGHT = 34, 22, 24
 _CROSS = [(0, 0.5), (0.7, 1.2), (1.2, 0.7), (0.5, 0), (1.2, -0.7), (0.7, -1.2)]
 _CORNERS = {"cross": _CROSS + [(-x, -y) for x, y in _CROSS], "square": [(1, 1), (1, -1), (-1, -1), (-1, 1)]}
 
+Array = NDArray[Any]
 Span = tuple[float, float]
 
 
@@ -88,10 +89,17 @@ class Canvas:
         self._image = Image.new("RGB", (round(width) * _OVERSIZE, round(height) * _OVERSIZE), "white")
         self._pen = ImageDraw.Draw(self._image)
 
-    def text(self, at: tuple[float, float], words: str, anchor: str = "mm", size: int = _TEXT_SIZE) -> None:
+    def text(
+        self,
+        at: tuple[float, float],
+        words: str,
+        anchor: str = "mm",
+        size: int = _TEXT_SIZE,
+        colour: str = INK,
+    ) -> None:
         """`anchor` is the part of the words that lies `at`: left, middle or right, then "m" for middle."""
         self._pen.text(
-            (at[0] * _OVERSIZE, at[1] * _OVERSIZE), words, INK, _font(size, words.isascii()), anchor
+            (at[0] * _OVERSIZE, at[1] * _OVERSIZE), words, colour, _font(size, words.isascii()), anchor
         )
 
     def text_upwards(self, middle: tuple[float, float], words: str) -> None:
@@ -147,9 +155,10 @@ class Canvas:
     def finished(self) -> Image.Image:
         return self._image.reduce(_OVERSIZE)
 
-    def png(self) -> bytes:
-        file = io.BytesIO()
-        self.finished().save(file, "PNG")
+    def png(self, made_by: str = "bugbot") -> bytes:
+        file, notes = io.BytesIO(), PngImagePlugin.PngInfo()
+        notes.add_text("Software", made_by)
+        self.finished().save(file, "PNG", pnginfo=notes)
         return file.getvalue()
 
     def _mark(self, place: Array, mark: Mark) -> None:

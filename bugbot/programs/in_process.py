@@ -1,0 +1,135 @@
+"""Running a program in this process, as Python would, so that it has `input()` and `robot.simulator`."""
+
+import atexit
+import os
+import runpy
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import NoReturn
+
+from bugbot.challenges.judge import judging
+from bugbot.connection.frame import Frame
+from bugbot.errors import BugBotError, MemberFileError, RobotConnectError
+from bugbot.member.child import flush_open_files
+from bugbot.member.file import allow_neighbours, explain
+from bugbot.programs.record import RunOptions, RunRecord, describe
+from bugbot.robot import Robot, process
+from bugbot.robot.connect import on_connect, stop_after_error
+from bugbot.robot.moves import COAST_SECONDS
+
+_LOOK_SECONDS = 0.02
+_LAST_WORDS = 1.0  # real seconds for a program's `finally` blocks, once its time is up
+_TIME_IS_UP = "The time that --seconds gave has run out."
+
+Say = Callable[[str], object]
+
+
+def run_here(options: RunOptions, on_verdict: Say, on_notice: Say) -> None:
+    """Raises MemberFileError for a mistake in the program. This must be the last thing that the process does.
+
+    The program's threads and `atexit` calls may drive on after its last line, so we sum up as Python exits.
+    """
+    run = _Run(options, on_notice)
+    sys.argv = [str(options.script), *options.arguments]
+    allow_neighbours(options.script)
+    atexit.register(run.sum_up)  # the first to be registered is the last to run
+    on_connect.append(run.follow)
+    try:
+        with run.judging:
+            run.judging.enter_context(judging(on_verdict))
+            run.run_script()
+    except Exception as error:
+        run.has_failed = True
+        raise MemberFileError(explain(error, options.script)) from error
+    finally:
+        atexit.register(run.is_exiting.set)
+
+
+class _Run:
+    def __init__(self, options: RunOptions, on_notice: Say) -> None:
+        self.judging = ExitStack()
+        self.has_failed = False
+        self.is_exiting = threading.Event()
+        self._record, self._on_notice = RunRecord(options), on_notice
+        self._robots: list[Robot] = []
+        self._heard_at = time.monotonic()
+        self._was_cut_off = False
+
+    def run_script(self) -> None:
+        try:
+            runpy.run_path(str(self._record.options.script), run_name="__main__")
+        except Exception:
+            if not self._was_cut_off:  # or it has only found its robot closed
+                stop_after_error()
+                raise
+
+    def follow(self, robot: Robot) -> None:
+        try:
+            self._record.follow(robot)
+        except (BugBotError, OSError) as error:  # it is no mistake of the program's, nor for it to catch
+            robot.close()
+            self._give_up(error)
+        if limit := self._record.options.seconds:
+            if not self._robots:
+                threading.Thread(target=self._keep_time, args=(limit,), daemon=True).start()
+            self._robots = [*(each for each in self._robots if not each.closed), robot]
+            robot.connection.on_report += (self._on_report,)
+            self._on_report(robot.connection.frame)
+
+    def sum_up(self) -> None:
+        record = self._record
+        try:
+            if record.robot and (simulator := record.robot.simulator):
+                with suppress(RobotConnectError):  # a challenge's time limit
+                    simulator.set_motors((0.0, 0.0, 0.0, 0.0))
+                    simulator.run_until(simulator.now + COAST_SECONDS, lambda: None)
+            if record.robot or not self.has_failed:
+                record.save()
+        except (BugBotError, OSError) as error:
+            self._give_up(error)
+        words = [_TIME_IS_UP] * self._was_cut_off
+        if (route := record.in_words(record.seconds)) and not self.has_failed:
+            words += [route, "To watch it, add --watch."]
+        if words:
+            self._on_notice(" ".join(words))
+
+    def _give_up(self, error: Exception) -> NoReturn:
+        self._on_notice(f"Error: {describe(error)}")
+        _exit_now(1)
+
+    def _on_report(self, frame: Frame) -> None:
+        self._heard_at = time.monotonic()
+        if self._record.time_is_up or self._was_cut_off:
+            self._cut_off()
+            raise SystemExit
+
+    def _cut_off(self) -> None:
+        """A closed robot cannot be moved again, even by a program that catches every error."""
+        self._was_cut_off = True
+        process.bar_other_threads()
+        threading.excepthook = lambda failure: None
+        for robot in self._robots:
+            robot.close(_TIME_IS_UP)
+
+    def _keep_time(self, limit: float) -> None:
+        """For a program that sleeps or loops, and so hears no reports. Such a pause is robot time too."""
+        while not self._was_cut_off and self._record.seconds + time.monotonic() - self._heard_at < limit:
+            if self.is_exiting.wait(_LOOK_SECONDS):
+                return
+        with suppress(RobotConnectError, SystemExit):
+            self._robots[-1].status()  # a simulator catches up with the pause
+        self._cut_off()
+        if not self.is_exiting.wait(_LAST_WORDS):
+            try:
+                self.judging.close()
+                atexit._run_exitfuncs()
+            finally:
+                _exit_now(0)
+
+
+def _exit_now(code: int) -> NoReturn:
+    flush_open_files()
+    os._exit(code)

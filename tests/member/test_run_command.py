@@ -1,0 +1,59 @@
+"""`bugbot run` with no browser: its last line, --seconds, --trace, --picture and the plots' file."""
+
+import csv
+
+import pytest
+from PIL import Image
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def run(code, *options, fails=False):
+        (tmp_path / "p.py").write_text(f"from bugbot import *\n{code}\n")
+        return cli("run", "p.py", *options, fails=fails)
+
+    return run
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+def test_a_run_is_summed_up_and_replaces_only_its_own_files(run, tmp_path):
+    code = "forward(50, 10); plot('=gap', distance()); forward(100); wait(4); print(bumped()); stop()"
+    (tmp_path / "p_plot.csv").write_text("mine")
+    for _ in range(2):
+        result = run(code, "--picture", "p.png", "--trace", "t.csv")
+    trace = rows(tmp_path / "t.csv")
+    went = float(trace[-1]["y"]) - float(trace[0]["y"])
+    touched_at = next(float(row["t"]) for row in trace if row["touching"] == "1")
+    assert result.stdout in ("True\n", "False\n") and result.stderr.endswith(
+        f"went {went:.0f} cm, and touched a box at {touched_at:.1f} s. To watch it, add --watch.\n"
+    )
+    assert (tmp_path / "p_plot.csv").read_text() == "mine"
+    (point,) = rows(tmp_path / "p_plot-2.csv")
+    assert point["name"] == "'=gap" and float(point["value"]) == pytest.approx(40, abs=2)
+    assert Image.open(tmp_path / "p.png").width > 900  # a chart beside the map
+
+    Image.new("RGB", (9, 9)).save(tmp_path / "photo.png")
+    assert "left alone" in run("print('ran')", "--picture", "photo.png", fails=True).stderr
+    refused = run("try: wait(1)\nexcept BaseException: print('caught')", "--trace", "p_plot.csv", fails=True)
+    assert "not a trace" in refused.stderr and not refused.stdout
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try:\n    while True: spin_left(50)\nfinally:\n    log.write('kept'); stop()",
+        "log.write('kept')\nwhile True:\n    try: spin_left(50); wait(1)\n    except: pass",
+        "log.write('kept'); spin_left(50)\nwhile True: pass",
+        "from threading import *\nlog.write('kept')\nThread(target=lambda: [spin_left(50),wait(99)]).start()",
+    ],
+    ids=["tidy", "catches everything", "never calls the robot", "thread"],
+)
+def test_seconds_ends_any_program_and_stops_the_robot(run, tmp_path, code):
+    result = run(f"log = open('log.txt', 'w')\n{code}", "--seconds", 1, "--trace", "t.csv")
+    trace = rows(tmp_path / "t.csv")
+    driven = [float(row["t"]) for row in trace if float(row["power"])]
+    assert 0.3 < max(driven) < 1.1 and float(trace[-1]["t"]) > 1 and trace[-1]["power"] == "0.000"
+    assert "--seconds gave has run out" in result.stderr and (tmp_path / "log.txt").read_text() == "kept"

@@ -4,6 +4,7 @@ This keeps a mistake from harming anyone else's run. It is no sandbox: the file 
 """
 
 import codecs
+import ctypes
 import os
 import queue
 import signal
@@ -25,6 +26,7 @@ from bugbot.member.file import at_line
 MOST_PRINTED = 100_000  # letters that are passed on; the rest are thrown away
 _SLICE = 0.1  # seconds; a wait is counted in these, so that the laptop's sleep is no part of it
 _LAST_WORDS = 1.0  # seconds for a process to end itself
+_EXTENDED_LIMITS, _KILL_ON_JOB_CLOSE = 9, 0x2000  # from winnt.h
 
 _Messages = queue.SimpleQueue[tuple[str, Any]]
 
@@ -59,6 +61,7 @@ class MemberProcess:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        _end_with_us(process)
         # Windows cannot wait on a pipe with a time limit, so threads do the reading.
         self._messages = _Messages()
         readers = [
@@ -115,6 +118,17 @@ class MemberProcess:
             if kind == child.STEPS:
                 steps = [FrameSummary(file, line, "") for file, line in content]
         return MemberFileError(at_line(self._path, steps, why))
+
+
+def _end_with_us(process: "subprocess.Popen[bytes]") -> None:
+    """Windows may end us with no warning, and a stuck file would never notice. A job object ends it then."""
+    if sys.platform == "win32":
+        kernel = ctypes.WinDLL("kernel32")
+        job = kernel.CreateJobObjectW(None, None)  # never closed, until we end
+        limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))()
+        limits[4] = _KILL_ON_JOB_CLOSE
+        kernel.SetInformationJobObject(job, _EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
+        kernel.AssignProcessToJobObject(job, int(process._handle))  # type: ignore[attr-defined]
 
 
 def _read_messages(pipe: IO[bytes], messages: _Messages) -> None:

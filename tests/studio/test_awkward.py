@@ -63,5 +63,5 @@ def test_files_that_cannot_be_used_say_why(start_studio, open_page, folder, cli,
     page.click("#tab-Replay")
     expect(page.locator("#panel-Replay .empty")).to_contain_text("empty.mcap")
     page.click("#tab-Race")
-    expect(page.locator("#panel-Race .chip")).to_have_text(["pilot.json", "Hard tracks"])
-    expect(page.locator("#panel-Race abbr")).to_have_text(["camera.json", "empty.json"])
+    expect(page.locator("#panel-Race .chip")).to_have_text(["camera", "pilot"])
+    expect(page.locator("#cannot-race")).to_contain_text("empty.json")

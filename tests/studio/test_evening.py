@@ -112,7 +112,7 @@ def test_samples_survive_a_reload_and_a_kill_and_labels_stay_text(start_studio, 
 
 
 def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_page, folder, cli):
-    page = open_page(start_studio())
+    page = open_page(start_studio(before="import random; random.seed(0)"))  # which chooses the race's tracks
     choose(page, "#world", "track")
     expect(page.locator("#command")).to_contain_text("sim:track")
     use(page, "#record")
@@ -153,7 +153,8 @@ def test_record_train_let_it_drive_take_back_replay_and_race(start_studio, open_
     assert (folder / "laps.mcap").read_bytes() == recorded
 
     use(page, "#tab-Race", "#race")
-    expect(page.locator(".league tr").nth(1)).to_contain_text(re.compile(r"steering(19|20)/20"))
+    use(page, "#race-Table")
+    expect(page.locator(".league td.clean")).to_have_text(re.compile("^(19|20)$"))
 
 
 def test_dragging_the_robot_and_watching_a_replay(start_studio, open_page, folder, cli):

@@ -65,7 +65,8 @@ def test_it_stays_inside_its_folder(start_studio, folder, cli):
             ("use_model", stem + ".json"),
             ("choose_world", stem + ".toml"),
             ("train", "classifier", stem, {}, []),
-            ("race", [stem + ".json"], 1, False, 0),
+            ("race", [stem + ".json"], 1, "ordinary", False),
+            ("race", [stem + ".py"], 1, "ordinary", False),
         ):
             assert "plain name" in studio.ask(*request)["error"]
     assert studio.ask("use_samples", "link.csv")["error"] and studio.ask("replay", "link.mcap")["error"]

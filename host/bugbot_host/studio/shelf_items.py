@@ -33,6 +33,7 @@ def net_item(path: Path) -> Item:
     model = load(path)
     problem, history = _problem_with(model), model.history or History([])
     about = {"kind": model.kind, "problem": problem, "canDrive": not problem and _can_drive(model)}
+    about["canRace"] = model.kind == "steering" and (not problem or model.source == "camera")
     return Item(about | {"score": _score(history), "since": history.since}, model)
 
 

@@ -1,57 +1,99 @@
 """The Race screen."""
 
+import random
+import signal
+import sys
 from typing import Any
 
+from bugbot.errors import BugBotError
 from bugbot.league import League, choose_worlds, load_racers, run_league
+from bugbot.pilot.driver_process import is_driver_file
 from bugbot.robot.arguments import number
 
-from ..folder import Folder
+from ..folder import Folder, Version
 from ..jobs import Reporter, Worker
+from ..race_views import league_view, track_view
 from ..robot_thread import RobotThread
-from ..views import View, world_view
+from ..views import View
 from . import Screen, Tell
+
+_MOST_TRACKS = 100
+_SEEDS = 100_000  # drawn by chance, so that nobody can practise on the evening's tracks
 
 
 class RaceScreen(Screen):
+    """The league stays here. A page is told the table, and asks for one track's runs at a time."""
+
     ACTIONS = ("race", "cancel_race")
+    QUESTIONS = ("race_track",)
 
     def __init__(self, folder: Folder, robot_thread: RobotThread, tell: Tell) -> None:
         super().__init__(folder, robot_thread, tell)
-        self._worker = Worker(folder.root, tell)
+        self._worker = Worker(folder.root, self._hear)
+        self._league: League | None = None
+        self._table: View = {}
+        self._files_then: dict[str, Version] = {}  # when that league began
 
     def state(self) -> View:
-        return {"racing": bool(self._worker.doing)}
+        now, then = self.folder.versions(), self._files_then
+        raced = [row["name"] for row in self._table.get("rows", [])]
+        return {
+            "racing": bool(self._worker.doing),
+            "newSinceRace": [name for name in now if raced and name not in then],
+            "changedSinceRace": [name for name in raced if now.get(name) != then.get(name)],
+        }
 
     def greeting(self) -> list[tuple[str, Any]]:
-        return self._worker.greeting()
+        return [("league", self._table)] if self._table else []
 
     def close(self) -> None:
         self.cancel_race()
 
-    def race(self, models: list[str], tracks: int, hard: bool, seed: int) -> None:
-        names = [self.folder.path(name, ".json").name for name in models]
-        tracks, seed = int(number("tracks", tracks, 1, 1000)), int(number("seed", seed, 0, 10**6))
-        self._worker.start("race", race_job, names, tracks, bool(hard), seed)
-        self.footer.command("race", *names, "--tracks", tracks, "--seed", seed, *["--hard"] * bool(hard))
+    def race(self, entrants: list[str], tracks: int, kind: str, rough: bool) -> None:
+        """`kind` is "ordinary", "hard" or "cardboard"."""
+        names = [self.folder.path(name, ".py" if is_driver_file(name) else ".json").name for name in entrants]
+        files = self.folder.versions()
+        if not names:
+            raise BugBotError("Tick at least one entrant.")
+        if gone := [name for name in names if name not in files]:
+            raise BugBotError(f"{gone[0]} is no longer in the folder. Race again without it.")
+        tracks, seed = int(number("tracks", tracks, 1, _MOST_TRACKS)), random.randrange(_SEEDS)
+        flags = {"hard": kind == "hard", "cardboard": kind == "cardboard", "rough": bool(rough)}
+        self._worker.start("race", race_job, names, tracks, seed, flags, files)
+        options = [f"--{flag}" for flag, is_set in flags.items() if is_set]
+        self.footer.command("race", *names, "--tracks", tracks, "--seed", seed, *options)
 
     def cancel_race(self) -> None:
         self._worker.cancel()
 
+    def race_track(self, track: int, picked: str | None) -> View:
+        if not self._league:
+            raise BugBotError("There has been no race yet.")
+        last = len(self._league.worlds) - 1
+        return track_view(self._league, int(number("track", track, 0, last)), picked)
 
-def race_job(progress: Reporter, models: list[str], tracks: int, hard: bool, seed: int) -> View:
-    worlds = choose_worlds(tracks, hard, seed, entrants=len(models))
-    return league_view(run_league(load_racers(models), worlds, seed=seed, on_progress=progress))
+    def _hear(self, kind: str, news: Any) -> None:
+        if kind == "done":
+            for row in news["table"]["rows"]:
+                row["error"] = row["error"] and self.folder.shorten(row["error"])
+            self._league, self._table, self._files_then = news["league"], news["table"], news["files"]
+            self.tell("league", self._table)
+        elif kind == "failed":
+            self.tell(kind, news | {"why": self.folder.shorten(news["why"])})
+        else:
+            self.tell(kind, news)
 
 
-def league_view(league: League) -> View:
-    """The table, and everyone's run on the first track."""
-    ghosts = [
-        {"name": each.name, "path": each.runs[0].path.round(1).tolist(), "crash": each.runs[0].crash}
-        for each in league.standings
-        if not each.error
-    ]
-    return league.summary() | {
-        "world": world_view(league.worlds[0]),
-        "step": league.path_seconds,
-        "ghosts": ghosts,
-    }
+def race_job(
+    progress: Reporter, names: list[str], tracks: int, seed: int, flags: View, files: dict[str, Version]
+) -> View:
+    signal.signal(signal.SIGTERM, _unwind)
+    worlds = choose_worlds(tracks, seed=seed, entrants=len(names), **flags)
+    league = run_league(load_racers(names), worlds, seed=seed, on_progress=progress)
+    return {"league": league, "table": league_view(league) | flags, "files": files}
+
+
+def _unwind(*_: object) -> None:
+    """End the entrants' processes on the way out: one that is stuck cannot notice that we have gone."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit()

@@ -1,82 +1,74 @@
-// Every net on the same unseen tracks: ghosts on the first, and the league table.
+// A race for an audience, in three views: choosing the entrants, watching a track, and the table.
 
-import { BLUE, GREEN, INK, ORANGE, PINK, RED, SKY, chips, disc, emptyTab, fill, goTo, h, line } from "../dom.js";
-import { announce, latest, nets, on, send } from "../link.js";
-import { drawWorld } from "../map.js";
+import { h } from "../dom.js";
+import { latest, on, send } from "../link.js";
+import { entrantsView, entry, reasons, whoCanRace } from "../race/entrants.js";
+import { shownName } from "../race/names.js";
+import { showTable, tableView } from "../race/table.js";
+import { play, title, watchView } from "../race/watch.js";
 
-const TRACKS = 20;
-const TIMES_FASTER = 4;
-const COLOURS = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INK];
-const leftOut = new Set();
-let league = null;
-let began = 0;
+const VIEWS = { Entrants: entrantsView, Watch: watchView, Table: tableView };
+let shown = "Entrants";
 
-const racers = () => nets().filter(({ kind, problem }) => kind === "steering" && !problem).map(({ name }) => name);
-const shortName = (name) => name.replace(/\.json$/i, "");
-const colour = (place) => COLOURS[place % COLOURS.length];
-
-const hard = h("button.chip", { id: "hard", ariaPressed: "false", onclick: () => (hard.ariaPressed = String(hard.ariaPressed !== "true")) }, "Hard tracks");
+const switches = Object.keys(VIEWS).map((name) => h("button", { id: `race-${name}`, onclick: () => show(name) }, name));
 const start = h("button.main", { id: "race" });
-start.onclick = () => {
-  if (latest.state.racing) send("cancel_race");
-  else send("race", racers().filter((name) => !leftOut.has(name)), TRACKS, hard.ariaPressed === "true", league ? league.seed + 1 : 0);
-};
+const cancel = h("button", { id: "cancel-race", onclick: () => send("cancel_race") }, "Cancel");
 const progress = h("progress", { value: 0, ariaLabel: "Progress" });
-const [entries, table, nothingYet] = [h("div.row.grow"), h("table.league"), h("div.stack.grow")];
-const canvas = h("canvas", { role: "img", ariaLabel: "The nets racing" });
-const arena = h("div.race.grow", canvas, table);
-const absent = h("small");
-const project = h("button.push", { onclick: () => arena.requestFullscreen() }, "Full screen");
-const bar = h("div.row.top", start, entries, hard, progress, project);
+const project = h("button", { id: "full-screen" }, "Full screen");
+const failure = h("p.box.warning", { role: "alert", hidden: true });
+const news = h("p.warning", { id: "race-news" });
 
-function animate(now) {
-  requestAnimationFrame(animate);
-  if (latest.tab !== "Race" || !league) return;
-  const points = league.ghosts[0].path.length;
-  const step = Math.floor((Math.max(now - began, 0) * TIMES_FASTER) / 1000 / league.step) % Math.ceil(points * 1.15);
-  const { pen, at, scale, em } = drawWorld(canvas, league.world, league.ghosts[0].path[Math.min(step, points - 1)]);
-  league.ghosts.forEach(({ path }, place) => line(pen, path.slice(0, step + 1).map(at), `${colour(place)}88`, 2));
-  // Each ghost wears its number from the table. The winner is drawn last, and so on top.
-  for (const [place, { path, crash }] of [...league.ghosts.entries()].reverse()) {
-    const here = path[Math.min(step, points - 1)];
-    const hasCrashed = crash && String(here) === String(path.at(-1));
-    const radius = Math.max(4 * scale, 0.8 * em);
-    disc(pen, at(here), radius + 2, "white");
-    disc(pen, at(here), radius, colour(place));
-    Object.assign(pen, { font: `700 ${radius * 1.4}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle", fillStyle: "white" });
-    pen.fillText(hasCrashed ? "✕" : place + 1, ...at(here));
-  }
+start.onclick = () => {
+  [failure.hidden, progress.value] = [true, 0];
+  const { names, tracks, kind, rough } = entry();
+  send("race", names, tracks, kind, rough);
+};
+// The whole page, so that STOP stays in view.
+project.onclick = () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen());
+document.addEventListener("fullscreenchange", () => (project.textContent = document.fullscreenElement ? "Leave full screen" : "Full screen"));
+
+function show(name) {
+  shown = name;
+  draw();
 }
-requestAnimationFrame(animate);
+
+/** How the folder differs from the race that is on show. */
+function whatIsNew() {
+  const { newSinceRace, changedSinceRace } = latest.state;
+  const list = (title, names) => names.length > 0 && `${title}: ${names.map(shownName).join(", ")}.`;
+  const absent = whoCanRace().filter((name) => newSinceRace.includes(name));
+  const lists = [list("Came too late for this race", absent), list("Changed or removed since", changedSinceRace)];
+  return [...lists.filter(Boolean), ...reasons(newSinceRace)].join(" ");
+}
 
 function draw() {
-  if (!latest.state) return;
-  bar.hidden = !racers().length;
-  fill(entries, chips("racer", racers(), leftOut, draw));
-  const unusable = nets().filter(({ problem }) => problem);
-  fill(absent, unusable.length > 0 && "Cannot race: ", unusable.map(({ name, problem }) => h("abbr", { title: problem }, name)));
-  start.textContent = latest.state.racing ? "Cancel" : "Race";
-  progress.hidden = !latest.state.racing;
-  [arena.hidden, project.hidden, nothingYet.hidden] = [!league, !league, Boolean(league)];
-  fill(nothingYet, racers().length
-    ? emptyTab("Ready to race", `Each net drives the same ${TRACKS} tracks, none of which it has seen. To race a friend, copy their .json file into this folder.`)
-    : emptyTab("No steering nets yet", "Record a drive and train a net to steer. Then it can race.", goTo("Train", "Train a net")));
+  const { state, league } = latest;
+  if (!state) return;
+  Object.entries(VIEWS).forEach(([name, view], place) => {
+    view.hidden = name !== shown;
+    Object.assign(switches[place], { ariaPressed: String(name === shown), disabled: !league && view !== entrantsView });
+  });
+  const count = entry().names.length;
+  start.textContent = count ? `Race ${count} on new tracks` : "Race";
+  start.disabled = state.racing || !count;
+  progress.hidden = cancel.hidden = !state.racing;
+  title.hidden = shown !== "Watch" || state.racing;
+  news.textContent = shown === "Entrants" ? "" : whatIsNew();
+  news.hidden = !news.textContent;
 }
 
-on("done", (result) => {
-  if (result.job !== "race") return;
-  [league, began] = [result, performance.now()];
-  const rows = league.models.map(({ name, clean, crashed, stopped, distance, offset }, place) => {
-    const number = h("span.dot", { style: { background: colour(place) } }, place + 1);
-    const figures = [`${clean}/${league.tracks}`, crashed, stopped, Math.round(distance), offset.toFixed(1)];
-    return h("tr", h("td.who", { title: name }, number, shortName(name)), figures.map((figure) => h("td", figure)));
-  });
-  const headings = ["Clean runs", "Crashed", "Gave up", "Distance in cm", "Offset in cm"];
-  fill(table, h("tr", h("th.who", "Net"), headings.map((heading) => h("th", heading))), rows);
-  draw();
+function watchWorstRun({ name, worst }) {
+  play(worst, name);
+  show("Watch");
+}
+
+on("league", (league) => {
+  showTable(league, watchWorstRun);
+  show(league.rows[0].error ? "Table" : "Watch");
 });
 on("progress", ({ job, share }) => job === "race" && (progress.value = share));
-on("failed", ({ job, why }) => job === "race" && announce("notice", why));
+on("failed", ({ job, why }) => job === "race" && Object.assign(failure, { textContent: why, hidden: false }));
 on("state", draw);
+on("entry", draw);
 
-export default [bar, arena, nothingYet, absent];
+export default [h("div.row.top.race-bar", start, progress, cancel, title, h("div.switch.push", switches), project), failure, ...Object.values(VIEWS), news];

@@ -59,7 +59,7 @@ def test_files_that_cannot_be_used_say_why(start_studio, open_page, folder, cli,
     expect(page.locator("#panel-Label p.warning")).to_contain_text("samples.csv")
     page.click("#tab-Train")
     page.click("#train")
-    expect(page.locator(".failure")).to_contain_text("empty.mcap")
+    expect(page.locator(".failure:visible")).to_contain_text("empty.mcap")
     page.click("#tab-Replay")
     expect(page.locator("#panel-Replay .empty")).to_contain_text("empty.mcap")
     page.click("#tab-Race")

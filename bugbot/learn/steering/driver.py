@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from bugbot.learn.net import Array, Net
 from bugbot.pilot import Decision, Driver
 from bugbot.pilot.driver import pace
-from bugbot_firmware.dimensions import GRID_SIDE
+from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN
 from bugbot_firmware.pilot import DEAD_END_CM, WALL_CM, pace_for_room
 from bugbot_sim.fleet import Fleet
 
@@ -60,7 +60,7 @@ def within_the_rules(
     hurry: Any = 0.0,
 ) -> Decision:
     # Of the two zones in each direction, the nearer counts: the other may have been dropped.
-    rows = np.asarray(readings).T
+    rows = np.fmin(np.asarray(readings, float), NO_RETURN).T  # a dropped zone may come as NaN
     room = np.fmin(rows[:GRID_SIDE], rows[GRID_SIDE:], order="C")
     nearest, furthest = np.fmin(room.min(axis=0), out_of_view), room.max(axis=0)
     reason = (furthest <= DEAD_END_CM) * 2 + (nearest <= WALL_CM)

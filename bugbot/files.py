@@ -18,6 +18,9 @@ Paths = PathLike | Iterable[PathLike]
 
 notices = logging.getLogger("bugbot.files")  # what we did to keep users' work; the studio shows these too
 
+_SET_ASIDE = re.compile(r"(.+)\.(?:removed|old)-[0-9]+")
+SHADOWING = ("random", "numpy")  # members' names for a program that would hide a library that we need
+
 
 def each_once(paths: Paths) -> list[Path]:
     """The files to read, with a notice if one was named twice."""
@@ -113,6 +116,58 @@ def _keep(path: Path, content: bytes) -> Path:
     return copy
 
 
+def rename(path: Path, new: Path) -> None:
+    """Give a file another name, and its cuts with it. It never replaces another file."""
+    with lock_for(path.parent):
+        if not path.is_file():
+            raise DataError(f"{path} is no longer there.")
+        is_respelt = new.name.casefold() == path.name.casefold() and new.exists() and new.samefile(path)
+        if _is_taken(new) and not is_respelt:
+            raise DataError(f"The name {new.name} is taken. Choose another.")
+        if has_cuts := cuts_file(path).is_file():
+            _replace(cuts_file(path), cuts_file(new))
+        try:
+            _replace(path, new)
+        except OSError:
+            if has_cuts:
+                _replace(cuts_file(new), cuts_file(path))
+            raise
+
+
+def remove(path: Path) -> Path:
+    """Set net.json aside as net.json.removed-1, or -2... Gives that name, for `put_back`."""
+    names = (Path(f"{path}.removed-{number}") for number in itertools.count(1))
+    rename(path, aside := next(itertools.filterfalse(_is_taken, names)))
+    return aside
+
+
+def former_name(name: str) -> str | None:
+    """What a file was called before it was removed, or kept as an older one. None for any other file."""
+    found = _SET_ASIDE.fullmatch(name)
+    return found[1] if found else None
+
+
+def put_back(path: Path) -> Path:
+    """Give such a file its former name, or the next that is free. Gives that name."""
+    if not (former := former_name(path.name)):
+        raise DataError(f"{path} was never removed.")
+    rename(path, back := unused_name(path.with_name(former)))
+    return back
+
+
+def unused_name(path: Path, *, number_first: bool = False) -> Path:
+    """A `free_name` that would not inherit the cuts of a recording that has gone."""
+    return free_name(path, number_first=number_first, is_taken=_is_taken)
+
+
+def cuts_file(recording: Path) -> Path:
+    return recording.with_name(recording.name + ".cuts")
+
+
+def _is_taken(path: Path) -> bool:
+    return os.path.lexists(path) or os.path.lexists(cuts_file(path))
+
+
 @contextmanager
 def appending(path: Path, content: bytes) -> Iterator[os.stat_result]:
     """Add to a file, and give its new state. If that or the block fails, the file is left as it was."""
@@ -185,7 +240,7 @@ def as_text(name: str) -> str:
 
 def refuse_shadowing(folder: str) -> None:
     """Python looks in a program's own folder first, so a file there can hide a library that we need."""
-    for name in ("random", "numpy"):
+    for name in SHADOWING:
         if (path := Path(folder, f"{name}.py")).is_file() and Path(folder) != Path(os.__file__).parent:
             raise ImportError(f"{path} hides the real {name}, which bugbot needs. Rename it my_{name}.py.")
 

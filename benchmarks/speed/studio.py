@@ -6,15 +6,24 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
-from .links import serving
-from .timing import duration, row, skipped
+from bugbot.data.sources import fingerprint
+from bugbot.learn.steering_trainer import train_steering
+from bugbot_host.studio.folder import Folder
+from bugbot_host.studio.robot_thread import RobotThread
+from bugbot_host.studio.screens.files import FilesScreen
 
-SAMPLES, WATCH_SECONDS = 10_000, 4
+from .links import serving
+from .timing import Job, best_times, duration, row, skipped
+
+SAMPLES, MEMBERS, WATCH_SECONDS = 10_000, 30, 4
 READY_SECONDS, MOST_DELAY, LEAST_RATE = 2, 0.05, 14.5
+MOST_LOOK = 0.01
 
 # A frame's age covers its wait before it was sent. A task queued from an animation frame runs once the
 # browser has painted it.
@@ -37,14 +46,48 @@ def watch(page: Page, name: str) -> str:
     return row(f"Studio, frame to screen, {name}", ours, "", "", goal, verdict)
 
 
+def fill_folder(folder: Path) -> None:
+    """A whole club's files: two-minute drives, and steering nets that each learnt from three of them."""
+    for member in range(MEMBERS):
+        drive = ["record", f"drive-{member}.mcap", "--driver", "teacher", "--robot", "sim:track"]
+        bugbot(folder, *drive, "--seed", str(member))
+    drives = sorted(folder.glob("*.mcap"))
+    net = train_steering(drives[:1]).model
+    assert net.history
+    for member in range(MEMBERS):  # one net's weights cost as much to read as another's
+        sources = [fingerprint(drives[(member + more) % MEMBERS]) for more in range(3)]
+        net.history = replace(net.history, sources=sources)
+        net.save(folder / f"member-{member}.json")
+
+
+def bugbot(folder: Path, *words: str) -> None:
+    subprocess.run([sys.executable, "-m", "bugbot_host", *words], cwd=folder, check=True, capture_output=True)
+
+
+def following_the_disk(folder: Path) -> str:
+    """The CPU time of one look at the folder. There is one each second, and one after each action."""
+    thread = RobotThread("sim", 1, Folder(folder), lambda *news: None)
+    screen = FilesScreen(Folder(folder), thread, lambda *news: None)
+    while any(each.get("waiting") for each in screen.shelf.entries()):
+        time.sleep(0.1)
+    thread.model_name = "member-0.json"
+    job = Job(
+        lambda: [screen.state() for _ in range(20)], lambda got: len(got[0]["shelf"]) == 2 * MEMBERS, 20
+    )
+    seconds = best_times({"look": job})["look"]
+    thread.robot.close()
+    verdict = "met" if seconds <= MOST_LOOK else "OVER"
+    return row("Studio, one look at the folder", duration(seconds), "", "", duration(MOST_LOOK), verdict)
+
+
 def measure() -> Iterator[str]:
     chromium = shutil.which("chromium")
     if not chromium:
         yield skipped("Studio", "`chromium` on the PATH")
         return
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        collect = ["-m", "bugbot_host", "collect", "samples.csv", "--auto", str(SAMPLES), "--robot", "sim"]
-        subprocess.run([sys.executable, *collect], cwd=folder, check=True, capture_output=True)
+        bugbot(Path(folder), "collect", "samples.csv", "--auto", str(SAMPLES), "--robot", "sim")
+        fill_folder(Path(folder))
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_viewport_size({"width": 1366, "height": 768})
         began = time.perf_counter()
@@ -68,5 +111,6 @@ def measure() -> Iterator[str]:
             page.fill("#epochs", "100000")
             page.click("#train")
             training = watch(page, "training")
-            assert page.inner_text("#train") == "Cancel"
+            assert page.is_visible("#cancel-training")
             yield training
+        yield following_the_disk(Path(folder))

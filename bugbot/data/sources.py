@@ -26,8 +26,9 @@ class Source:
 
     def is_same_file(self, now: "Source") -> bool:
         """Whether `now` is this file, perhaps edited since. Every member has a samples.csv of their own."""
-        shared = len(set(self.marks) & set(now.marks))
-        return bool(self.content) and (self.content == now.content or 2 * shared >= len(self.marks) > 0)
+        if self.content == now.content:
+            return bool(self.content)
+        return bool(self.marks) and 2 * len(set(self.marks).intersection(now.marks)) >= len(self.marks)
 
     def is_unchanged(self, now: "Source") -> bool:
         return (self.content, self.cuts) == (now.content, now.cuts)

@@ -21,7 +21,7 @@ from bugbot.pilot import Driver
 from bugbot.pilot.line import DrivingLine
 from bugbot_firmware.dimensions import READINGS
 
-_LIMITS = {"hidden": (1, 4096), "epochs": (1, 1_000_000), "batch": (1, 10**9), "seed": (0, 2**32 - 1)}
+LIMITS = {"hidden": (1, 4096), "epochs": (1, 1_000_000), "batch": (1, 10**9), "seed": (0, 2**32 - 1)}
 
 
 class Model(ABC):
@@ -35,7 +35,7 @@ class Model(ABC):
     history: History | None = None  # from `train_classifier` or `train_steering`; a bare `fit` has none
 
     def __init__(self, **settings: Any) -> None:
-        for name, (low, high) in _LIMITS.items():
+        for name, (low, high) in LIMITS.items():
             value = settings.get(name)
             if value is not None and not (isinstance(value, Integral) and low <= int(value) <= high):
                 raise ModelError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")

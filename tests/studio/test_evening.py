@@ -76,7 +76,7 @@ def test_label_train_and_see_predictions_by_keyboard_alone(start_studio, open_pa
     expect(best).to_contain_text("wall-ahead")
     expect(page.locator(".units > div").first).to_be_visible()
     use(page, ".confusion tr:nth-child(2) td:nth-child(2) button")
-    expect(page.locator("#panel-Explain .thumbs small").first).to_contain_text("line")
+    expect(page.locator("#panel-Explain .thumbs small").first).to_contain_text("Sample")
     for zone in range(16):
         page.fill(f"#zone-{zone}", "49")
     expect(best).to_contain_text("open")

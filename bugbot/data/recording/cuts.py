@@ -5,16 +5,13 @@ import math
 from pathlib import Path
 
 from bugbot.errors import DataError
+from bugbot.files import cuts_file as cuts_file
 from bugbot.files import lock_for, write_whole
 
 VERSION = 1
 _MAX_BYTES = 1_000_000
 
 Cut = tuple[float, float]  # start and end, on the recording's clock
-
-
-def cuts_file(recording: Path) -> Path:
-    return recording.with_name(recording.name + ".cuts")
 
 
 def read_cuts(recording: Path) -> list[Cut]:

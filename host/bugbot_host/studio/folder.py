@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bugbot.data.recording.cuts import cuts_file
 from bugbot.errors import BugBotError
-from bugbot.files import as_text, explain, free_name
+from bugbot.files import as_text, explain, unused_name
 
 # Not hidden or an option, no folder or drive, nothing that Windows forbids or takes for a device.
 _PLAIN_NAME = re.compile(
@@ -16,8 +15,10 @@ _PLAIN_NAME = re.compile(
 )
 _COMPANIONS = ("", ".cuts", ".deleted", ".labels")  # what we may write beside a file
 
-# Advice for someone at a terminal: a whole sentence that names a command or an option.
-_FOR_A_TERMINAL = re.compile(r"(?<=[.?]) +[A-Z][^.?]*?(`bugbot |: bugbot | --[a-z]).*?(\.(?= |$)|$)")
+# Advice for someone at a terminal names a command or an option.
+_TYPED = r"(`bugbot |: bugbot |(?<=\s)--[a-z])"
+_LAST_RESORT = re.compile(rf", or [^.,]*{_TYPED}[^.]*")
+_SENTENCE_GAP = re.compile(r"(?<=[.?]) (?=[A-Z])")
 
 
 class Version(NamedTuple):
@@ -33,7 +34,10 @@ class Folder:
     def path(self, name: str, suffix: str) -> Path:
         """Raises BugBotError for anything but a file of that kind in this very folder."""
         if not self._allows(name, suffix):
-            raise BugBotError(f"{str(name)[:60]!r} is not the plain name of a {suffix} file in this folder.")
+            raise BugBotError(
+                f"{str(name)[:60]!r} is not the plain name of a {suffix} file in this folder. "
+                "Start with a letter, and use letters, digits and spaces."
+            )
         return self.root / name
 
     def names(self, suffix: str) -> list[str]:
@@ -53,10 +57,7 @@ class Folder:
         return dict(sorted(found.items(), key=lambda each: (each[1].changed_at, each[0])))
 
     def unused(self, stem: str, suffix: str) -> Path:
-        def is_taken(path: Path) -> bool:
-            return os.path.lexists(path) or cuts_file(path).exists()
-
-        return free_name(self.root / (stem + suffix), number_first=True, is_taken=is_taken)
+        return unused_name(self.root / (stem + suffix), number_first=True)
 
     def describe(self, error: Exception) -> str:
         """An error in words for the page, where files go by their plain names."""
@@ -66,7 +67,8 @@ class Folder:
 
     def shorten(self, text: str) -> str:
         """A message of the library's, without the folder's name or advice on what to type."""
-        return as_text(_FOR_A_TERMINAL.sub("", text.replace(f"{self.root}{os.sep}", "")))
+        cause, *advice = _SENTENCE_GAP.split(_LAST_RESORT.sub("", text.replace(f"{self.root}{os.sep}", "")))
+        return as_text(" ".join([cause, *(each for each in advice if not re.search(_TYPED, each))]))
 
     def as_listed(self, name: str, suffix: str) -> str:
         """In a folder that ignores case, Net.json may be the net.json that is there already."""

@@ -1,13 +1,11 @@
 """Training and racing, in a process of their own: they cannot slow the robot, and cancelling is instant."""
 
 import logging
-import math
 import multiprocessing
 import os
 import signal
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from logging.handlers import BufferingHandler
@@ -23,7 +21,7 @@ from bugbot.learn.model_file import check_model_output
 from bugbot.learn.steering_trainer import train_steering
 from bugbot.progress import Progress
 
-from .views import THUMBNAILS, View
+from .views import View
 
 _PROGRESS_SECONDS = 0.05
 
@@ -41,38 +39,20 @@ class Reporter:
         if done.held_out is not None:
             self.curves.append((done.loss, done.held_out))
         if time.monotonic() - self._sent_at >= _PROGRESS_SECONDS:
-            news = {"stage": done.doing, "share": float(done), "points": self.curves[self._points_sent :]}
-            self._pipe.send(("progress", news))
+            points = {"first": self._points_sent, "points": self.curves[self._points_sent :]}
+            self._pipe.send(("progress", {"stage": done.doing, "share": float(done), **points}))
             self._sent_at, self._points_sent = time.monotonic(), len(self.curves)
 
 
 def classifier_job(progress: Reporter, samples: str, out: str, settings: dict[str, Any]) -> View:
     check_model_output(out)
-    began, table = time.time(), read_table(samples)
-    result = train_classifier(table, progress, **settings)
-    saved = _save(result.model, out, began)
-    cells: defaultdict[str, defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for row, (label, answer) in enumerate(zip(table.targets, result.held_out_answers, strict=True)):
-        if answer is not None and len(cells[label][answer]) < 2 * THUMBNAILS:
-            readings = [None if math.isnan(reading) else reading for reading in table.inputs[row].tolist()]
-            cells[label][answer].append({"line": int(table.lines[row]), "readings": readings})
-    curves = progress.curves or [(loss, None) for loss in result.losses]
-    plain_cells = {label: dict(answers) for label, answers in cells.items()}
-    return result.to_dict() | saved | {"curves": curves, "cells": plain_cells}
+    train_classifier(read_table(samples), progress, **settings).model.save(out)
+    return {"model": out}
 
 
 def steering_job(progress: Reporter, recordings: list[str], out: str, settings: dict[str, Any]) -> View:
     check_model_output(out)
-    began = time.time()
-    result = train_steering(recordings, on_progress=progress, **settings)
-    saved = _save(result.model, out, began)
-    curves = progress.curves or [(loss, None) for loss in result.losses]
-    return {**result.summary(), **saved, "curves": curves}
-
-
-def _save(model: Any, out: str, began: float) -> View:
-    model.save(out)
-    os.utime(out, (began, began))  # a sample that came while it trained makes it out of date
+    train_steering(recordings, on_progress=progress, **settings).model.save(out)
     return {"model": out}
 
 
@@ -89,6 +69,7 @@ class Worker:
         self._job: Job | None = None
         self._kind = ""
         self._results: dict[str, View] = {}  # the last of each kind of job
+        self._progress: View = {}  # of this job, with all of its points
         self._starting = threading.Lock()
 
     @property
@@ -97,6 +78,9 @@ class Worker:
 
     def start(self, kind: str, work: Callable[..., View], *arguments: Any) -> None:
         def tell(what: str, news: Any) -> None:
+            if what == "progress":
+                self._progress["points"] += news["points"]
+                self._progress |= {"stage": news["stage"], "share": news["share"]}
             if what == "done":
                 self._results[kind] = news
                 self._on_done(news)
@@ -107,6 +91,8 @@ class Worker:
         with self._starting:
             if self.doing:
                 raise BugBotError("The last one has not finished. Wait for it, or cancel it.")
+            self._progress = {"job": kind, "stage": "Starting", "share": 0, "first": 0, "points": []}
+            self._tell("progress", self._progress)
             self._job, self._kind = Job(self._folder, work, arguments, tell), kind
 
     def cancel(self) -> None:
@@ -114,7 +100,8 @@ class Worker:
             self._job.cancel()
 
     def greeting(self) -> list[tuple[str, Any]]:
-        return [("done", {**result, "job": kind}) for kind, result in self._results.items()]
+        done = [("done", {**result, "job": kind}) for kind, result in self._results.items()]
+        return done + [("progress", self._progress)] * bool(self.doing)
 
 
 class Job:
@@ -143,7 +130,7 @@ class Job:
     def _listen(self, pipe: Connection, tell: Callable[[str, Any], None]) -> None:
         last: tuple[str, Any] = ("failed", {"why": "That ended unexpectedly. The terminal may say why."})
         with pipe, suppress(EOFError, OSError):
-            while (news := pipe.recv())[0] == "progress":
+            while (news := pipe.recv())[0] == "progress" and self.running:
                 tell(*news)
             last = news
         if self.running:

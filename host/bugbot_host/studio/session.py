@@ -82,7 +82,7 @@ class Session:
         label = LabelScreen(*shared)
         files = FilesScreen(*shared)
         self._drive = DriveScreen(label, files.shelf)
-        self._screens = [self._drive, label, files, NetsScreen(label, files.shelf)]
+        self._screens = [self._drive, label, files, NetsScreen(label, files)]
         self._screens += [ReplayScreen(*shared), RaceScreen(*shared)]
         self._screens += [WatchScreen(*shared, watched)] if watched else []
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}

@@ -4,11 +4,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from bugbot.data.recording.cuts import cuts_file
 from bugbot.data.sources import Source
 from bugbot.errors import BugBotError, ModelError
+from bugbot.files import cuts_file
 from bugbot.learn.model import Model
 
 from . import shelf_items
@@ -24,6 +25,7 @@ _READERS = {
     ".csv": shelf_items.table_item,  # not listed, but nets learn from these
 }
 _STILL_GROWING_SECONDS = 3  # a recorder writes once a second
+_RETRY_SECONDS = 3
 
 _Key = tuple[Version, Version | None]  # of a file, and of its cuts
 
@@ -36,25 +38,29 @@ class Shelf:
 
     def __init__(self, folder: Folder, on_read: Callable[[], None]) -> None:
         self._folder, self._on_read = folder, on_read
-        self._items: dict[str, tuple[_Key, Item]] = {}
+        self._items: dict[tuple[str, _Key], Item] = {}
+        self._judged: tuple[list[View], list[View]] = [], []  # the last look at the folder, and its entries
         self._looking, self._reading = threading.Lock(), threading.Lock()
 
     def entries(self) -> list[View]:
         """Oldest first. An entry's `version` changes whenever its file does."""
-        items = self._look()
-        sources = [item.source for item in items.values() if item.source]
-        waiting = any(item.about.get("waiting") for item in items.values())
-        return [
-            item.about | (_judged(item.model, sources, waiting) if item.model else {})
-            for name, item in items.items()
-            if suffix_of(name) in KINDS
-        ]
+        items, (seen, entries) = self._look(), self._judged
+        if (now := [item.about for item in items.values()]) != seen:
+            sources = [item.source for item in items.values() if item.source]
+            waiting = any(about.get("waiting") for about in now)
+            entries = [
+                item.about | (_judge(item.model, sources, waiting) if item.model else {})
+                for name, item in items.items()
+                if suffix_of(name) in KINDS
+            ]
+            self._judged = now, entries
+        return entries
 
     def model(self, name: str) -> Model:
-        """The very same object, until the file changes."""
+        """The very same object, until the file changes. Raises ModelError if the studio cannot use it."""
         self._folder.path(name, ".json")
         item = self._look().get(name)
-        if not (item and item.model):
+        if not (item and item.model) or item.about["problem"]:
             raise ModelError(item.about["problem"] if item else f"{name} is no longer in the folder.")
         return item.model
 
@@ -65,17 +71,16 @@ class Shelf:
                 if suffix_of(name) not in _READERS:
                     continue
                 key = version, versions.get(cuts_file(Path(name)).name)
-                if name in self._items and self._items[name][0] == key:
-                    items[name] = self._items[name][1]
+                known = self._items.get((name, key))
+                if known and time.monotonic() < known.expires:
+                    items[name] = known
                 elif suffix_of(name) == ".mcap":
                     waiting = "recording" if self._is_growing(name, version) else "reading"
-                    items[name] = Item(_basics(name, key) | {"waiting": waiting})
+                    items[name] = known or Item(_basics(name, key) | {"waiting": waiting})
                     unread |= {name: key} if waiting == "reading" else {}
                 else:
-                    items[name] = self._read(name, key)
-                    self._items[name] = key, items[name]
-            for gone in self._items.keys() - versions.keys():
-                del self._items[gone]
+                    items[name] = self._items[name, key] = self._read(name, key)
+            self._items = {at: item for at, item in self._items.items() if items.get(at[0]) is item}
             if unread and self._reading.acquire(blocking=False):
                 threading.Thread(target=self._read_recordings, args=(unread,), daemon=True).start()
             return items
@@ -91,7 +96,7 @@ class Shelf:
             for name, key in unread.items():
                 item = self._read(name, key)
                 with self._looking:
-                    self._items[name] = key, item
+                    self._items[name, key] = item
         finally:
             self._reading.release()
         self._on_read()
@@ -101,7 +106,9 @@ class Shelf:
             item = _READERS[suffix_of(name)](self._folder.path(name, suffix_of(name)))
         except (BugBotError, OSError) as error:
             item = Item({"problem": self._folder.describe(error)})
-        return Item(_basics(name, key) | item.about, item.model, item.source)
+            if isinstance(error.__cause__ or error, OSError):  # Windows locks a file while it is copied in
+                item = replace(item, expires=time.monotonic() + _RETRY_SECONDS)
+        return replace(item, about=_basics(name, key) | item.about)
 
 
 def suffix_of(name: str) -> str:
@@ -119,7 +126,7 @@ def _basics(name: str, key: _Key) -> View:
     }
 
 
-def _judged(model: Model, here: list[Source], waiting: bool) -> View:
+def _judge(model: Model, here: list[Source], waiting: bool) -> View:
     """A net is out of date only if a file that it learnt from is here, and has changed."""
     sources = []
     for then in model.history.sources if model.history else []:

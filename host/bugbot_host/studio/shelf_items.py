@@ -1,5 +1,6 @@
 """What the shelf says of one file. Each has a `name`, a `kind`, `canDrive`, and a `problem` or None."""
 
+import math
 import os
 import symtable
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ class Item:
     about: View
     model: Model | None = None
     source: Source | None = None  # of a file that a net may have learnt from
+    expires: float = math.inf  # when to read it again, even if it has not changed
 
 
 def net_item(path: Path) -> Item:

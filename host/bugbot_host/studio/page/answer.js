@@ -4,6 +4,7 @@ import { chart } from "./chart.js";
 import { BLUE, ORANGE, fill, h, percent } from "./dom.js";
 import { chosenNet, nets, on, send } from "./link.js";
 import { dropDown, fillList } from "./list.js";
+import { whyOutOfDate } from "./shelf.js";
 
 function bar(name, share, kind = "") {
   return h(`div.bar${kind}`, h("span", { title: name }, name), h("div", h("i", { style: { width: percent(share) } })), percent(share));
@@ -39,7 +40,7 @@ export function netChooser() {
   on("state", ({ model }) => {
     fillList(list, nets().map(({ name }) => name), model, nets().length ? "choose one" : "none yet");
     const net = chosenNet();
-    warning.textContent = net?.problem ?? (net?.outOfDate ? "Out of date. Train it again." : "");
+    warning.textContent = net?.problem ?? (net?.outOfDate ? whyOutOfDate(net) : "");
     warning.hidden = !warning.textContent;
   });
   return h("div.row", h("label", "Net", list), warning);

@@ -9,12 +9,13 @@ import "./map.js";
 import { programView } from "./program.js";
 import drive from "./tabs/drive.js";
 import explain from "./tabs/explain.js";
+import files from "./tabs/files.js";
 import label from "./tabs/label.js";
 import race from "./tabs/race.js";
 import replay from "./tabs/replay.js";
 import train from "./tabs/train.js";
 
-const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Race: race };
+const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Race: race, Files: files };
 const NO_FRAME_YET = { age: Infinity, faults: [] };
 const STALE_SECONDS = 0.3;
 const WHY_STOPPED = {

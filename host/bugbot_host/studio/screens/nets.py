@@ -1,17 +1,21 @@
-"""The Train and Explain screens, and the choice of net."""
+"""The Train and Explain screens. What they show of a net comes from its file, whoever trained it."""
 
+from collections import defaultdict
 from typing import Any
 
-from bugbot.errors import BugBotError, DataError
+from bugbot.data.cells import label_key
+from bugbot.data.sample_lines import Line
+from bugbot.errors import DataError
 from bugbot.learn.classifier.plans import SCALINGS
-from bugbot.learn.model import Model
+from bugbot.learn.history import Example, History
+from bugbot.learn.model import LIMITS
 from bugbot.robot.arguments import number
 from bugbot_firmware.dimensions import NO_RETURN, READINGS
 
 from .. import jobs
-from ..shelf import Shelf
 from ..views import View
 from . import Screen
+from .files import FilesScreen
 from .label import LabelScreen
 
 _KNOBS = {"classifier": ("hidden", "epochs", "rate", "scaling", "recipe"), "steering": ("hidden", "epochs")}
@@ -19,20 +23,18 @@ _MOST_UNITS_SHOWN = 64
 
 
 class NetsScreen(Screen):
-    ACTIONS = ("look_again", "train", "cancel", "use_model")
-    QUESTIONS = ("weights", "what_if")
+    ACTIONS = ("train", "cancel")
+    QUESTIONS = ("history", "weights", "what_if")
 
-    def __init__(self, label: LabelScreen, shelf: Shelf) -> None:
+    def __init__(self, label: LabelScreen, files: FilesScreen) -> None:
         super().__init__(label.folder, label.robot_thread, label.tell)
-        self._label, self._shelf = label, shelf
-        self._worker = jobs.Worker(self.folder.root, self.tell, lambda result: self._choose(result["model"]))
+        self._label, self._files, self._shelf = label, files, files.shelf
+        self._worker = jobs.Worker(self.folder.root, self._tell_of_job, self._take_new_net)
+        self._saving_as: str | None = None
 
     def state(self) -> View:
-        return {
-            "scalings": list(SCALINGS),
-            "model": self.robot_thread.model_name,
-            "job": self._worker.doing,
-        }
+        job = self._worker.doing
+        return {"scalings": list(SCALINGS), "limits": LIMITS, "job": job, "savingAs": job and self._saving_as}
 
     def greeting(self) -> list[tuple[str, Any]]:
         return self._worker.greeting()
@@ -40,11 +42,8 @@ class NetsScreen(Screen):
     def close(self) -> None:
         self.cancel()
 
-    def look_again(self) -> None:
-        """Notice what other programs have done to the files. The new state follows, as after any action."""
-
     def train(self, kind: str, name: str, knobs: dict[str, Any], recordings: list[str]) -> None:
-        out = self.folder.as_listed(name.removesuffix(".json") + ".json", ".json")
+        out = self.folder.as_listed(name if name.lower().endswith(".json") else name + ".json", ".json")
         settings = {knob: knobs[knob] for knob in _KNOBS[kind] if knobs.get(knob) is not None}
         if kind == "classifier":
             data = [self._label.session.samples.path.name]
@@ -52,34 +51,69 @@ class NetsScreen(Screen):
                 raise DataError(f"Some samples are not in the file yet. {problem}")
             self._worker.start(kind, jobs.classifier_job, data[0], out, settings)
         else:
-            data = [self.folder.path(each, ".mcap").name for each in recordings]
-            self.robot_thread.ask(self.robot_thread.finish_recording).result()
+            self.robot_thread.ask(self.robot_thread.finish_recording).result()  # an empty one is not kept
+            data = [each for each in recordings if self.folder.path(each, ".mcap").exists()]
+            if not data:
+                raise DataError("Tick at least one recording to learn from.")
             self._worker.start(kind, jobs.steering_job, data, out, settings)
+        self._saving_as = out
         options = [word for knob, value in settings.items() for word in (f"--{knob}", value)]
         self.footer.command("train", kind, *data, "-o", out, *options)
 
     def cancel(self) -> None:
         self._worker.cancel()
 
-    def use_model(self, name: str) -> None:
-        self._choose(name)
-        self.footer.python(f"model = bugbot.load({name!r}); model.predict(robot.readings())")
+    def history(self, name: str) -> View:
+        """Each example gains `sample`, its number on Label now, or None if it is not there."""
+        history = self._shelf.model(name).history or History([])
+        samples = self._label.session.samples.samples() if history.examples or history.suspects else []
+        examples, suspects = _found(history.examples, samples), _found(history.suspects, samples)
+        return {
+            **{part: getattr(history, part) for part in ("scores", "trials", "notes", "labels", "confusion")},
+            "curve": [(epoch.number, epoch.loss, epoch.held_out) for epoch in history.curve],
+            "examples": examples,
+            "suspects": [each for each in suspects if each["sample"] is not None and not each["relabelled"]],
+        }
 
-    def weights(self) -> list[list[float]]:
+    def weights(self, name: str) -> list[list[float]]:
         """Each hidden unit's, scaled together to about -1 to 1."""
-        weights = self._range_model().net.w1[:READINGS].T[:_MOST_UNITS_SHOWN]
+        weights = self._shelf.model(name).net.w1[:READINGS].T[:_MOST_UNITS_SHOWN]
         return list((weights / (3 * weights.std() + 1e-9)).round(2).tolist())
 
-    def what_if(self, readings: list[float]) -> View:
-        row = [round(number("A reading", reading, 0, NO_RETURN)) for reading in readings]
-        self.footer.python(f"model.predict({row})")
-        return self._range_model().explain(row)
+    def what_if(self, name: str, readings: list[float]) -> View:
+        row, model = (
+            [round(number("A reading", each, 0, NO_RETURN)) for each in readings],
+            self._shelf.model(name),
+        )
+        here = model.remembering(self.robot_thread.drive.memory)
+        if here is model:
+            self.footer.python(f"import bugbot; print(bugbot.load({name!r}).predict({row}))")
+        else:
+            self.footer.note("gave the net those readings, with the walls that the robot remembers now")
+        return here.explain(row)
 
-    def _choose(self, name: str) -> None:
-        self.robot_thread.ask(self.robot_thread.use_model, name, self._shelf.model(name)).result()
+    def _take_new_net(self, result: View) -> None:
+        """The notices are of this training alone, and so of this version of the file."""
+        self._files.choose(result["model"])
+        result["notices"] = list(map(self.folder.shorten, result["notices"]))
+        entries = (each for each in self._shelf.entries() if each["name"] == result["model"])
+        result["version"] = next(entries, {}).get("version")
 
-    def _range_model(self) -> Model:
-        model = self.robot_thread.drive.model
-        if not model or model.inputs != READINGS:
-            raise BugBotError(f"Choose a net that takes the robot's {READINGS} readings.")
-        return model
+    def _tell_of_job(self, what: str, news: Any) -> None:
+        self.tell(what, news | {"why": self.folder.shorten(news["why"])} if what == "failed" else news)
+
+
+def _found(examples: list[Example], samples: list[Line]) -> list[View]:
+    """Deleting a sample renumbers the rest, so each is looked for by its readings."""
+    rows_with: defaultdict[tuple[float | None, ...], list[int]] = defaultdict(list)
+    for row, sample in enumerate(samples if examples else []):
+        rows_with[sample.readings].append(row)
+    views = []
+    for example in examples:
+        ranked = (
+            (label_key(samples[row].label) != label_key(example.label), abs(row - example.row), row)
+            for row in rows_with[tuple(example.readings)]
+        )
+        relabelled, _, sample_number = min(ranked, default=(False, 0, None))
+        views.append(vars(example) | {"sample": sample_number, "relabelled": relabelled})
+    return views

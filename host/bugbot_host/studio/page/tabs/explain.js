@@ -1,19 +1,20 @@
 // Look inside the net: its answer now, its answer if..., what its units look for, and what it mixes up.
 
 import { answerView, netChooser } from "../answer.js";
-import { $, emptyTab, fill, goTo, h } from "../dom.js";
-import { NO_RETURN, paint, thumbnail } from "../heat.js";
+import { emptyTab, fill, goTo, h } from "../dom.js";
+import { NO_RETURN, paint } from "../heat.js";
 import { ask, chosenNet, latest, nets, on, oneAtATime } from "../link.js";
+import { learntFrom } from "../shelf.js";
+import { mixUps, showMixUps } from "./mix_ups.js";
 
 const FURTHEST_DRAG = 120; // cm; the top of a slider means no return
 let imagined = null; // the 16 readings, once a zone has been dragged
-let result = null;
 let activity = [];
 
 const [answer, showAnswer] = answerView();
 const title = h("h3");
 const backToLive = h("button.push.slim", { id: "live", onclick: () => (imagined = null) }, "Back to live");
-const [units, mixUps, nothingYet] = [h("div.units"), h("div.box.stack"), h("div.stack.grow")];
+const [units, origin, nothingYet] = [h("div.units"), h("small.origin"), h("div.stack.grow")];
 
 function show(readings, net) {
   title.textContent = imagined ? "It would answer" : "It answers, right now";
@@ -28,7 +29,7 @@ function show(readings, net) {
 }
 
 const imagine = oneAtATime(async () => {
-  const net = imagined && (await ask("what_if", imagined));
+  const net = imagined && chosenNet() && (await ask("what_if", chosenNet().name, imagined));
   if (imagined) show(imagined, net);
 });
 
@@ -48,38 +49,6 @@ function unitPicture(weights) {
   return h("span.thumb", weights.map((weight) => h("i", { style: { background: colour(weight) } })));
 }
 
-function showConfusion() {
-  const { labels, confusion: counts } = result.held_out;
-  const many = labels.length > 5; // then the columns go by number, as there is no room for names
-  const cell = (row, column) => {
-    const count = counts[row][column];
-    const share = count / (counts[row].reduce((sum, each) => sum + each) || 1);
-    const style = { background: `rgb(0 114 178 / ${share})`, color: share > 0.6 ? "white" : "" };
-    const ariaLabel = `Was ${labels[row]}, said ${labels[column]}: ${count}`;
-    const onclick = () => showSamples(result.cells[labels[row]][labels[column]], ariaLabel, id);
-    const id = `cell-${row}-${column}`;
-    return h("td", h("button", { id, style, ariaLabel, onclick, disabled: !count }, count));
-  };
-  const heading = (label, text) => h("th", { title: label }, text);
-  const table = h(
-    many ? "table.confusion.many" : "table.confusion",
-    h("tr", h("th", "was ↓ said →"), labels.map((label, column) => heading(label, many ? column + 1 : label))),
-    labels.map((label, row) => h("tr", heading(label, many ? `${row + 1} ${label}` : label), labels.map((_, column) => cell(row, column)))),
-  );
-  fill(mixUps, h("div.row", h("h3", "What it mixes up"), h("small.push", "Click a number for its samples")), table);
-}
-
-function showSamples(samples, about, cellId) {
-  const back = h("button.push.slim", { id: "back" }, "Back");
-  back.onclick = () => {
-    showConfusion();
-    $(cellId).focus();
-  };
-  const thumbs = samples.map(({ line, readings }) => h("small", thumbnail(readings), `line ${line}`));
-  fill(mixUps, h("div.row.top", h("h3", about), back), h("div.thumbs", thumbs));
-  back.focus();
-}
-
 const inside = h(
   "div.columns.explain.grow",
   h("div.box.stack", title, answer),
@@ -97,13 +66,13 @@ const draw = oneAtATime(async () => {
   fill(nothingYet, nets().length
     ? emptyTab(net ? "Choose another net" : "Choose a net", "Pick one above, to watch it think.")
     : emptyTab("No net yet", "Train one, then come back to watch it think.", goTo("Train", "Train a net")));
+  origin.textContent = inside.hidden || net.outOfDate ? "" : learntFrom(net);
   if (inside.hidden) return;
 
   mixUps.hidden = net.kind !== "classifier";
-  if (result?.model === net.name && result.held_out) showConfusion();
-  else fill(mixUps, h("h3", "What it mixes up"), h("p.hint", "Train this net again, to see which samples it mixes up."));
+  if (!mixUps.hidden) showMixUps(net, await ask("history", net.name));
 
-  const weights = (await ask("weights")) ?? [];
+  const weights = (await ask("weights", net.name)) ?? [];
   // The more units there are, the smaller each is drawn, so that they all fit.
   const columns = Math.ceil(Math.sqrt(Math.max(weights.length, 12) * (mixUps.hidden ? 2 : 1)));
   units.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
@@ -113,9 +82,9 @@ const draw = oneAtATime(async () => {
 });
 
 on("frame", ({ readings, net }) => latest.tab === "Explain" && !imagined && show(readings, net));
-on("done", (done) => {
-  if (done.job === "classifier") result = done;
-});
 for (const news of ["state", "tab"]) on(news, draw);
 
-export default [netChooser(), inside, nothingYet];
+const chooser = netChooser();
+chooser.append(origin);
+
+export default [chooser, inside, nothingYet];

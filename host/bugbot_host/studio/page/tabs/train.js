@@ -1,92 +1,43 @@
-// One button, two curves and an honest score.
+// One button, two curves and an honest score. The score is read from the net's file, and never kept here.
 
-import { chart } from "../chart.js";
-import { BLUE, ORANGE, chips, emptyTab, fill, goTo, h, percent } from "../dom.js";
-import { latest, nets, on, recordings as shelved, send } from "../link.js";
-import { dropDown, fillList } from "../list.js";
+import { emptyTab, fill, goTo, h } from "../dom.js";
+import { ask, latest, nets, on, oneAtATime, recordings, send } from "../link.js";
+import { count, learntFrom, whyOutOfDate } from "../shelf.js";
+import { charts, drawCurves } from "./train/curves.js";
+import { drawKnobs, knobsBox, settings } from "./train/knobs.js";
+import { forgetTicks, recordingChips, tickRemarks, ticked } from "./train/recordings.js";
+import { notes, scoreCards } from "./train/scores.js";
 
 const KINDS = { classifier: "Name what it sees", steering: "Steer" };
-const MOST_POINTS_DRAWN = 500;
-const results = {};
-const failures = {}; // why the last training of each kind gave no net
-const curves = { classifier: [], steering: [] }; // [training loss, held-out figure] for each epoch
-const leftOut = new Set();
+const finished = {}; // the last training of each kind: its net's name and version, and its notices
+const failures = {}; // or why it gave no net
 let chosenKind = null;
+let liveCurve = [];
+let shown = null; // a net, and its history
 
-const kind = () => chosenKind ?? (shelved().length && !latest.state.sampleCount ? "steering" : "classifier");
-const numberBox = (id, step) => h("input", { id, type: "number", min: 0, step, placeholder: "auto" });
-const AUTO = "auto";
-const knobs = {
-  hidden: numberBox("hidden", 1), epochs: numberBox("epochs", 1), rate: numberBox("rate", "any"),
-  scaling: dropDown({ id: "scaling" }), recipe: dropDown({ id: "recipe" }),
-};
-fillList(knobs.recipe, [AUTO, "lesson"], AUTO);
-const knobLabels = Object.entries(knobs).map(([name, knob]) => h("label", name, knob));
+const hasSamples = () => latest.state.sampleCount || latest.state.samplesProblem;
+const kind = () => chosenKind ?? latest.state.job ?? (recordings().length && !hasSamples() ? "steering" : "classifier");
+const isTraining = () => latest.state.job === kind();
+const saveAs = () => name.value.trim() || name.placeholder;
+const netCalled = (text) => nets().find((net) => net.name === text || net.name === `${text}.json`);
 
-const name = h("input", { id: "net-name", type: "text", size: 12, maxLength: 60 });
-const start = h("button.main", { id: "train", onclick: trainOrCancel });
+const name = h("input", { id: "net-name", type: "text", size: 12, maxLength: 60, autocomplete: "off", oninput: () => draw() });
+const start = h("button.main", { id: "train" }, "Train");
+const cancel = h("button", { id: "cancel-training", type: "button", onclick: () => send("cancel") }, "Cancel");
 const progress = h("progress", { value: 0, ariaLabel: "Progress" });
-const stage = h("span.hint");
-const [kinds, data, scores, advice, nothingYet] = [h("div.row"), h("div.row"), h("div.row"), h("div.stack"), h("div.stack.grow")];
-const charts = [0, 1].map(() => h("canvas", { role: "img", ariaLabel: "Learning curve" }));
-const work = h(
-  "div.stack.grow",
-  h("div.row", start, h("label", "Save as", name), progress, stage),
-  h("details", h("summary", "The lesson's knobs"), h("div.row", { style: { marginTop: ".5rem" } }, knobLabels)),
-  scores, h("div.charts", charts), advice,
-);
+const [stage, hint] = [h("span.hint"), h("small")];
+const running = h("div.row", cancel, progress, stage);
+const form = h("form.stack", { onsubmit: train }, h("div.row", start, h("label", "Save as", name), running, hint), knobsBox);
+const [kinds, data, trouble, nothingYet] = [h("div.row"), h("div.row.sources"), h("div.stack"), h("div.stack.grow")];
+const remarks = h("div.row.remarks");
+const [heading, scores, advice] = [h("div.stack"), h("div.row.scores"), h("div.stack")];
+const result = h("div.stack.result", heading, scores, charts, advice);
 
-function trainOrCancel() {
-  if (latest.state.job) return send("cancel");
-  const settings = Object.entries(knobs).map(([key, { type, value }]) => [key, value && value !== AUTO ? (type === "number" ? Number(value) : value) : null]);
+function train(event) {
+  event.preventDefault();
+  start.disabled = true; // at once, for a second click or Enter
   chosenKind = kind();
-  curves[chosenKind] = [];
-  results[chosenKind] = failures[chosenKind] = null;
-  progress.value = 0;
-  stage.textContent = "Starting";
-  const recordings = shelved().map((each) => each.name).filter((each) => !leftOut.has(each));
-  send("train", chosenKind, name.value.trim() || name.placeholder, Object.fromEntries(settings), recordings);
-}
-
-const score = (figure, meaning, plain) => h(plain ? "div.score.plain" : "div.score", h("b", figure), meaning);
-
-function scoresOf(result) {
-  if (result.kind === "steering") {
-    const against = `off the driver's steering; always straight is ${result.straight_error.toFixed(2)} off`;
-    return [
-      ...Object.entries(result.trials).map(([tracks, clean]) => score(percent(clean), `clean runs: ${tracks}`)),
-      score(result.error.toFixed(2), against, true),
-    ];
-  }
-  if (!result.held_out) return [score(percent(result.training_accuracy), "right on its own samples, which proves little")];
-  return [
-    score(percent(result.accuracy), "right on samples that it never saw"),
-    score(percent(result.held_out.always_guess), "by always guessing one label", true),
-    score(percent(result.nearest_neighbour), "by copying the nearest sample", true),
-  ];
-}
-
-function drawCurves() {
-  const points = curves[kind()];
-  const best = points.reduce((least, [, value], index) => (value < points[least][1] ? index : least), 0);
-  // Drawing every epoch of a long training would freeze the page, and STOP with it.
-  const stride = Math.ceil(points.length / MOST_POINTS_DRAWN);
-  const x = points.map((_, index) => index + 1).filter((epoch) => (epoch - 1) % stride === 0);
-  const [training, heldOut] = [0, 1].map((column) => x.map((epoch) => points[epoch - 1][column]));
-  const lines = [
-    { name: "loss on the training data", colour: BLUE, x, y: training },
-    { name: kind() === "steering" ? "error on the held-out stretch" : "loss on held-out samples", colour: ORANGE, x, y: heldOut },
-  ];
-  // A classifier's two curves share their units, and so a chart. A steering net's do not.
-  const groups = kind() === "steering" ? [[lines[0]], [lines[1]]] : [lines];
-  charts[0].parentNode.hidden = !points.length;
-  charts.forEach((canvas, place) => (canvas.hidden = !groups[place] || !points.length));
-  groups.forEach((group, place) => {
-    const top = group.flatMap(({ y }) => y).reduce((most, value) => Math.max(most, value), 1e-3);
-    const marks = group.includes(lines[1]) && points[best]?.[1] != null ? [[best + 1, points[best][1], `best: epoch ${best + 1}`]] : [];
-    const ticks = [0, top / 2, top].map((value) => [value, value.toFixed(2)]);
-    chart(charts[place], { lines: group, xRange: [1, points.length], yRange: [0, top], ticks, marks, ends: ["epoch 1", `${points.length}`] });
-  });
+  send("train", chosenKind, saveAs(), settings(), ticked(netCalled(saveAs())));
 }
 
 function chooseKind(chosen) {
@@ -94,52 +45,104 @@ function chooseKind(chosen) {
   draw();
 }
 
-function draw() {
-  const { state } = latest;
-  if (latest.tab !== "Train" || !state) return;
-  const steering = kind() === "steering";
-  fill(kinds, h("b", "Teach it to"), Object.entries(KINDS).map(([each, text]) =>
-    h("button", { id: `kind-${each}`, ariaPressed: String(each === kind()), onclick: () => chooseKind(each) }, text)));
-  fill(data, h("b", "From"), steering ? chips("recording", shelved().map((each) => each.name), leftOut, draw) : `${state.sampleCount} samples in ${state.samplesFile}`);
-  work.hidden = data.hidden = !(steering ? shelved().length : state.sampleCount);
-  nothingYet.hidden = !work.hidden;
-  fill(nothingYet, steering
-    ? emptyTab("No drives yet", "Record two minutes of driving round a track. The net will learn to steer as you did.", goTo("Drive", "Record a drive"))
-    : emptyTab("No samples yet", "Show the robot at least two things, from a few places each. The net will learn to tell them apart.", goTo("Label", "Label some samples")));
-  fillList(knobs.scaling, [AUTO, ...state.scalings], knobs.scaling.value || AUTO);
-  knobLabels.slice(2).forEach((label) => (label.hidden = steering));
-  name.placeholder = kind();
-  start.textContent = state.job ? "Cancel" : "Train";
-  progress.hidden = stage.hidden = state.job !== kind();
-
-  const result = results[kind()];
-  const outOfDate = nets().find((model) => model.name === (result?.model ?? `${kind()}.json`))?.outOfDate;
-  fill(scores, result && scoresOf(result));
-  const notes = (result?.advice ?? [result?.line_in_words, ...result?.warnings ?? []]).filter(Boolean).slice(0, 3);
-  const next = steering ? goTo("Drive", "Let it drive") : goTo("Explain", "See what it thinks");
-  fill(
-    advice,
-    outOfDate && !state.job && h("p.warning", "Out of date: the data have changed since this net was trained. Train it again."),
-    result && h("div.row", { style: { flexWrap: "nowrap" } }, h("ul.grow", notes.map((note) => h("li", note))), next),
-    result?.notices.length > 0 && h("small", { id: "notices" }, result.notices.map((text) => h("div", text.replaceAll("\n", " · ").replace(": · ", ": ")))),
-    failures[kind()] && h("div.box.stack.failure", h("h3", "It could not train"), h("p", failures[kind()])),
-    !result && !state.job && !failures[kind()] && h("p.hint", "Press Train. It takes a few seconds, and you can watch it learn."),
-  );
-  drawCurves();
+/** The net that is named in "Save as", or else the newest of this kind. */
+function netToShow() {
+  const fitting = nets().filter((net) => net.kind === kind() && !net.problem);
+  return fitting.find((net) => net === netCalled(saveAs())) ?? fitting.at(-1);
 }
 
-on("progress", (news) => {
-  if (!curves[news.job]) return;
-  curves[news.job] = curves[news.job].concat(news.points);
-  [progress.value, stage.textContent] = [news.share, news.stage];
-  if (latest.tab === "Train") drawCurves();
+function emptyAdvice() {
+  if (kind() === "steering") return emptyTab("No drives yet", "Record two minutes of driving round a track. The net will learn to steer as you did.", goTo("Drive", "Record a drive"));
+  return emptyTab("No samples yet", "Show the robot at least two things, from a few places each. The net will learn to tell them apart.", goTo("Label", "Label some samples"));
+}
+
+function drawChoices() {
+  const { state } = latest;
+  const steering = kind() === "steering";
+  const hasData = steering ? recordings().length > 0 : state.sampleCount > 0;
+  const problem = !steering && state.samplesProblem;
+  name.placeholder = kind();
+  const replaced = netCalled(saveAs());
+  fill(kinds, h("b", "Teach it to"), Object.entries(KINDS).map(([each, text]) =>
+    h("button", { id: `kind-${each}`, ariaPressed: String(each === kind()), onclick: () => chooseKind(each) }, text)));
+  fill(data, h("b", "From"), steering ? recordingChips(replaced, draw) : `${count(state.sampleCount, "sample")} in ${state.samplesFile}`);
+  fill(remarks, steering && tickRemarks(replaced, draw));
+  data.hidden = !hasData;
+  form.hidden = !hasData && !state.job;
+  nothingYet.hidden = Boolean(hasData || problem || state.job);
+  fill(nothingYet, emptyAdvice());
+  drawKnobs(kind(), state);
+
+  const isReading = steering && recordings().some(({ waiting }) => waiting === "reading");
+  const noTicks = steering && !ticked(replaced).length;
+  const mustMend = !steering && state.badRow?.file === state.samplesFile;
+  start.disabled = Boolean(state.job) || isReading || noTicks || mustMend;
+  running.hidden = !state.job;
+  const hints = [
+    state.job && `Training ${state.savingAs}`,
+    mustMend && "Mend the row first.",
+    isReading && "Reading the recordings…",
+    noTicks && "Tick a recording, or record a longer drive.",
+    replaced && `This replaces ${replaced.name}. The older one is kept, on Files.`,
+    "It takes a few seconds, and you can watch it learn.",
+  ];
+  hint.textContent = hints.find(Boolean);
+
+  const failure = !isTraining() && failures[kind()];
+  trouble.hidden = !problem && !failure;
+  fill(
+    trouble,
+    problem && h("div.box.stack.failure", { id: "mend-first" }, h("h3", state.badRow ? "A row needs mending on Label" : "The samples need mending on Label"), h("p", problem), h("div.row", goTo("Label", "Mend it on Label"))),
+    failure && h("div.box.stack.failure", h("h3", "It could not train"), h("p", failure)),
+  );
+}
+
+function drawResult() {
+  const { net, history } = (!isTraining() && shown?.net.kind === kind() && shown) || {};
+  result.hidden = !nothingYet.hidden;
+  const notices = net && finished[kind()]?.version === net.version ? finished[kind()].notices : [];
+  const next = kind() === "steering" ? goTo("Drive", "Let it drive") : goTo("Explain", "See what it thinks");
+  next.addEventListener("click", () => latest.state.model !== shown.net.name && send("use_model", shown.net.name));
+  fill(heading, net && [
+    h("p", h("b", net.name), " ", h("span.hint", learntFrom(net), net.score ? "" : " It has no score of its own.")),
+    net.outOfDate && h("p.warning", whyOutOfDate(net)),
+  ]);
+  fill(scores, net && scoreCards(history));
+  fill(
+    advice,
+    net && h("div.row.top", h("ul.grow", { id: "notes" }, notes(history)), next),
+    notices.length > 0 && h("small", { id: "notices" }, notices.map((text) => h("div", text.replaceAll("\n", " · ").replace(": · ", ": ")))),
+  );
+  drawCurves(kind(), isTraining() ? liveCurve : (history?.curve ?? []));
+}
+
+const fetchResult = oneAtATime(async () => {
+  const net = netToShow();
+  const history = net && (await ask("history", net.name));
+  shown = history && { net, history };
+  drawResult();
 });
-on("done", (result) => {
-  if (curves[result.job]) [results[result.job], curves[result.job]] = [result, result.curves];
-  draw();
+
+function draw() {
+  if (latest.tab !== "Train" || !latest.state) return;
+  drawChoices();
+  if (isTraining()) drawResult(); // at once, so that no old score stands under the new bar
+  fetchResult();
+}
+
+on("progress", ({ job, first, points, share, stage: doing }) => {
+  if (!KINDS[job]) return;
+  failures[job] = null;
+  liveCurve = liveCurve.slice(0, first).concat(points.map((point, place) => [first + place + 1, ...point]));
+  [progress.value, stage.textContent] = [share, doing];
+  if (latest.tab === "Train" && isTraining()) drawCurves(job, liveCurve);
+});
+on("done", (done) => {
+  finished[done.job] = done;
+  if (done.job === "steering") forgetTicks(); // the net itself now says what it learnt from
 });
 on("failed", ({ job, why }) => (failures[job] = why));
 for (const news of ["state", "tab"]) on(news, draw);
 addEventListener("resize", draw);
 
-export default [h("div.row", { style: { gap: ".6rem 2rem" } }, kinds, data), work, nothingYet];
+export default [h("div.row", { style: { gap: ".6rem 2rem" } }, kinds, data), remarks, form, trouble, result, nothingYet];

@@ -1,0 +1,30 @@
+// The settings that a member may choose. Those left at "auto" are chosen from the data.
+
+import { h } from "../../dom.js";
+import { dropDown, fillList } from "../../list.js";
+
+const AUTO = "auto";
+const numberBox = (id, step) => h("input", { id, type: "number", step, placeholder: AUTO });
+const knobs = {
+  hidden: numberBox("hidden", 1), epochs: numberBox("epochs", 1), rate: numberBox("rate", "any"),
+  scaling: dropDown({ id: "scaling", type: "button" }), recipe: dropDown({ id: "recipe", type: "button" }),
+};
+const CLASSIFIERS_ONLY = ["rate", "scaling", "recipe"];
+fillList(knobs.recipe, [AUTO, "lesson"], AUTO);
+knobs.rate.min = 0.000001;
+
+const labels = Object.entries(knobs).map(([name, knob]) => h("label", name, knob));
+export const knobsBox = h("details", h("summary", "The lesson's knobs"), h("div.row", { style: { marginTop: ".5rem" } }, labels));
+// The browser says what is wrong with a number, but only beside a box that is in view.
+knobsBox.addEventListener("invalid", () => (knobsBox.open = true), true);
+
+export function drawKnobs(kind, { scalings, limits }) {
+  fillList(knobs.scaling, [AUTO, ...scalings], knobs.scaling.value || AUTO);
+  for (const name of ["hidden", "epochs"]) [knobs[name].min, knobs[name].max] = limits[name];
+  for (const name of CLASSIFIERS_ONLY) knobs[name].parentNode.hidden = knobs[name].disabled = kind !== "classifier";
+}
+
+export function settings() {
+  const chosen = Object.entries(knobs).filter(([, { value }]) => value && value !== AUTO);
+  return Object.fromEntries(chosen.map(([name, { type, value }]) => [name, type === "number" ? Number(value) : value]));
+}

@@ -1,0 +1,29 @@
+// A net's scores and notes, as its file keeps them.
+
+import { h, percent } from "../../dom.js";
+import { announce } from "../../link.js";
+
+const score = (figure, meaning, plain) => h(plain ? "div.score.plain" : "div.score", h("b", figure), meaning);
+
+/** Each is shown only if the net has it. */
+export function scoreCards({ scores, trials }) {
+  const { accuracy, always_guess, nearest_neighbour, training_accuracy, error, straight_error } = scores;
+  const share = (value, meaning, plain) => value !== undefined && score(percent(value), meaning, plain);
+  return [
+    ...Object.entries(trials).map(([tracks, clean]) => share(clean, `clean runs: ${tracks}`)),
+    error !== undefined && score(error.toFixed(2), `off the driver's steering; always straight is ${straight_error?.toFixed(2)} off`, true),
+    accuracy === undefined
+      ? share(training_accuracy, "right on its own samples, which proves little")
+      : share(accuracy, "right on samples that it never saw"),
+    share(always_guess, "by always guessing one label", true),
+    share(nearest_neighbour, "by copying the nearest sample", true),
+  ];
+}
+
+export function notes({ notes, suspects }) {
+  const suspect = ({ sample, label, answer }) => {
+    const link = h("button.link", { id: `suspect-${sample}`, onclick: () => announce("show-sample", sample) }, `Sample ${sample + 1}`);
+    return h("li", link, ` is labelled ${label}, but looks like ${answer}.`);
+  };
+  return [...notes.map((note) => h("li", note)), ...suspects.map(suspect)];
+}

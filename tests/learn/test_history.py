@@ -83,6 +83,14 @@ def test_a_table_is_known_after_edits_but_another_of_its_name_is_not(tmp_path):
     assert judge(header + first + "".join(f"{cm}," * 16 + "open\n" for cm in range(30, 60))) == (False, False)
 
 
+def test_when_a_sample_was_taken_is_no_part_of_its_fingerprint(tmp_path):
+    def taken(when):
+        (tmp_path / "samples.csv").write_text(f"r0,label,take,time\n40,open,1,{when}\n")
+        return fingerprint(tmp_path / "samples.csv")
+
+    assert taken("2025-03-01T18:00:00") == taken("2025-03-08T19:30:15")
+
+
 def test_a_recording_changes_only_by_its_cuts(recording, tmp_path):
     then, path = fingerprint(recording), shutil.copy(recording, tmp_path / "renamed.mcap")
     add_cut(path, (1.0, 2.0))

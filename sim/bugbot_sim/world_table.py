@@ -1,6 +1,7 @@
 """Checks the settings in a world file, and builds the world that they describe."""
 
 import json
+import math
 import reprlib
 from difflib import get_close_matches
 from typing import Any
@@ -237,6 +238,11 @@ def _check_track_fits(track: Track, size: tuple[float, float]) -> None:
         x, y = track.centre[outside][0]
         raise WorldError(
             f"the track's point [{x:g}, {y:g}] is outside {arena}. Move the track or enlarge `size`."
+        )
+    if track.sheets and (lacking := track.widths.min() / 2 - track.centre.min()) > 0:
+        raise WorldError(
+            "the corners are those of the lane's middle, so its walls would stand outside the arena. "
+            f"Add {math.ceil(lacking + 5)} to every x and y."
         )
     if track.width >= min(size) or track.width >= track.length / 3:
         raise WorldError(

@@ -122,3 +122,14 @@ def test_rough_robots_move_within_the_stated_range_and_alike_alone():
     assert set(moved_at) == {1, 2, 3} and np.array_equal(alone.grid()[0], fleet.grid()[7])
     assert 15 <= speeds.min() < 16 and 24 < speeds.max() <= 25.2
     assert 18 < abs((fleet.heading + 180) % 360 - 180).max() < 40
+
+
+def test_corners_measured_from_nought_are_told_how_far_to_move(tmp_path):
+    def corners(by):
+        points = [[x + by, y + by] for x, y in ((0, 0), (0, 150), (100, 150), (100, 0))]
+        (tmp_path / "w.toml").write_text(f'[track]\ncorners = "square"\nwidth = 30\ncentre = {points}')
+        return load_world(tmp_path / "w.toml")
+
+    with pytest.raises(ValueError, match="Add 20 to every x and y"):
+        corners(0)
+    assert corners(20).track.length == 500

@@ -44,10 +44,8 @@ def track_view(league: League, track: int, picked: str | None) -> View:
     runs = {each.name: _run_view(each.runs[track], every) for each in league.standings if not each.error}
     watched = [runs[picked]] if picked in runs else runs.values()
     stops = [run["stop"]["time"] + 1 if run["stop"] else league.seconds for run in watched]
-    # The page paints a road of one width, which would spill over cardboard walls.
-    unpainted = {"track": None} if world.track and world.track.sheets and world.track.walls else {}
     return {
-        "world": world_view(world) | unpainted,
+        "world": world_view(world),
         "start": world.start[:2],
         "step": every * league.path_seconds,
         "seconds": min(max(stops, default=0), league.seconds),

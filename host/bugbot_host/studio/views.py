@@ -41,7 +41,11 @@ def robot_view(robot: Robot, world: World | None) -> View:
 
 
 def world_view(world: World) -> View:
-    track = world.track and {"centre": np.round(world.track.centre, 1).tolist(), "width": world.track.width}
+    # The page paints a road of one width, so between cardboard walls it takes the narrowest.
+    track = world.track and {
+        "centre": world.track.centre.round(1).tolist(),
+        "width": world.track.widths.min(),
+    }
     walls, boxes = world.walls.round(1).tolist(), world.box_bounds.tolist()
     goal = world.goal and (*world.goal.x, *world.goal.y)
     return {

@@ -54,6 +54,10 @@ def test_a_program_is_watched_stopped_mended_and_run_again(start_studio, open_pa
     expect(page.locator("#mistake")).to_contain_text("p.py line 3: NameError")
     expect(page.locator("#plots")).to_be_hidden()
 
+    (folder / "p.py").write_text("from bugbot import *\nconnect('sim:nowhere')")
+    page.click("#run")
+    expect(page.locator("#mistake")).to_contain_text("There is no world or file called nowhere")
+
     (folder / "goal.toml").write_text(
         "size = [50, 50]\nstart = [25, 10, 0]\n[goal]\nx = [0, 50]\ny = [14, 40]\nseconds = 20"
     )

@@ -61,7 +61,7 @@ class ProgramRunner:
         self._job, self._output, self._ending, self._error, self._seconds = job, "", "", "", 0.0
         robot = self._robot = self._thread.robot
         try:
-            if robot.simulator:
+            if robot.simulator or robot.closed:  # for one that is lost, this says so
                 self._thread.arm()
             elif robot.status().latched:  # perhaps by someone else, who had a reason
                 raise BugBotError('The robot is stopped. Press "Let it move again", and then Run.')

@@ -82,7 +82,8 @@ def test_label_train_and_see_predictions_by_keyboard_alone(start_studio, open_pa
     expect(best).to_contain_text("open")
 
     use(page, "#tab-Label", ".label:first-child .thumbs button:first-child")
-    page.keyboard.press("ArrowDown")
+    for key in ("Enter", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
     use(page, "#relabel-it", "#tab-Explain")
     expect(page.locator("#panel-Explain .warning")).to_be_visible()
 

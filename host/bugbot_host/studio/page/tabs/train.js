@@ -79,7 +79,7 @@ function drawChoices() {
   start.disabled = Boolean(state.job) || isReading || noTicks || mustMend;
   running.hidden = !state.job;
   const hints = [
-    state.job && `Training ${state.savingAs}`,
+    state.job && `It will be ${state.savingAs}.`,
     mustMend && "Mend the row first.",
     isReading && "Reading the recordings…",
     noTicks && "Tick a recording, or record a longer drive.",

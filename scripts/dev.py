@@ -13,6 +13,7 @@ import platform
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -77,12 +78,19 @@ def test(arguments: list[str]) -> None:
         python("scripts/fetch_tools.py", TOOLS)
     python("-m", "ruff", "check")
     python("-m", "ruff", "format", "--check")
+    compile_checkout()
+    # Many tests wait for a robot's real clock, which leaves room for more workers than cores, and for mypy.
+    with ThreadPoolExecutor() as beside:
+        checks = beside.submit(check_types_and_imports)
+        python("-m", "pytest", "--numprocesses", "4", "--dist", "worksteal", *arguments)
+    checks.result()
+
+
+def check_types_and_imports() -> None:
     python("-m", "mypy")
     python("-m", "mypy", "--config-file", "scripts/mypy-windows.ini")
     python("-m", "mypy", "--config-file", "firmware/mypy.ini")
     python("-c", "from importlinter.cli import lint_imports_command; lint_imports_command()")
-    compile_checkout()
-    python("-m", "pytest", "--numprocesses", "3", *arguments)
 
 
 def test_windows(arguments: list[str]) -> None:

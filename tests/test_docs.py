@@ -68,8 +68,8 @@ def test_what_a_page_shows_runs(name, readers_folder, tmp_path, cli):
             words = shlex.split(text.partition(" > ")[0], comments=True)
             if ONLY_PARSED.search(text) or "corrections.mcap" in words:
                 parse(words)
-            else:
-                cli(*words)
+            else:  # a whole training is slow, and has its own tests
+                cli(*words, *["--epochs", "3"] * (words[:2] == ["train", "steering"]))
         elif kind == "toml":
             (tmp_path / "shown.toml").write_text(text)
             assert len(load_world(tmp_path / "shown.toml").walls) >= 4

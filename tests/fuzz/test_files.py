@@ -15,11 +15,11 @@ from PIL import Image
 
 import bugbot
 from bugbot.data.recording import RecordingWriter, read_recording
-from bugbot.data.recording.cuts import cuts_file
 from bugbot.data.recording.export import export
 from bugbot.data.samples import SampleWriter
 from bugbot.data.table import read_for_model, read_table
 from bugbot.errors import BugBotError
+from bugbot.files import cuts_file
 from bugbot.learn.data_set import read_file
 from bugbot.learn.image_steering import ImageSteering
 from bugbot.race.circuit import circuit_world

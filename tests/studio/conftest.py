@@ -19,6 +19,9 @@ expect.set_options(timeout=40_000)
 
 
 def type_over(page, box, text):
+    if page.get_attribute(box, "type") not in ("text", "number"):
+        page.locator(box).fill(text)
+        return
     page.press(box, "Control+a")
     page.keyboard.press("Delete")
     page.keyboard.type(text)

@@ -1,9 +1,7 @@
 """The page tells the truth about the robot, leads nowhere without a way on, and forgives a second click."""
 
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import expect
@@ -96,12 +94,12 @@ def test_driving_recording_and_taking_turns(start_studio, open_page, folder, ste
     expect(page.locator("#notice")).to_contain_text("move the slider")
     assert not list(folder.glob("*.cuts"))
 
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for kind, line in typed:
-        command = [sys.executable, "-c", line] if "Python" in kind else line + " --seconds 1"
-        subprocess.run(
-            command, shell="terminal" in kind, cwd=folder, env=os.environ | {"PATH": path}, check=True
-        )
+        if "Python" in kind:
+            subprocess.run([sys.executable, "-c", line], cwd=folder, check=True)
+        else:
+            line = f'"{sys.executable}" -m bugbot_host{line.removeprefix("bugbot")} --seconds 1'
+            subprocess.run(line, shell=True, cwd=folder, check=True)
 
 
 def test_a_recording_is_kept_when_the_robot_dies(tmp_path, start_studio, open_page):

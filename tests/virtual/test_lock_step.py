@@ -46,6 +46,8 @@ def started(link):
 
 def seconds_to_stop(link, meanwhile=lambda: None):
     began = link.simulator.now
+    if not any(link.simulator.motors):  # the ramp's first steps are too small for a motor chip
+        link.chip.run_until(began + 0.1)
     assert any(link.simulator.motors)
     while any(link.simulator.motors) and link.simulator.now < began + 5:
         meanwhile()
@@ -170,7 +172,8 @@ def test_with_one_byte_in_a_hundred_damaged_only_whole_messages_count(request, b
     assert len(whole) > 100 and sent != heard
     assert set(whole) <= set(reports) <= set(undamaged_reports(bytes(sent), bytes(sent)))
     moving = powers - {(0, 0, 0, 0)}
-    assert moving and all(motors == pytest.approx((0.4, -0.4, 0.4, -0.4), abs=0.02) for motors in moving)
+    assert max(moving)[0] == pytest.approx(0.4, abs=0.02)  # the others are on the ramp up to that
+    assert all(first > 0 and (first, -first) * 2 == (first, *others) for first, *others in moving)
     assert link.simulator.led == led and link.simulator.servos == [90, 90]
 
 

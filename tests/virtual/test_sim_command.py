@@ -38,6 +38,13 @@ def mpremote(sim, *arguments):
     return subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=60).stdout.decode()
 
 
+def spin_up(robot):
+    """The last command is the one after the ramp."""
+    robot.spin_right(50)
+    robot.wait(0.3)
+    robot.spin_right(50)
+
+
 def assert_stops_in_time(sim, last_command):
     """`last_command` is the trace's first row after it, so this is good to a frame."""
     assert last_command.power > 0.3
@@ -50,7 +57,7 @@ def test_the_motors_stop_when_the_host_is_killed_and_another_can_connect(sim):
     with subprocess.Popen([sys.executable, "-c", DRIVER, sim.address], stdout=subprocess.PIPE) as host:
         try:
             host.stdout.readline()
-            eventually(lambda: sim.rows()[-1].power > 0)
+            eventually(lambda: sim.rows()[-1].power > 0.3)
         finally:
             host.kill()
     assert_stops_in_time(sim, sim.next_row())
@@ -61,7 +68,7 @@ def test_the_motors_stop_when_the_host_is_killed_and_another_can_connect(sim):
 def test_the_motors_stop_with_the_port_unread_and_after_3_s_a_reading_is_fresh(sim):
     with bugbot.connect(sim.address) as robot:
         before = robot.sensors()
-        robot.spin_right(50)
+        spin_up(robot)
         paused = sim.next_row()
         assert_stops_in_time(sim, paused)
         eventually(lambda: sim.rows()[-1].t > paused.t + 3)
@@ -73,7 +80,7 @@ def test_the_motors_stop_with_the_port_unread_and_after_3_s_a_reading_is_fresh(s
 def test_the_motors_stop_with_the_line_full_of_noise_and_the_firmware_lives(sim):
     chance = random.Random(1)
     with bugbot.connect(sim.address) as robot, serial.Serial(sim.address, write_timeout=0.02) as line:
-        robot.spin_right(50)
+        spin_up(robot)
         last_command = sim.next_row()
         while sim.rows()[-1].t < last_command.t + 0.7:
             with suppress(serial.SerialTimeoutException):
@@ -84,7 +91,7 @@ def test_the_motors_stop_with_the_line_full_of_noise_and_the_firmware_lives(sim)
 
 def test_ctrl_c_stops_the_motors_and_gives_the_repl(sim):
     with bugbot.connect(sim.address) as robot, serial.Serial(sim.address, timeout=10) as line:
-        robot.spin_right(50)
+        spin_up(robot)
         assert sim.next_row().power > 0.3
         line.write(b"\x03")
         assert b"KeyboardInterrupt" in line.read_until(b">>> ")

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from bugbot.data.recording import Recording, read_recording
-from bugbot.data.recording.cuts import add_cut, cuts_file, read_cuts, remove_cut
+from bugbot.data.recording.cuts import add_cut, read_cuts, remove_cut
 from bugbot.errors import BugBotError
+from bugbot.files import cuts_file
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory import memories
 from bugbot.robot.arguments import number

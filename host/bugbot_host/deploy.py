@@ -32,6 +32,7 @@ from .pairing import JOIN_SECONDS, Network, pair
 log = logging.getLogger("bugbot")
 
 OLDEST_MICROPYTHON = (1, 27)  # before this, writing to USB could hang the loop that stops the motors
+OLDEST_ON_P4 = (1, 28)  # before this, viper on RISC-V changed a variable that was used as an index
 
 _compiling = threading.Lock()  # so that a class set's firmware is compiled once, not once for each
 
@@ -67,8 +68,10 @@ def deploy(
     with closing(BoardShell(port)) as shell:
         shell.interrupt()
         try:
-            _check_micropython(shell.identity)
+            _check_micropython(shell.identity, OLDEST_MICROPYTHON)
             board = detect_board(shell.identity.machine, board)
+            if board == "p4":
+                _check_micropython(shell.identity, OLDEST_ON_P4)
         finally:
             # After a drive the watchdog is running, and only a reset stops it. A board that we have
             # refused goes back to what it was doing.
@@ -112,11 +115,11 @@ def _port_for(address: str | None) -> str:
     return usb.choose_port(address or None)
 
 
-def _check_micropython(identity: Identity) -> None:
-    if identity.python != "micropython" or identity.version < OLDEST_MICROPYTHON:
+def _check_micropython(identity: Identity, oldest: tuple[int, int]) -> None:
+    if identity.python != "micropython" or identity.version < oldest:
         raise RobotConnectError(
             f"The board has {identity.python} {_dotted(identity.version)}, and needs MicroPython "
-            f"{_dotted(OLDEST_MICROPYTHON)} or later. Nothing was changed. {usb.flashing_advice()}"
+            f"{_dotted(oldest)} or later. Nothing was changed. {usb.flashing_advice()}"
         )
     if identity.bytecode_version != firmware_files.bytecode_version():
         raise RobotConnectError(

@@ -204,6 +204,14 @@ def test_the_wrong_micropython_changes_nothing(switch_on, flash, monkeypatch, mo
     assert held(flash) == {"main.py": b"print('mine')"}
 
 
+def test_a_p4_whose_micropython_miscompiles_the_nets_is_refused(switch_on, flash, monkeypatch):
+    as_old = board_shell._IDENTITY.replace("sys.implementation.version[:3]", "(1, 27, 0)")
+    monkeypatch.setattr(board_shell, "_IDENTITY", as_old)
+    with pytest.raises(BugBotError, match=r"1\.27\.0, and needs MicroPython 1\.28"):
+        deploy(switch_on("--blank", "--board", "p4"))
+    assert not held(flash)
+
+
 def test_firmware_that_does_not_greet_is_not_called_ready(switch_on, flash, monkeypatch):
     put(flash, files_for("s3"))
     monkeypatch.setattr(deploying, "BOOT_SECONDS", 0.1)

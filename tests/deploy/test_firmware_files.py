@@ -2,6 +2,7 @@
 
 import subprocess
 
+import mpy_cross
 import pytest
 
 from bugbot.errors import BugBotError
@@ -46,6 +47,15 @@ def test_modules_run_on_a_processor_that_is_neither_boards(micropython, tmp_path
     (tmp_path / path).write_bytes(data)
     command = [micropython, "-c", "import sums; print(sums.double(21))"]
     assert subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=10).stdout == b"42\n"
+
+
+@pytest.mark.parametrize(("board", "processor"), [("s3", "xtensawin"), ("p4", "rv32imc")])
+def test_what_goes_as_source_compiles_for_the_boards_own_processor(tmp_path, board, processor):
+    sources = {path: data for path, data in files_for(board).items() if path.endswith(".py")}
+    assert "bugbot_firmware/drivers/vl53l5cx_frame.py" in sources
+    for path, data in sources.items():
+        (tmp_path / "module.py").write_bytes(data)
+        assert mpy_cross.run(f"-march={processor}", "module.py", cwd=tmp_path).wait() == 0, path
 
 
 def test_a_module_that_does_not_compile_is_named_with_its_line():

@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import bugbot
 from bugbot import connect
 from bugbot.data.recording.cuts import add_cut
 from bugbot.data.table import read_table
@@ -16,6 +18,7 @@ from bugbot.learn.classifier import Classifier
 from bugbot.learn.classifier_training import train_classifier
 from bugbot.learn.steering_trainer import train_steering
 from bugbot_host.studio.folder import Folder
+from bugbot_host.studio.jobs import classifier_job
 from bugbot_host.studio.robot_thread import RobotThread
 from bugbot_host.studio.screens.files import FilesScreen
 from bugbot_host.studio.screens.label import LabelScreen
@@ -281,3 +284,12 @@ def test_train_explain_and_files_show_what_is_on_disk(
     page.click("#kind-classifier")
     expect(page.locator("#mend-first")).to_contain_text("needs mending on Label")
     expect(train.get_by_text("No samples yet")).to_be_hidden()
+
+
+def test_training_a_classifier_again_keeps_the_moves_of_its_labels(folder):
+    samples, net = str(Path(__file__).parents[2] / "examples/lesson_samples.csv"), str(folder / "net.json")
+    older = bugbot.Classifier(epochs=1).fit([[10] * 16, [50] * 16], ["gone", "open"])
+    older.moves = {"gone": "stop", "open": "backward"}
+    older.save(net)
+    classifier_job(lambda progress: None, samples, net, {"epochs": 5})
+    assert bugbot.load(net).moves == {"open": "backward"}

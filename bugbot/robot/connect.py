@@ -49,7 +49,7 @@ def connect(
         link.asked_for(address and named_address(address), _checked_seed(seed))
     elif os.environ.get("BUGBOT_NO_ROBOT"):  # or a file in a race could move the robot on USB
         raise RobotConnectError(
-            "This file is handed its frames, so it cannot use a robot itself. Delete that line, or put it "
+            "This file is handed its frames, so it cannot use a robot itself. Use frame.readings, or put that line "
             'under: if __name__ == "__main__":'
         )
     else:
@@ -119,6 +119,8 @@ def open_link(
         from bugbot.links.zeromq import ZeroMqLink
 
         return ZeroMqLink(address)
+    if address.lower().endswith(".toml"):
+        raise RobotConnectError(f"{address} is a world, not a robot. To drive in it, write sim:{address}")
     if kind.lower() in ("", "usb") or _is_port(address):
         from bugbot.links.serial import SerialLink
         from bugbot.robot import usb

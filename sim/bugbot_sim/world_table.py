@@ -239,15 +239,15 @@ def _check_track_fits(track: Track, size: tuple[float, float]) -> None:
         raise WorldError(
             f"the track's point [{x:g}, {y:g}] is outside {arena}. Move the track or enlarge `size`."
         )
-    if track.sheets and (lacking := track.widths.min() / 2 - track.centre.min()) > 0:
-        raise WorldError(
-            "the corners are those of the lane's middle, so its walls would stand outside the arena. "
-            f"Add {math.ceil(lacking + 5)} to every x and y."
-        )
     if track.width >= min(size) or track.width >= track.length / 3:
         raise WorldError(
             f"a `width` of {track.width:g} cm is too wide for a track {track.length:.0f} cm long in {arena}. "
             "Make it narrower, and check that the points are in cm."
+        )
+    if track.sheets and (lacking := track.widths.min() / 2 - track.centre.min()) > 0:
+        raise WorldError(
+            "the corners are those of the lane's middle, so its walls would stand outside the arena. "
+            f"Add {math.ceil(lacking + 5)} to every x and y."
         )
 
 

@@ -175,7 +175,8 @@ def test_drive_record_and_joining_in_take_a_file():
         return CliRunner().invoke(main, [*line.split(), "--robot=sim:track", "--seed=1", "--seconds=3"])
 
     shutil.copy(RULE, "mine.py")
-    assert run("drive mine.py").stdout.endswith("stopped because the time was up.\n")
+    driven = run("drive mine.py")
+    assert driven.stdout.endswith("stopped because the time was up.\n") and "and touched" in driven.stderr
     assert run("record out.mcap --driver mine.py --speed 40").exit_code == 0
     assert len(read_recording("out.mcap").steering) > 40
     for line, words in (

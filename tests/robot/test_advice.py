@@ -80,3 +80,8 @@ def test_a_move_by_distance_comes_to_rest_or_gives_up(caplog):
         began = robot.clock()
         robot.backward(50, 10)
         assert robot.clock() - began == pytest.approx(4, abs=0.2) and "too long" in caplog.text
+
+
+def test_a_world_given_as_a_robot_is_told_about_sim():
+    with pytest.raises(bugbot.RobotConnectError, match=r"write sim:my\.toml"):
+        bugbot.connect("my.toml")

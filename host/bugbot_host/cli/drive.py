@@ -120,6 +120,10 @@ def command(
             on_frame=lambda frame, _: show(Progress("Driving", frame.time, seconds)),
         )
     click.echo(f"Drove for {result.seconds:.1f} s, and stopped because {result.why}.")
+    if result.reason == "emergency stop":
+        click.echo("`bugbot stop --release` lets it move again.", err=True)
+    if robot.simulator:
+        click.echo(robot.route.in_words(result.seconds), err=True)
     if not isinstance(model, Path):  # only a net has a confidence
         click.echo(
             f"Mean confidence {result.confidence:.2f}; under 0.5 for {result.doubtful:.0%} of the time."

@@ -35,6 +35,7 @@ NUDGER_RATE, CRITIC_RATE = 0.001, 0.005
 
 _CRITIC_HIDDEN, _BATCH = 48, 384
 _FIRST_WEIGHTS = 0.7  # times the usual size for a new net
+_KEPT_AS_TAUGHT = 0.8  # of a steering nudge, at each lesson, where it is better to steer as taught
 _MOST_ADVANTAGE = 50  # times the usual, so that one crash cannot undo all that was learnt
 _LOOKS_LOST = 60  # by a robot that gives up. It gets the same reward for each of them
 _AT_THE_START = 0.25  # the share of the robots that begin each round where a race would
@@ -103,8 +104,8 @@ class Learner:
     def nudger(self) -> Net:
         return self._thoughts.for_plain_rows(self._nudger.net)
 
-    def learn(self, looks: Look, rate: float) -> None:
-        """Each part of `looks` is (looks, robots, ...)."""
+    def learn(self, looks: Look, rate: float, as_taught: Array) -> None:
+        """Each part of `looks` is (looks, robots, ...). The robots in `as_taught` are hardly to be nudged."""
         truth = self._truth(looks.truth)
         reward = (looks.reward - self._usual_reward) / self._reward_spread
         hoped = self._critic.net.forward(truth.reshape(-1, truth.shape[-1]))[1].reshape(reward.shape)
@@ -131,6 +132,7 @@ class Learner:
         advantage -= advantage.mean()
         advantage = np.clip(advantage / (np.median(abs(advantage)) + 1e-9), -_MOST_ADVANTAGE, _MOST_ADVANTAGE)
         better = looks.nudges[useful] + looks.wobble[useful] * advantage[:, None]
+        better[(useful & as_taught)[useful], 0] *= _KEPT_AS_TAUGHT
         self._nudger.rate = NUDGER_RATE * rate
         self._fit(self._nudger, self._thoughts(looks.thoughts[useful]), better, passes=2)
 
@@ -141,7 +143,13 @@ class Learner:
 
 
 def improve(
-    model: Steering, fleet: Fleet, reward: Reward, speed: float, rounds: int, rng: np.random.Generator
+    model: Steering,
+    fleet: Fleet,
+    reward: Reward,
+    speed: float,
+    rounds: int,
+    as_taught: Array,
+    rng: np.random.Generator,
 ) -> Iterator[int]:
     """Give `model` a better and better nudger. After each lesson, this tells how many there have been."""
     model.nudger = model.nudger or Net(model.net.inputs + model.net.hidden, NUDGER_HIDDEN, 2)
@@ -158,6 +166,6 @@ def improve(
                 learner = learner or Learner(model.nudger, looks, rng)
                 # The critic has two lessons to itself. Late on, the nudger's steps shrink so that it settles.
                 left = 1 - lessons / (rounds * LESSONS_A_ROUND)
-                learner.learn(looks, 0 if lessons <= 3 else min(1, 1.5 * left))
+                learner.learn(looks, 0 if lessons <= 3 else min(1, 1.5 * left), as_taught)
                 model.nudger = learner.nudger
             yield lessons

@@ -22,13 +22,14 @@ from bugbot.practice.policy_gradient import LESSONS_A_ROUND, improve
 from bugbot.practice.reward import Reward, Step
 from bugbot.practice.trial import Trial, mean_reward, try_net
 from bugbot.progress import OnProgress, Progress, unwatched
+from bugbot.race.runs import tracks_of
 from bugbot.robot.arguments import number
 from bugbot_sim.cardboard import cardboard_track
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.tracks import generate_track
 from bugbot_sim.world import World
 
-ROUNDS, MOST_ROUNDS = 10, 1000
+ROUNDS, MOST_ROUNDS = 12, 1000
 MOST_WORLDS = 20
 SECONDS, CHECK_SECONDS = 60, 30  # of each run: before and after; and in a check
 
@@ -39,7 +40,7 @@ _FIRST_TRACK = 2**42  # far from the numbers that people drive, race or train on
 _ROUGH = ", rough robots"
 _OWN = "your worlds"
 # Mostly ordinary tracks, with enough of the others that the net does not forget how to drive those.
-_MIX = {"ordinary": 0.6, "hard": 0.15, "cardboard": 0.15, "ordinary" + _ROUGH: 0.1}
+_MIX = {"ordinary": 0.66, "hard": 0.12, "cardboard": 0.12, "ordinary" + _ROUGH: 0.1}
 _OWN_MIX = {_OWN: 0.25, _OWN + _ROUGH: 0.75}
 _OWN_SHARE = 0.75  # of the robots practise on a member's own worlds, if there are any
 
@@ -132,7 +133,11 @@ def practise(
                 learning, cornered, rng, lambda: on_progress(Progress("Learning the corners", 0, 1))
             )
             check(learning)
-        for lessons in improve(learning, _fleet(own, rng), rewards, speed, rounds, rng):
+        fleet = _fleet(own, rng)
+        # A net that cuts square corners can no longer see which way the next one turns, and it finds that out
+        # too late to learn from it. So unless a member's reward says otherwise, it steers as taught there.
+        as_taught = np.array([reward is None and has_corners(track) for track in tracks_of(fleet.worlds)])
+        for lessons in improve(learning, fleet, rewards, speed, rounds, as_taught, rng):
             on_progress(Progress("Practising", lessons, total))
             if lessons % (_CHECK_EVERY * LESSONS_A_ROUND) == 0 or lessons == total:
                 check(learning)

@@ -95,7 +95,7 @@ def test_a_net_that_got_worse_is_never_handed_back(steering_model, brief):
 
 def test_ctrl_c_keeps_the_best_so_far_and_practice_can_go_on_from_there(practised, brief):
     def press(progress):
-        if progress.doing == "Practising" and progress > 0.25:
+        if progress.doing == "Practising" and progress > 0.21:
             raise KeyboardInterrupt
 
     checks = []

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--reward", type=FILE, metavar="R.py", help="A file with your own reward(step).")
 @click.option("--world", "worlds", multiple=True, metavar="W", help="Practise on this. May be repeated.")
 @speed_option(100)
-@shown_option("--rounds", int, 10, "N", "Each takes a few seconds.")
+@shown_option("--rounds", int, 12, "N", "Each takes a few seconds.")
 @seed_option("Chooses other tracks and other tries.")
 @json_option
 def command(

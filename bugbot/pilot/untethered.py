@@ -11,8 +11,9 @@ from bugbot.robot.arguments import number
 from bugbot_firmware import messages
 
 _REFUSALS = advice.REFUSALS | {
+    "emergency stop": "the emergency stop is on. Call arm(), or run `bugbot stop --release`",
     "dark floor": "it is set for a dark floor, where it cannot see edges or tell that it has been lifted. "
-    "Use a lighter mat, and run `bugbot doctor --no-dark-floor`"
+    "Use a lighter mat, and run `bugbot doctor --no-dark-floor`",
 }
 
 

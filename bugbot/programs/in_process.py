@@ -1,6 +1,7 @@
 """Running a program in this process, as Python would, so that it has `input()` and `robot.simulator`."""
 
 import atexit
+import math
 import os
 import runpy
 import sys
@@ -23,6 +24,7 @@ from bugbot.robot.moves import COAST_SECONDS
 _LOOK_SECONDS = 0.02
 _LAST_WORDS = 1.0  # real seconds for a program's `finally` blocks, once its time is up
 _TIME_IS_UP = "The time that --seconds gave has run out."
+_CHALLENGE_IS_OVER = "The challenge's time ran out with the robot unused. Is the program stuck in a loop?"
 
 Say = Callable[[str], object]
 
@@ -57,6 +59,7 @@ class _Run:
         self._robots: list[Robot] = []
         self._heard_at = time.monotonic()
         self._was_cut_off = False
+        self._limit, self._why = math.inf, _TIME_IS_UP
 
     def run_script(self) -> None:
         try:
@@ -72,9 +75,13 @@ class _Run:
         except (BugBotError, OSError) as error:  # it is no mistake of the program's, nor for it to catch
             robot.close()
             self._give_up(error)
-        if limit := self._record.options.seconds:
+        goal, seconds = robot.simulator and robot.simulator.world.goal, self._record.options.seconds
+        self._limit = seconds or math.inf
+        if goal and not seconds:  # the judge ends a late program sooner, if that ever uses its robot
+            self._limit, self._why = self._record.seconds + goal.seconds + 1, _CHALLENGE_IS_OVER
+        if goal or seconds:
             if not self._robots:
-                threading.Thread(target=self._keep_time, args=(limit,), daemon=True).start()
+                threading.Thread(target=self._keep_time, daemon=True).start()
             self._robots = [*(each for each in self._robots if not each.closed), robot]
             robot.connection.on_report += (self._on_report,)
             self._on_report(robot.connection.frame)
@@ -90,7 +97,7 @@ class _Run:
                 record.save()
         except (BugBotError, OSError) as error:
             self._give_up(error)
-        words = [_TIME_IS_UP] * self._was_cut_off
+        words = [self._why] * self._was_cut_off
         if (route := record.in_words(record.seconds)) and not self.has_failed:
             words += [route, "To watch it, add --watch."]
         if words:
@@ -112,11 +119,13 @@ class _Run:
         process.bar_other_threads()
         threading.excepthook = lambda failure: None
         for robot in self._robots:
-            robot.close(_TIME_IS_UP)
+            robot.close(self._why)
 
-    def _keep_time(self, limit: float) -> None:
+    def _keep_time(self) -> None:
         """For a program that sleeps or loops, and so hears no reports. Such a pause is robot time too."""
-        while not self._was_cut_off and self._record.seconds + time.monotonic() - self._heard_at < limit:
+        while (
+            not self._was_cut_off and self._record.seconds + time.monotonic() - self._heard_at < self._limit
+        ):
             if self.is_exiting.wait(_LOOK_SECONDS):
                 return
         with suppress(RobotConnectError, SystemExit):

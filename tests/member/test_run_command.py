@@ -57,3 +57,9 @@ def test_seconds_ends_any_program_and_stops_the_robot(run, tmp_path, code):
     driven = [float(row["t"]) for row in trace if float(row["power"])]
     assert 0.3 < max(driven) < 1.1 and float(trace[-1]["t"]) > 1 and trace[-1]["power"] == "0.000"
     assert "--seconds gave has run out" in result.stderr and (tmp_path / "log.txt").read_text() == "kept"
+
+
+def test_a_challenges_time_ends_a_loop_that_never_looks_at_the_robot(run, tmp_path):
+    (tmp_path / "w.toml").write_text("size = [100, 100]\n[goal]\nx = [0, 20]\ny = [0, 20]\nseconds = 1")
+    result = run("from bugbot import *\nconnect()\nwhile True: pass", "--robot", "sim:w.toml")
+    assert "stuck in a loop" in result.stderr and "not met" in result.stdout

@@ -72,6 +72,9 @@ def check_up(robot: Robot) -> Report:
     if "gyro" not in reports[-1].faults:
         findings.append(_drift(reports[0], reports[-1]))
     findings += [latency, _battery(reports[-1], health.get("volts"), health.get("rough_volts", False))]
+    if any(any(report.motors) for report in reports):
+        fix = "Let it come to rest, and run `bugbot doctor` again."
+        findings.append(Finding("motion", "warning", "it was driving, so these checks mean little", fix))
     if reports[-1].latched:
         findings.append(Finding("stop", "warning", "the emergency stop is on", f"{_RESTART} Or call arm()."))
     if health.get("micropython"):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 from bugbot.connection import Connection
 from bugbot.connection.transfers import fetch
 from bugbot.errors import BugBotError
-from bugbot_firmware import messages
+from bugbot_firmware import messages, untethered
 
 from ..firmware_files import MAIN
 from . import wifi
@@ -32,6 +32,10 @@ log = logging.getLogger("bugbot")
 _LONGEST_START = 20.0  # simulated seconds
 _BACKED_UP_SECONDS = 0.002
 _LONGEST_LINE = 1000
+_LIGHTS = {
+    untethered.WAITING: "orange", untethered.READY: "blue", untethered.HAND: "white",
+    untethered.WARNING: "red", untethered.DRIVING: "green", untethered.FORGOTTEN: "off",
+}  # fmt: skip
 
 
 class VirtualRobot:
@@ -56,8 +60,10 @@ class VirtualRobot:
         """Run until interrupted. Each line that arrives at the descriptor `keyboard` is a fault."""
         chip, simulator = self.chip, self.chip.simulator
         chip.lock_step = False
-        zero = time.monotonic() - simulator.now
+        zero, light = time.monotonic() - simulator.now, simulator.led
         while True:
+            if light != (light := simulator.led):
+                log.warning("Light: %s", _LIGHTS.get(light, light))
             watched = chip.asks() + port.asks()
             if keyboard is not None and _in_foreground(keyboard):
                 watched.append(keyboard)

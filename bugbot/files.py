@@ -118,11 +118,13 @@ def _keep(path: Path, content: bytes) -> Path:
 
 def rename(path: Path, new: Path) -> None:
     """Give a file another name, and its cuts with it. It never replaces another file."""
+    if new.name != path.name and new.name.casefold() == path.name.casefold() and _are_one(new, path):
+        # Where case is ignored, a rename that changes only the case may do nothing.
+        rename(path, path := free_name(path, is_taken=_is_taken))
     with lock_for(path.parent):
         if not path.is_file():
             raise DataError(f"{path} is no longer there.")
-        is_respelt = new.name.casefold() == path.name.casefold() and new.exists() and new.samefile(path)
-        if _is_taken(new) and not is_respelt:
+        if _is_taken(new) and new.name != path.name:
             raise DataError(f"The name {new.name} is taken. Choose another.")
         if has_cuts := cuts_file(path).is_file():
             _replace(cuts_file(path), cuts_file(new))
@@ -132,6 +134,10 @@ def rename(path: Path, new: Path) -> None:
             if has_cuts:
                 _replace(cuts_file(new), cuts_file(path))
             raise
+
+
+def _are_one(path: Path, other: Path) -> bool:
+    return path.exists() and other.exists() and path.samefile(other)
 
 
 def remove(path: Path) -> Path:

@@ -17,7 +17,11 @@ def reach(page, selector):
     for _ in range(150):
         if page.evaluate("selector => document.activeElement.matches(selector)", selector):
             return
-        page.keyboard.press("Tab")
+        # Going past the page's end would leave it, in Firefox.
+        is_behind = (
+            "to => to.compareDocumentPosition(document.activeElement) & to.DOCUMENT_POSITION_FOLLOWING"
+        )
+        page.keyboard.press("Shift+Tab" if page.locator(selector).first.evaluate(is_behind) else "Tab")
     raise AssertionError(f"Tab never reaches {selector}")
 
 

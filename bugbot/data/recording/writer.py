@@ -130,8 +130,8 @@ class RecordingWriter:
                 return
             os.truncate(self.path, self._saved_bytes)
             self.path = self.path.rename(free_name(self.path.with_stem(f"{self.path.stem}-unfinished")))
-            ending = RecordBuilder()  # the shortest that MCAP allows: it has no index
+            ending: Any = RecordBuilder()  # the shortest that MCAP allows: it has no index
             DataEnd(0).write(ending)
             Footer(0, 0, 0).write(ending)
-            with appending(self.path, ending.end() + MAGIC):  # type: ignore[no-untyped-call]
+            with appending(self.path, ending.end() + MAGIC):
                 pass

@@ -1,5 +1,6 @@
 """Adding to and mending a CSV file of labelled samples, which other programs may be changing too."""
 
+import itertools
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +22,12 @@ _GONE = (
     "%s was renamed, moved or deleted, so it is made again with the newest %d samples. "
     "A renamed file has those too. Finish collecting before you move it."
 )
+_REVISIONS = itertools.count()  # shared, so that a sample picked in one file is never taken for another's
+
+
+def deleted_file(samples: Path) -> Path:
+    """Where the lines that are taken out of that file are kept."""
+    return samples.with_name(samples.name + ".deleted")
 
 
 class Edit(NamedTuple):
@@ -47,12 +54,12 @@ class SampleWriter:
     def __init__(self, path: PathLike, source: str) -> None:
         self.path, self.source = Path(path), source
         self.take: int | None = None  # it gets its number with its first sample
-        self.revision = 0  # changes whenever the samples' numbers do
+        self.revision = next(_REVISIONS)  # changes whenever the samples' numbers do
         self.waiting: list[Line] = []  # samples that the file could not take yet
         self._failure: OSError | DataError | None = None  # why it could not
         self._ours: set[Measurement] = set()
         check_output(self.path, "a file of samples", lambda path: True)
-        self._file, self._deleted = SampleFile(self.path), self.path.with_name(self.path.name + ".deleted")
+        self._file, self._deleted = SampleFile(self.path), deleted_file(self.path)
         self._deleted_size = 0
         self._threads, self._programs = threading.RLock(), lock_for(self.path)
         with self._programs:
@@ -144,7 +151,8 @@ class SampleWriter:
                 raise DataError(_in_words(self._failure))
             else:
                 self._file.rewrite(lines)
-            self.revision += bool(made)
+            if made:
+                self.revision = next(_REVISIONS)
             return made
 
     @contextmanager
@@ -199,7 +207,7 @@ class SampleWriter:
         before = self._file.read()
         size = self._deleted.stat().st_size if self._deleted.is_file() else 0
         if before is not None:
-            self.revision += 1
+            self.revision = next(_REVISIONS)
             if self._ours:
                 deleted = self._deleted.read_bytes()[self._deleted_size :] if size else b""
                 self._put_back(before, deleted.decode(errors="replace"), in_order)

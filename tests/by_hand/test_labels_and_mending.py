@@ -63,3 +63,41 @@ def test_only_the_bad_row_is_found_and_changed(tmp_path, bad, separator):
     mend_row(path, row.line, row.text, good.strip())
     assert path.read_bytes() == good.encode().join(around) and not bad_rows(path)
     assert (tmp_path / "s.csv.deleted").read_bytes() == bad
+
+
+def test_labels_that_only_look_alike_are_not_merged(tmp_path):
+    path, labels = tmp_path / "s.csv", ["стена", "дверь"] * 2
+    path.write_bytes((HEADER + "".join(GOOD.replace("near", label) for label in labels)).encode("cp1251"))
+    for label in labels[:2]:
+        row = bad_rows(path)[0]
+        mend_row(path, row.line, row.text, GOOD.replace("near", label).strip())
+    assert [sample.label for sample in SampleWriter(path, "sim").samples()] == labels
+
+
+def test_a_header_can_be_mended_but_not_taken_out(tmp_path):
+    path, header = tmp_path / "s.csv", HEADER.strip() + ",Größe"
+    path.write_bytes(f"{header}\n{GOOD}".encode("cp1252"))
+    (row,) = bad_rows(path)
+    for text in (None, row.text, GOOD.strip()):
+        with pytest.raises(bugbot.DataError, match="names the columns"):
+            mend_row(path, row.line, row.text, text)
+    mend_row(path, row.line, row.text, header)
+    assert path.read_bytes() == f"{header}\n{GOOD}".encode()
+
+
+def test_a_note_of_several_lines_is_no_bad_row(tmp_path):
+    path, header, noted = (
+        tmp_path / "s.csv",
+        HEADER.strip() + ",note\n",
+        GOOD.strip() + ',"a\nb\nc"\n',
+    )
+    path.write_text(header + noted + GOOD.strip() + ',6" away\n' + GOOD + 'junk"\n' + GOOD + noted)
+    assert [row.text for row in bad_rows(path)] == ['junk"']
+
+
+def test_a_sample_picked_in_one_file_is_not_deleted_from_another(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(HEADER + GOOD)
+    first, second = (SampleWriter(tmp_path / name, "sim") for name in "ab")
+    with pytest.raises(bugbot.DataError, match="Pick the sample again"):
+        second.delete(0, first.revision)

@@ -6,12 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from bugbot.challenges.marking import MarkedRun, Marks, MarkSheet
-from bugbot.files import free_name, write_whole
-from bugbot.pictures.runs import check_picture
 from bugbot_sim.drawing import BLUE, GREEN, INK, RED, Box, Canvas, Line, Mark
 from bugbot_sim.world_map import GOAL_FILL, world_plot
 
-from .race import short_name
+from .. import shell
+from .race import save_as_new, short_name
 from .race_table import shown_name
 
 _WIDTH = 100  # letters
@@ -39,9 +38,10 @@ def marks_table(sheet: MarkSheet) -> str:
         if failure := marks.typical_failure:
             rows += ["", shown_name(str(marks.file)), *_reasons(marks)]
             if failure.verdict.outcome != "error":
-                robot = _quoted(f"sim:{sheet.world}@{failure.seed}")
-                again = f"bugbot run {_quoted(str(marks.file))} --robot {robot} --seed {failure.seed}"
-                rows.append(f"  To repeat run {_number(marks, failure)}: {shown_name(again)}")
+                robot = f"sim:{sheet.world}@{failure.seed}"
+                again, only_in = shell.command("run", marks.file, "--robot", robot, "--seed", failure.seed)
+                where = f", in {only_in}" if only_in else ""
+                rows.append(f"  To repeat run {_number(marks, failure)}{where}: {shown_name(again)}")
     return "\n".join(rows)
 
 
@@ -64,16 +64,8 @@ def _number(marks: Marks, run: MarkedRun) -> int:
     return [each.seed for each in marks.runs].index(run.seed) + 1
 
 
-def _quoted(word: str) -> str:
-    return f'"{word}"' if set(word) & set(" '()&") else word
-
-
 def save_picture(sheet: MarkSheet, path: Path | None = None) -> Path:
-    """Write a new file: `path`, or else the first of marks.png, marks-2.png... that is free."""
-    picture, path = marks_picture(sheet), path or free_name(Path("marks.png"))
-    check_picture(path)
-    write_whole(path, picture)
-    return path
+    return save_as_new(marks_picture(sheet), path, "marks.png")
 
 
 def marks_picture(sheet: MarkSheet) -> bytes:

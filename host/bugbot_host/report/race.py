@@ -36,8 +36,12 @@ _MARKS = {
 
 
 def save_picture(league: League, path: Path | None = None) -> Path:
-    """Write a new file: `path`, or else the first of race.png, race-2.png... that is free."""
-    picture, path = league_picture(league), path or free_name(Path("race.png"))
+    return save_as_new(league_picture(league), path, "race.png")
+
+
+def save_as_new(picture: bytes, path: Path | None, usual_name: str) -> Path:
+    """Write a new file: `path`, or else the first that is free of race.png, race-2.png or the like."""
+    path = path or free_name(Path(usual_name))
     check_picture(path)
     write_whole(path, picture)
     return path

@@ -15,8 +15,8 @@ _PLAIN_NAME = re.compile(
 )
 _COMPANIONS = ("", ".cuts", ".deleted", ".labels")  # what we may write beside a file
 
-# Advice for someone at a terminal names a command or an option.
-_TYPED = r"(`bugbot |: bugbot |(?<=\s)--[a-z])"
+# Advice for someone at a terminal names a command, an option or a call.
+_TYPED = r"(`bugbot |: bugbot |(?<=\s)--[a-z]|\b(arm|stop|connect)\(\))"
 _LAST_RESORT = re.compile(rf", or [^.,]*{_TYPED}[^.]*")
 _SENTENCE_GAP = re.compile(r"(?<=[.?]) (?=[A-Z])")
 

@@ -95,8 +95,12 @@ class RobotThread(threading.Thread):
             return Decision()
         self.program.stop()
         drive.take_over()  # first, as the recording may fail
-        if self._correcting and not drive.recording and not (self._seen and self._seen.latched):
-            self.start_recording("corrections")
+        if self._correcting and not (self._seen and self._seen.latched):
+            try:
+                self.start_recording("corrections")
+            except (BugBotError, OSError):
+                self._correcting = False  # or every key would fail, and nobody could drive
+                raise
         drive.set_speed(speed)
         return drive.controls.hold(ahead, turn, slide, self.robot.clock())
 
@@ -123,10 +127,11 @@ class RobotThread(threading.Thread):
         self.robot.arm()
         self._awaits_arming, self._stopped_boot = False, None
 
-    def use_model(self, name: str | None, model: Model | None) -> None:
-        self.let_go()  # a net never starts to drive just by being chosen
-        self.model_name, self.drive.model = name, model
+    def use_model(self, name: str | None, model: Model | None, why: str = "its file changed") -> None:
+        """`why` is for a net that was driving."""
         self.net_stopped, self._correcting = None, False
+        self.let_go(why)  # a net never starts to drive just by being chosen
+        self.model_name, self.drive.model = name, model
 
     def hand_over(self, speed: float) -> None:
         if not self.drive.model:
@@ -149,12 +154,7 @@ class RobotThread(threading.Thread):
 
     def start_recording(self, stem: str = "drive") -> None:
         if not self.drive.recording:
-            correcting, self._correcting = (
-                self._correcting,
-                False,
-            )  # if it fails, it is not tried at every key
             self.drive.recording = self.robot.open_recording(self._folder.unused(stem, ".mcap"))
-            self._correcting = correcting
 
     def finish_recording(self, why: str | None = None) -> None:
         """`why` is for a recording that nobody asked to end."""

@@ -38,7 +38,8 @@ class _Page:
         self.unsent: deque[str] = deque(maxlen=_MOST_UNSENT)
         self.newest: dict[str, str] = {}  # of these kinds, a slow page skips some, and never lags
         self.has_news = asyncio.Event()
-        self.requests: set[asyncio.Task[None]] = set()
+        self.slow: set[asyncio.Task[None]] = set()  # requests that are not answered yet
+        self.for_the_robot: set[asyncio.Task[None]] = set()  # these pile up while it is out of reach
 
     def send(self, kind: str, text: str) -> None:
         if kind in ("frame", "program"):
@@ -76,6 +77,7 @@ class Session:
         self._pages: set[_Page] = set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._in_charge: _Page | None = None  # the page that last moved the robot
+        self._telling = threading.Lock()
         self._folder = Folder(folder)
         self.robot_thread = RobotThread(address, seed, self._folder, self.tell)
         shared = self._folder, self.robot_thread, self.tell
@@ -130,6 +132,7 @@ class Session:
         for kind, news in (each for screen in self._screens for each in screen.greeting()):
             page.send(kind, _message(kind, news))
         self._pages.add(page)
+        self.tell("changed", None)  # it has missed any news since we looked
         await page.keep_sending()
 
     def _state(self) -> tuple[str, Any]:
@@ -139,7 +142,8 @@ class Session:
             return "notice", self._folder.describe(error)
 
     def _tell_state(self) -> None:
-        self.tell(*self._state())
+        with self._telling:  # or an older look could arrive last, and stay on show
+            self.tell(*self._state())
 
     def _watch_files(self) -> None:
         while not self._closing.wait(_WATCH_SECONDS):
@@ -158,7 +162,7 @@ class Session:
             request = {**json.loads(text)}
             action, arguments = request["do"], request.get("with", [])
             if action in self._owners:
-                if len(page.requests) >= _MOST_AT_ONCE:
+                if len(page.slow) >= _MOST_AT_ONCE:
                     raise BugBotError("The studio is busy. Try again in a moment.")
                 work: Any = asyncio.to_thread(self._do_file_action, action, arguments)
             else:
@@ -167,8 +171,9 @@ class Session:
             self._reply(page, request, error=error)
             return
         task = asyncio.create_task(self._finish(page, request, work))
-        page.requests.add(task)
-        task.add_done_callback(page.requests.discard)
+        waiting = page.slow if action in self._owners else page.for_the_robot
+        waiting.add(task)
+        task.add_done_callback(waiting.discard)
 
     async def _finish(self, page: _Page, request: dict[str, Any], work: Any) -> None:
         try:

@@ -1,7 +1,7 @@
 // Keys, buttons and the gamepad. Whatever is held is said again and again: if we fall silent, the robot stops.
 
 import { $ } from "./dom.js";
-import { announce, latest, send } from "./link.js";
+import { announce, latest, liveFrame, send } from "./link.js";
 
 const REPEAT_MS = 50;
 const DEAD_ZONE = 0.2;
@@ -76,7 +76,7 @@ export function letGoOfEverything(action = "let_go") {
 }
 
 function leave() {
-  if (driving || latest.frame?.driver === "the net") announce("left", true);
+  if (driving || liveFrame().driver === "the net") announce("left", true);
   letGoOfEverything("leave");
 }
 
@@ -131,5 +131,5 @@ $("stop").onpointerdown = $("stop").onclick = emergencyStop;
 setInterval(() => {
   sayWhatIsHeld();
   if (heldLabel !== null) send("hold_label");
-  if (latest.frame?.driver === "the net") send("still_watching", controls.speed);
+  if (liveFrame().driver === "the net") send("still_watching", controls.speed);
 }, REPEAT_MS);

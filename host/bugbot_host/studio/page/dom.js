@@ -26,17 +26,6 @@ export function fill(parent, ...children) {
   if (focused) $(focused)?.focus();
 }
 
-/** Buttons that stay pressed, in place of tick boxes, whose key would be Space. `left` holds the unpicked. */
-export function chips(prefix, names, left, onChange) {
-  return names.map((name, place) => {
-    const onclick = () => {
-      if (!left.delete(name)) left.add(name);
-      onChange();
-    };
-    return h("button.chip", { id: `${prefix}-${place}`, title: name, ariaPressed: String(!left.has(name)), onclick }, name);
-  });
-}
-
 export function emptyTab(title, advice, ...buttons) {
   return h("div.empty.stack", h("h3", title), h("p", advice), h("div.row", buttons));
 }

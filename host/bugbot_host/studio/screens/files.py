@@ -24,8 +24,14 @@ class FilesScreen(Screen):
         self._takeovers: dict[str, str] = {}  # for each recording of one, the net that was driving
 
     def state(self) -> View:
-        entries, thread = self.shelf.entries(), self.robot_thread
-        self._follow_chosen_net(entries)
+        thread = self.robot_thread
+        name, model = (
+            thread.model_name,
+            thread.drive.model,
+        )  # first, as one chosen later may be newer than our look
+        entries = self.shelf.entries()
+        if name:
+            self._follow_chosen_net(name, model, entries)
         recording = thread.drive.recording
         if recording and thread.model_name and recording.path.name.startswith("corrections"):
             self._takeovers.setdefault(recording.path.name, thread.model_name)
@@ -51,10 +57,10 @@ class FilesScreen(Screen):
         self.choose(name)
         self.footer.python(f"import bugbot; model = bugbot.load({name!r})")
 
-    def choose(self, name: str) -> None:
+    def choose(self, name: str, why: str = "another net was chosen") -> None:
         """A net that is of no use can be chosen too, so that the page says why."""
         self.folder.path(name, ".json")
-        self.robot_thread.ask(self.robot_thread.use_model, name, self._usable(name)).result()
+        self.robot_thread.ask(self.robot_thread.use_model, name, self._usable(name), why).result()
 
     def rename_file(self, name: str, typed: str) -> str:
         path, suffix = self._at_rest(name), suffix_of(name)
@@ -69,7 +75,7 @@ class FilesScreen(Screen):
             renamed.get(drive, drive): renamed.get(net, net) for drive, net in self._takeovers.items()
         }
         if was_chosen:
-            self.choose(new.name)
+            self.choose(new.name, "its file was renamed")
         self.footer.note(f"renamed {name} to {new.name}")
         return new.name
 
@@ -99,18 +105,15 @@ class FilesScreen(Screen):
             return self.shelf.model(name)
         return None
 
-    def _follow_chosen_net(self, entries: list[View]) -> None:
+    def _follow_chosen_net(self, name: str, older: Model | None, entries: list[View]) -> None:
         """The net that answers and drives is the one in the file now."""
-        thread, name = self.robot_thread, self.robot_thread.model_name
-        if not name:
-            return
+        thread, model = self.robot_thread, self._usable(name)
         is_here = any(each["name"] == name for each in entries)
 
-        def swap(model: Model | None) -> None:
-            if thread.model_name == name and (thread.drive.model is not model or not is_here):
-                was_driving = thread.drive.net
+        def swap() -> None:
+            if thread.model_name == name and thread.drive.model is older:
                 thread.use_model(name if is_here else None, model)
-                thread.net_stopped = "its file changed" if was_driving else None
                 self.tell("changed", None)
 
-        thread.ask(swap, self._usable(name))
+        if model is not older or not is_here:
+            thread.ask(swap)

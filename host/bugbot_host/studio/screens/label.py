@@ -1,13 +1,14 @@
 """The Label screen: the samples, and mending them."""
 
 import os
+import threading
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from bugbot.collecting_by_hand import CollectingSession
 from bugbot.data.mending import bad_rows, mend_row
-from bugbot.data.samples import SampleWriter
+from bugbot.data.samples import SampleWriter, deleted_file
 from bugbot.errors import BugBotError, DataError
 
 from .. import views
@@ -26,6 +27,7 @@ class LabelScreen(Screen):
         self._samples_seen: tuple[int, bool, int] | None = None
         self._wanted = folder.root / "samples.csv"  # the session is on another file while this one is refused
         self._refusal: str | None = None
+        self._switching = threading.Lock()  # a page and the watcher of files may both see that it is mended
         self.session = self._open_wanted_or_spare()
 
     def state(self) -> View:
@@ -64,12 +66,13 @@ class LabelScreen(Screen):
 
     def use_samples(self, name: str) -> None:
         path = self.folder.path(name if name.lower().endswith(".csv") else name + ".csv", ".csv")
-        try:
-            self._switch_to(path)
-        except DataError as error:
-            if not bad_rows(path):
-                raise
-            self._wanted, self._refusal = path, str(error)
+        with self._switching:
+            try:
+                self._switch_to(path)
+            except DataError as error:
+                if not bad_rows(path):
+                    raise
+                self._wanted, self._refusal = path, str(error)
         self.footer.command("collect", path.name, "--robot", self.robot_thread.address)
 
     def add_label(self, label: str) -> None:
@@ -81,15 +84,17 @@ class LabelScreen(Screen):
     def rename_label(self, label: str, new_label: str | None) -> None:
         self.robot_thread.ask(self.robot_thread.labeller.forget).result()  # a held key would bring it back
         self.session.rename_label(label, new_label)
-        name = self.session.samples.path.name
+        path = self.session.samples.path
         self.footer.note(
-            f"changed the label in {name}" if new_label else f"moved its samples to {name}.deleted"
+            f"changed the label in {path.name}"
+            if new_label
+            else f"moved its samples to {deleted_file(path).name}"
         )
 
     def mend_row(self, line: int, was: str, text: str | None) -> None:
         mend_row(self.folder.path(self._wanted.name, ".csv"), line, was, text)
         self._go_back_if_mended()
-        self.footer.note(f"kept the row as it was in {self._wanted.name}.deleted")
+        self.footer.note(f"kept the row as it was in {deleted_file(self._wanted).name}")
 
     def relabel(self, row: int, label: str, revision: int) -> None:
         self.session.relabel(row, label, revision)
@@ -97,7 +102,7 @@ class LabelScreen(Screen):
 
     def delete(self, row: int, revision: int) -> None:
         self.session.delete(row, revision)
-        self.footer.note(f"moved one line to {self.session.samples.path.name}.deleted")
+        self.footer.note(f"moved one line to {deleted_file(self.session.samples.path).name}")
 
     def undo(self) -> None:
         if not self.session.undo():
@@ -115,9 +120,13 @@ class LabelScreen(Screen):
         return self._open(self.folder.path(name, ".csv"))
 
     def _go_back_if_mended(self) -> None:
-        if self._refusal:
-            with suppress(BugBotError):
+        with self._switching, suppress(BugBotError):
+            if self._refusal:
+                spare = self.session
                 self._switch_to(self.folder.path(self._wanted.name, ".csv"))
+                if spare.added:
+                    where = spare.samples.path.name
+                    self.tell("notice", f"Now on {self._wanted.name}. Your last samples are in {where}.")
 
     def _switch_to(self, path: Path) -> None:
         older, self.session = self.session, self._open(path)

@@ -94,7 +94,7 @@ class NetsScreen(Screen):
 
     def _take_new_net(self, result: View) -> None:
         """The notices are of this training alone, and so of this version of the file."""
-        self._files.choose(result["model"])
+        self._files.choose(result["model"], "a new one was trained")
         result["notices"] = list(map(self.folder.shorten, result["notices"]))
         entries = (each for each in self._shelf.entries() if each["name"] == result["model"])
         result["version"] = next(entries, {}).get("version")

@@ -76,8 +76,8 @@ const draw = oneAtATime(async () => {
   // The more units there are, the smaller each is drawn, so that they all fit.
   const columns = Math.ceil(Math.sqrt(Math.max(weights.length, 12) * (mixUps.hidden ? 2 : 1)));
   units.style.gridTemplateColumns = `repeat(${columns}, 1fr)`;
-  activity = weights.map(() => h("b"));
-  fill(units, weights.map((unit, place) => h("div", unitPicture(unit), activity[place])));
+  fill(units, weights.map((unit) => h("div", unitPicture(unit), h("b"))));
+  activity = units.querySelectorAll("b"); // fill keeps the older ones, if they look the same
   imagine();
 });
 

@@ -165,9 +165,9 @@ on("show-sample", (row) => {
 
 const undo = h("button.push", { id: "undo", onclick: () => send("undo") }, "Undo ", h("kbd", "Ctrl Z"));
 addEventListener("keydown", (event) => {
-  // Z alone undoes too, except where it drives: an AZERTY keyboard has it in W's place.
+  // Z alone undoes too, except where it drives: an AZERTY keyboard has it in W's place. With Shift, people mean redo.
   const drives = isDrivingKey(event.code) && !event.ctrlKey && !event.metaKey;
-  if (event.key.toLowerCase() === "z" && !drives && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
+  if (event.key.toLowerCase() === "z" && !drives && !event.shiftKey && !event.repeat && latest.tab === "Label" && !event.target.matches("input")) undo.click();
 });
 
 export default [

@@ -77,7 +77,7 @@ const body = h(
 const load = oneAtATime(async () => {
   if (latest.tab !== "Replay" || !latest.state) return;
   const recordings = shelvedRecordings().map((each) => each.name);
-  if (!recordings.includes(name)) name = recordings.at(-1);
+  if (!recordings.includes(name)) [name, cutFrom] = [recordings.at(-1), null];
   fillList(file, recordings, name, "none yet");
   recording = name && (await ask("replay", name));
   [body.hidden, nothingYet.hidden] = [!recording, Boolean(recording)];

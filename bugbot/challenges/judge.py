@@ -38,9 +38,9 @@ class Verdict:
         return self.outcome == "passed"
 
     def __str__(self) -> str:
-        return (
-            f"Challenge met, in {self.seconds:.1f} s." if self.passed else f"Challenge not met. {self.reason}"
-        )
+        if self.passed:
+            return f"Challenge met. The robot came to rest at {self.seconds:.1f} s."
+        return f"Challenge not met. {self.reason}"
 
 
 class Judge:

@@ -76,7 +76,7 @@ def open_port(device: str) -> serial.Serial:
         if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
             raise RobotBusyError(
                 f"Another program is using {device}. Close it (Thonny, a serial monitor or another bugbot), "
-                "and try again."
+                "and try again. To let two programs use the robot at once, share it with `bugbot serve`."
             ) from error
         if error.errno in (errno.EACCES, errno.EPERM):
             raise RobotConnectError(

@@ -81,7 +81,7 @@ def tracing(robot: Robot, trace: PathLike | None) -> AbstractContextManager[None
         return nullcontext()
     if robot.simulator is None:
         raise BugBotError(
-            f"Only the simulator knows where the robot really is, so {robot.address} cannot give a "
-            "trace. Leave out --trace, or use --robot sim:track."
+            f"Only a simulator of your own gives a trace of where the robot really is, and {robot.address} "
+            "is not one. Leave out --trace, or use --robot sim:track."
         )
     return robot.simulator.tracing(Path(trace))

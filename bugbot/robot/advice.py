@@ -24,12 +24,18 @@ NO_TIME = (
     "The robot had no time to move: a call such as forward(50) only starts the motors, and {} straight "
     "after it. Add wait(2) after it, or write forward(50, distance=20)."
 )
+NOT_AN_ANGLE = (
+    "The robot had no time to move: right(90) and spin_right(90) only start the motors, and 90 is their "
+    "speed. To turn by 90 degrees, write turn(90), or turn(-90) to go left. To slide sideways, write "
+    "right(50, distance=20)."
+)
 OLD_FIRMWARE = "This robot's firmware is too old to stop at a desk's edge. Run `bugbot deploy`."
 DARK_FLOOR = "If the floor is just too dark for its sensor, run `bugbot doctor --dark-floor` once."
 
 # Why the robot refuses to start.
 REFUSALS = {
-    "emergency stop": "its emergency stop was pressed. Call arm() when it is safe to go on",
+    "emergency stop": "its emergency stop was pressed. Call arm() when it is safe to go on, or press "
+    '"Let it move again" in the studio',
     "reboot": "it has restarted. Call arm() when it is safe to go on",
     "another net": "someone has given it another net. Start again",
     "low battery": "its battery is flat. Charge it",

@@ -34,6 +34,7 @@ class Motors:
         self.adviser = advice.Adviser()
         self._connection, self._access = connection, access
         self._command: Command | None = None
+        self._ended: Command | None = None  # the last that the robot ended, which a loop may keep giving
         self._way: tuple[bool, ...] = ()
         self._sent_at = self._began_at = -math.inf  # the last command; the first that went this way
         self._unbroken_since = -math.inf  # a loop may keep changing its way, and still get somewhere
@@ -144,8 +145,9 @@ class Motors:
         if not (self._open_ended and self._is_moving):
             return
         connection, now = self._connection, self.now()
-        if now - self._unbroken_since < too_soon and not self._waited:
-            self.adviser.say(advice.NO_TIME.format(what_came_next))
+        if now - self._unbroken_since < too_soon and not self._waited and self._command != self._ended:
+            is_along = any(self._way[:2])  # if not, they may be thinking of a turtle's right(90)
+            self.adviser.say(advice.NO_TIME.format(what_came_next) if is_along else advice.NOT_AN_ANGLE)
         elif now - self._sent_at > _DEADMAN_SECONDS:
             with suppress(RobotConnectError):
                 if connection.wait_until(lambda: connection.frame_made_at > now - _REPEAT_SECONDS, 0.2):
@@ -219,7 +221,7 @@ class Motors:
             return  # then the report tells of some earlier motion
         if frame.stop_reason in advice.ENDINGS:
             self.adviser.explain_ending(frame)
-            self._command = None
+            self._ended, self._command = self._command, None
         elif frame.stop_reason == "deadman" and made_at > self._sent_at + _HELD_UP_SECONDS:
             self._explain_deadman(called_at)
             self._command = None

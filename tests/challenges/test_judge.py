@@ -63,9 +63,9 @@ def test_marked_starts_differ_a_little_and_keep_clear_of_walls(world):
 @pytest.mark.parametrize(
     ("code", "outcome", "said"),
     [
-        ("forward(100, distance=40)", "passed", r"met, in 2\.\d s"),
-        ("forward(100); wait(2)", "passed", r"met, in 2\.\d s"),
-        ("forward(100, distance=40); wait(20); backward(50, 30)", "passed", r"met, in 2\.\d s"),
+        ("forward(100, distance=40)", "passed", r"met.* at 2\.\d s"),
+        ("forward(100); wait(2)", "passed", r"met.* at 2\.\d s"),
+        ("forward(100, distance=40); wait(20); backward(50, 30)", "passed", r"met.* at 2\.\d s"),
         ("wait(1)", "missed", r"never moved, and stayed at \(50, 20\), with the goal 30.0 cm away, ahead"),
         (
             "forward(100, 40); right(100, 20)",
@@ -100,8 +100,8 @@ def test_a_robot_that_falls_off_a_desk_fails_even_over_the_goal(world):
 @pytest.mark.parametrize(
     ("code", "said"),
     [
-        ("forward(100, 40); print('done')", "done\nChallenge met, in"),
-        ("forward(100, 40); raise SystemExit", "Challenge met, in"),
+        ("forward(100, 40); print('done')", "done\nChallenge met. The robot came to rest at"),
+        ("forward(100, 40); raise SystemExit", "Challenge met. The robot came to rest at"),
         ("while True: spin_left()", "Challenge not met. The time limit"),
         ("with connect(): wait(1e9)", "Challenge not met. It never moved"),
     ],

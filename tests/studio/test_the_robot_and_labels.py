@@ -150,7 +150,9 @@ def test_mending_a_row_and_labels_and_giving_labels_moves(start_studio, open_pag
     expect(page.locator("#hand-over")).to_be_disabled()
     choose(page, "#move-0", "spin-left")
     eventually(lambda: bugbot.load(folder / "own.json").moves)
-    choose(page, "#move-1", "spin-right")
+    page.click("#move-1")
+    page.evaluate("import('./link.js').then(({ ask }) => ask('look_again'))")  # news must not shut the list
+    page.get_by_role("option", name="spin-right", exact=True).click(timeout=10_000)
     page.click("#hand-over")
     expect(page.locator("#driver")).to_have_text("the net")
     assert (

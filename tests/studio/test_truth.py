@@ -91,6 +91,15 @@ def test_samples_taken_before_a_row_was_mended_are_pointed_to(folder, shared, to
     assert ("notice", "Now on samples.csv. Your last samples are in samples-1.csv.") in told
 
 
+def test_samples_that_another_program_adds_are_noticed(folder, shared):
+    (folder / "samples.csv").write_text(HEADER + "20," * 16 + "near\n")
+    label = LabelScreen(*shared)
+    assert not label.has_changed()
+    with (folder / "samples.csv").open("a") as samples:
+        samples.write("90," * 16 + "far\n")
+    assert label.has_changed() and not label.has_changed()
+
+
 SLOW_FIRST_LOOKS = """
 import itertools, time
 from bugbot_host.studio.screens.race import RaceScreen
@@ -124,7 +133,8 @@ def test_the_page_keeps_no_hold_on_what_has_gone(start_studio, open_page, folder
     steering_model.save(folder / "pilot.json")
     for name in ("a.mcap", "b.mcap"):
         shutil.copy(recording, folder / name)
-    page = open_page(start_studio("sim:track"))
+    studio = start_studio("sim:track")
+    page = open_page(studio)
 
     page.click("#tab-Replay")
     page.click("#cut")
@@ -145,3 +155,11 @@ def test_the_page_keeps_no_hold_on_what_has_gone(start_studio, open_page, folder
     page.wait_for_timeout(300)
     page.evaluate("() => { JSON.parse = window.parse }")
     expect(bar).to_have_attribute("style", re.compile("width"), timeout=10_000)
+
+    # Leaving a window that only looks on stops nothing, and it must not say otherwise.
+    other = open_page(studio)
+    other.click("#hand-over")
+    expect(page.locator("#driver")).to_have_text("the net")
+    page.evaluate("dispatchEvent(new Event('blur'))")
+    page.wait_for_timeout(300)
+    assert (page.inner_text("#driver"), page.inner_text("#alarm")) == ("the net", "")

@@ -91,7 +91,7 @@ function showHealth() {
     state?.lost && "The robot is not answering. Trying again…",
     WHY_STOPPED[frame.stopReason],
     frame.latched && "Stopped.",
-    latest.left && "It stopped because you left this page. Click here to go on.",
+    latest.left && !liveFrame().driver && "It stopped because you left this page. Click here to go on.",
     frame.faults.length && `Not working: ${frame.faults.join(", ")}.`,
     frame.batteryLow && "The battery is low. Charge it.",
     frame.sequence === 0 && "The range sensor is starting…",

@@ -24,7 +24,7 @@ class LabelScreen(Screen):
 
     def __init__(self, folder: Folder, robot_thread: RobotThread, tell: Tell) -> None:
         super().__init__(folder, robot_thread, tell)
-        self._samples_seen: tuple[int, bool, int] | None = None
+        self._samples_seen: tuple[int, int, bool, int] | None = None
         self._wanted = folder.root / "samples.csv"  # the session is on another file while this one is refused
         self._refusal: str | None = None
         self._switching = threading.Lock()  # a page and the watcher of files may both see that it is mended
@@ -48,11 +48,11 @@ class LabelScreen(Screen):
         }
 
     def has_changed(self) -> bool:
-        """A spreadsheet may have saved over our samples, or let go of the file."""
+        """Another program may have added samples, saved over ours, or let go of the file."""
         samples, seen = self.session.samples, self._samples_seen
         with samples.held():
             mending = changed_at(self._wanted) if self._refusal or samples.has_other_lines() else 0
-            self._samples_seen = samples.revision, bool(samples.waiting), mending
+            self._samples_seen = samples.revision, samples.labels().total(), bool(samples.waiting), mending
         if seen in (None, self._samples_seen):
             return False
         self._go_back_if_mended()

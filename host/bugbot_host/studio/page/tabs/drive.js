@@ -2,7 +2,7 @@
 
 import { answerView, netChooser } from "../answer.js";
 import { controls, isPressed, press, whileHeld } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { chosenNet, latest, liveFrame, nets, on, send } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 
@@ -49,13 +49,18 @@ function whatToRecord() {
 // A classifier drives by a move for each label.
 const moves = h("div.moves");
 const lacksMoves = () => latest.state?.moves?.chosen.some(([, move]) => !move);
+function moveChooser(label, place) {
+  const list = dropDown({ id: `move-${place}`, onchange: () => send("set_move", label, list.value) });
+  return h("label", h("span", label), list);
+}
+
 on("state", (state) => {
-  const lists = state.moves?.chosen.map(([label, move], place) => {
-    const list = dropDown({ id: `move-${place}`, onchange: () => send("set_move", label, list.value) });
-    fillList(list, state.moves.all, move, "choose a move");
-    return h("label", h("span", label), list);
-  });
-  fill(moves, lists);
+  const chosen = state.moves?.chosen ?? [];
+  const labels = chosen.map(([label]) => label);
+  const shown = [...moves.children].map((each) => each.firstChild.textContent);
+  // Making them afresh would shut one that is open.
+  if (labels.join("\n") !== shown.join("\n")) moves.replaceChildren(...labels.map(moveChooser));
+  chosen.forEach(([, move], place) => fillList(moves.children[place].lastChild, state.moves.all, move, "choose a move"));
 });
 
 function aboutTheNet({ netStopped, correcting, recording }) {

@@ -105,7 +105,7 @@ def _share_sketch(parent: Parent) -> None:
 
     import_module("bugbot.data.cells")  # the plot file needs it, and there is no time to import at the end
     on_connect.append(follow)
-    parent.on_end = plot_file.save
+    plot_file.script, parent.on_end = parent.path, plot_file.save
     threading.Thread(target=keep_sending, daemon=True).start()
 
 

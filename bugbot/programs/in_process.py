@@ -8,7 +8,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, chdir, suppress
+from pathlib import Path
 from typing import NoReturn
 
 from bugbot.challenges.judge import judging
@@ -20,6 +21,7 @@ from bugbot.programs.record import RunOptions, RunRecord, describe
 from bugbot.robot import Robot, process
 from bugbot.robot.connect import on_connect, stop_after_error
 from bugbot.robot.moves import COAST_SECONDS
+from bugbot.robot.sketch import plot_file
 
 _LOOK_SECONDS = 0.02
 _LAST_WORDS = 1.0  # real seconds for a program's `finally` blocks, once its time is up
@@ -34,7 +36,8 @@ def run_here(options: RunOptions, on_verdict: Say, on_notice: Say) -> None:
 
     The program's threads and `atexit` calls may drive on after its last line, so we sum up as Python exits.
     """
-    run = _Run(options, on_notice)
+    run, folder = _Run(options, on_notice), Path.cwd()
+    plot_file.script = script = options.script.resolve()  # in full, as the program may change folder
     sys.argv = [str(options.script), *options.arguments]
     allow_neighbours(options.script)
     atexit.register(run.sum_up)  # the first to be registered is the last to run
@@ -42,10 +45,11 @@ def run_here(options: RunOptions, on_verdict: Say, on_notice: Say) -> None:
     try:
         with run.judging:
             run.judging.enter_context(judging(on_verdict))
-            run.run_script()
+            run.run_script(script)
     except Exception as error:
         run.has_failed = True
-        raise MemberFileError(explain(error, options.script)) from error
+        with chdir(folder):
+            raise MemberFileError(explain(error, options.script)) from error
     finally:
         atexit.register(run.is_exiting.set)
 
@@ -61,15 +65,19 @@ class _Run:
         self._was_cut_off = False
         self._limit, self._why = math.inf, _TIME_IS_UP
 
-    def run_script(self) -> None:
+    def run_script(self, script: Path) -> None:
         try:
-            runpy.run_path(str(self._record.options.script), run_name="__main__")
-        except Exception:
-            if not self._was_cut_off:  # or it has only found its robot closed
+            runpy.run_path(str(script), run_name="__main__")
+        except Exception as error:
+            has_only_lost_its_robot = self._was_cut_off and isinstance(error, RobotConnectError)
+            if not has_only_lost_its_robot:
                 stop_after_error()
                 raise
 
     def follow(self, robot: Robot) -> None:
+        if self._was_cut_off:  # a new robot must not take the place of the run's trace and picture
+            robot.close(self._why)
+            raise SystemExit
         try:
             self._record.follow(robot)
         except (BugBotError, OSError) as error:  # it is no mistake of the program's, nor for it to catch

@@ -1,7 +1,7 @@
 """What is kept of one run of a program, wherever that program runs."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bugbot.connection.frame import Frame
@@ -28,12 +28,17 @@ class RunOptions:
             check_picture(self.picture, may_replace=True)
             check_writable(self.picture)
 
+    def with_full_names(self) -> "RunOptions":
+        """They still mean the same files after a program has changed folder."""
+        trace, picture = (path and path.absolute() for path in (self.trace, self.picture))
+        return replace(self, trace=trace, picture=picture)
+
 
 class RunRecord:
     """If the program connects more than once, the times add up, and the trace and picture are of the last."""
 
     def __init__(self, options: RunOptions) -> None:
-        self.options = options
+        self.options = options.with_full_names()
         self.robot: Robot | None = None
         self._earlier = self._latest = 0.0  # seconds
         self._following = ExitStack()

@@ -56,13 +56,14 @@ class PlotFile:
 
     def __init__(self) -> None:
         self.is_wanted = True
+        self.script: Path | None = None  # if we ran it; its threads may plot once it is no longer __main__
         self._sketches: list[Sketch] = []  # one for each connect()
         self._path = Path()
 
     def include(self, sketch: Sketch) -> None:
         main = sys.modules["__main__"]
-        script = Path(getattr(main, "__file__", "")).absolute()
-        if self.is_wanted and not self._sketches and script.suffix == ".py" and not main.__spec__:
+        script = self.script or Path("" if main.__spec__ else getattr(main, "__file__", "")).absolute()
+        if self.is_wanted and not self._sketches and script.suffix == ".py":
             self._path = script.with_name(f"{script.stem}_plot.csv")
             self._sketches.append(sketch)
             atexit.register(self.save)

@@ -46,10 +46,11 @@ def test_a_run_is_summed_up_and_replaces_only_its_own_files(run, tmp_path):
     [
         "try:\n    while True: spin_left(50)\nfinally:\n    log.write('kept'); stop()",
         "log.write('kept')\nwhile True:\n    try: spin_left(50); wait(1)\n    except: pass",
+        "log.write('kept')\nwhile True:\n    try: connect(); spin_left(50); wait(5)\n    except: pass",
         "log.write('kept'); spin_left(50)\nwhile True: pass",
         "from threading import *\nlog.write('kept')\nThread(target=lambda: [spin_left(50),wait(99)]).start()",
     ],
-    ids=["tidy", "catches everything", "never calls the robot", "thread"],
+    ids=["tidy", "catches everything", "connects again", "never calls the robot", "thread"],
 )
 def test_seconds_ends_any_program_and_stops_the_robot(run, tmp_path, code):
     result = run(f"log = open('log.txt', 'w')\n{code}", "--seconds", 1, "--trace", "t.csv")
@@ -57,6 +58,22 @@ def test_seconds_ends_any_program_and_stops_the_robot(run, tmp_path, code):
     driven = [float(row["t"]) for row in trace if float(row["power"])]
     assert 0.3 < max(driven) < 1.1 and float(trace[-1]["t"]) > 1 and trace[-1]["power"] == "0.000"
     assert "--seconds gave has run out" in result.stderr and (tmp_path / "log.txt").read_text() == "kept"
+
+
+def test_files_go_where_they_were_named_after_a_change_of_folder_and_a_late_plot(run, tmp_path):
+    (tmp_path / "in").mkdir()
+    code = (
+        "import os, threading as t\nos.chdir(os.path.dirname(__file__) + '/in'); wait(1)\n"
+        "t.Thread(target=lambda: [t.main_thread().join(), plot('late', 1)]).start()"
+    )
+    run(code, "--picture", "p.png", "--trace", "t.csv")
+    assert all((tmp_path / name).exists() for name in ("p.png", "t.csv", "p_plot.csv"))
+    assert not list((tmp_path / "in").iterdir())
+
+
+def test_a_mistake_in_a_finally_block_is_told_after_the_time_is_up(run):
+    said = run("import os; os.chdir('..')\ntry: wait(9)\nfinally: sav()", "--seconds", 1, fails=True).stderr
+    assert "Error: p.py line 4: NameError" in said
 
 
 def test_a_challenges_time_ends_a_loop_that_never_looks_at_the_robot(run, tmp_path):

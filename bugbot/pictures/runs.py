@@ -94,8 +94,10 @@ def _draw_layer(plot: Plot, layer: Layer) -> None:
     x, y = np.reshape(layer.points, (-1, 2)).T
     pixels = min((layer.size or 0) * plot.box.width / (plot.x[1] - plot.x[0]), plot.box.width)
     if layer.style == "line":
+        stretches = _stretches_in_view(plot, np.column_stack([x, y]))
         for colour, edge in ((INK, 1.4), (layer.colour, 0)):
-            plot.draw(x.clip(*plot.x), y.clip(*plot.y), Line(colour, width=max(pixels, 2.5) + edge))
+            for stretch in stretches:
+                plot.draw(stretch[:, 0], stretch[:, 1], Line(colour, width=max(pixels, 2.5) + edge))
     else:
         inside = (x == x.clip(*plot.x)) & (y == y.clip(*plot.y))
         for colour, edge in ((INK, 0.8), (layer.colour, 0)):
@@ -103,6 +105,22 @@ def _draw_layer(plot: Plot, layer: Layer) -> None:
                 "dot" if layer.style == "dots" else "square", colour, radius=max(pixels / 2, 3) + edge
             )
             plot.draw(x[inside], y[inside], mark)
+
+
+def _stretches_in_view(plot: Plot, points: Floats) -> list[Floats]:
+    """A line is cut where it leaves the map. Moving a far point on to the map would bend it."""
+    starts, steps = points[:-1], np.diff(points, axis=0)
+    corners = np.transpose([plot.x, plot.y])[:, None]
+    with np.errstate(all="ignore"):  # a step along one axis never meets the other's edges
+        meets = (corners - starts) / steps  # how far along each step: (low or high edge, step, x or y)
+    enters, leaves = meets.min(axis=0).max(axis=1).clip(min=0), meets.max(axis=0).min(axis=1).clip(max=1)
+    stretches: list[list[Floats]] = []
+    for start, step, enter, leave in zip(starts, steps, enters, leaves, strict=True):
+        if enter < leave:
+            if enter or not stretches:
+                stretches.append([start + enter * step])
+            stretches[-1].append(start + leave * step)
+    return [np.array(each) for each in stretches]
 
 
 def _draw_chart(canvas: Canvas, panel: Box, name: str, points: Floats, colour: str) -> None:

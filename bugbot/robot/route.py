@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from bugbot.connection.frame import Frame
@@ -28,15 +29,25 @@ class Thinned:
 
     def add(self, point: Point) -> None:
         if self._offered % self._step == 0:
-            self.points.append(point)
-            if len(self.points) > _MOST_POINTS:
-                self.points, self._step = self.points[::2], 2 * self._step
+            self._keep(point)
         self._offered += 1
+
+    def jump_to(self, point: Point) -> None:
+        """No line leads there."""
+        self._keep(_GAP)
+        self._keep(point)
 
     def at_most(self, count: int) -> list[Point]:
         """Evenly spaced, and ending with the newest."""
         points = self.points
         return points[:: -max(math.ceil(len(points) / count), 1)][::-1]
+
+    def _keep(self, point: Point) -> None:
+        self.points.append(point)
+        if len(self.points) > _MOST_POINTS:
+            pairs = zip_longest(self.points[::2], self.points[1::2])
+            self.points = [_GAP if dropped is _GAP else kept for kept, dropped in pairs]
+            self._step *= 2
 
 
 class Route:
@@ -60,7 +71,7 @@ class Route:
     def follow_simulator(self, simulator: Simulator) -> None:
         place = simulator.pose[:2]
         if math.dist(place, self._place) > _LONGEST_STEP:
-            self.path.points += [_GAP, place]
+            self.path.jump_to(place)
             self._place = place
         self._go_to(place)
         if simulator.touching:

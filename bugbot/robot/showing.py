@@ -1,5 +1,6 @@
 """The part of `Robot` that shows what it did: `plot`, `draw` and its picture. None of it moves the robot."""
 
+from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -136,8 +137,9 @@ def _name(call: str, name: object) -> str:
 
 
 def _points(points: Any) -> list[Point]:
+    """Only the last, and one more to show that there were too many. A trail may grow all evening."""
     try:
-        pairs = [(x, y) for x, y in points]
+        pairs = [(x, y) for x, y in deque(points, MOST_POINTS + 1)]
     except (TypeError, ValueError):
         raise TypeError(
             f"draw(): points must be a list of (x, y), such as [(0, 10), (5, 20)], not {points!r:.40}."

@@ -57,6 +57,28 @@ def test_an_endless_series_keeps_its_whole_span_in_bounded_memory():
     assert len(steps) <= 20_000 and steps == list(range(0, 100_000, steps[1]))
 
 
+def test_a_robot_that_is_lifted_all_evening_has_a_bounded_path_that_never_joins_its_jumps():
+    path = Thinned()
+    for jump in range(15_000):
+        path.jump_to((jump, 0))
+        path.add((jump, 1))
+    assert len(path.points) <= 20_000 and not np.nanmax(np.diff([x for x, _ in path.points]))
+
+
+def test_a_line_that_leaves_the_map_keeps_its_direction(robot):
+    robot.draw("rays", [(400, 100), (0, 0), (0, 0), (0, 400), (-400, 400), (-400, 0)], "magenta", "line")
+    far = where(robot.picture(), "#ff00ff")
+    robot.draw("rays", [(51, 12.75), (0, 0), (0, 85.5)], "magenta", "line")  # as far as the map's edges
+    near = where(robot.picture(), "#ff00ff")
+    assert len(far) == pytest.approx(len(near), rel=0.05)
+    assert far.mean(axis=0) == pytest.approx(near.mean(axis=0), abs=3)
+
+
+def test_only_the_end_of_a_long_trail_is_looked_at(robot, caplog):
+    robot.draw("trail", ["never read", *((0, step) for step in range(3000))])
+    assert len(robot.drawings()[0].points) == 2000 and "only the last 2,000" in caplog.text
+
+
 def test_a_drawing_lands_where_position_says_even_after_a_reset(robot):
     robot.draw("start", [(9, 9)])
     robot.draw("start", [(0, 0)])

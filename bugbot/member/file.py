@@ -162,6 +162,12 @@ def at_line(path: Path, steps: Sequence[traceback.FrameSummary], what: str) -> s
     return f"{path}: {what}"
 
 
+def line_of(mistake: str, name: str) -> int | None:
+    """The line that `at_line` gave, if it is in the file of that name."""
+    found = re.match(rf"{re.escape(name)} line (\d+): ", mistake)
+    return int(found[1]) if found else None
+
+
 def _definition(function: object) -> list[traceback.FrameSummary]:
     code = getattr(function, "__code__", None)
     return [traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)] if code else []

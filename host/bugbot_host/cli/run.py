@@ -56,7 +56,7 @@ def command(watch: bool, no_browser: bool, address: str | None, seed: int | None
         from ..studio.program_runner import Job
 
         notice = "The program starts when that page opens. Ctrl-C ends this."
-        job = Job(options, address or None, partial(click.echo, nl=False))
+        job = Job(options, address or None, partial(click.echo, nl=False), seed)
         open_studio(0, no_browser, address, seed, notice, job)
         return
     from bugbot.programs.in_process import run_here

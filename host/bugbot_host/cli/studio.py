@@ -43,11 +43,11 @@ def open_studio(
     from ..studio.server import listen, serve
     from ..studio.session import Session
 
-    def on_ready(page: str) -> None:
+    def on_ready(page: str, once: str) -> None:
         click.echo(page)
         click.echo(notice, err=True)
         if not no_browser:
-            threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(once,), daemon=True).start()
 
     with (
         listen(port) as listener,

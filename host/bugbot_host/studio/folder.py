@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bugbot.errors import BugBotError
-from bugbot.files import as_text, explain, unused_name
+from bugbot.files import SHADOWING, as_text, explain, unused_name
 
 # Not hidden or an option, no folder or drive, nothing that Windows forbids or takes for a device.
 _PLAIN_NAME = re.compile(
@@ -39,6 +39,14 @@ class Folder:
                 "Start with a letter, and use letters, digits and spaces."
             )
         return self.root / name
+
+    def typed(self, name: str, suffix: str) -> Path:
+        """The path for a new name, which may lack its suffix."""
+        name = name.strip()
+        path = self.path(name if name.lower().endswith(suffix) else name + suffix, suffix)
+        if suffix == ".py" and path.stem.lower() in SHADOWING:
+            raise BugBotError(f"bugbot needs the name {path.name} for itself. Choose another.")
+        return path
 
     def names(self, suffix: str) -> list[str]:
         """Oldest first."""

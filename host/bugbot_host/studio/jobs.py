@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -146,6 +147,7 @@ class Job:
 
 def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: tuple[Any, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio, which then ends us
+    signal.signal(signal.SIGTERM, _unwind)
     os.chdir(folder)
     logging.getLogger("bugbot").addHandler(notices := BufferingHandler(1000))  # what a command would print
     with suppress(BrokenPipeError):  # the studio has gone
@@ -158,3 +160,9 @@ def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: t
             pipe.send(("failed", {"why": explain(error)}))
         except MemoryError:
             pipe.send(("failed", {"why": OUT_OF_MEMORY}))
+
+
+def _unwind(*_: object) -> None:
+    """End members' processes on the way out: one that is stuck cannot notice that we have gone."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit()

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from bugbot.challenges.judge import Judge
 from bugbot.errors import BugBotError
+from bugbot.member.file import line_of
 from bugbot.member.program import LiveProgram
 from bugbot.programs.record import RunOptions, RunRecord, describe
 from bugbot.robot import Robot
@@ -32,6 +33,8 @@ class Job:
     options: RunOptions
     address: str | None = None  # the robot that it gets, whichever its connect() asks for
     on_print: Callable[[str], object] = len  # is also given what it prints, from another thread
+    seed: int | None = None  # which likewise wins over its own
+    stamp: int | None = None  # of its text, so that the editor marks no line of any other
 
 
 class ProgramRunner:
@@ -44,7 +47,6 @@ class ProgramRunner:
         self._program: LiveProgram | None = None
         self._record: RunRecord | None = None  # until the robot has come to rest
         self._judge: Judge | None = None
-        self._home = thread.robot.address  # for a connect() that names no robot
         self._output = self._ending = self._error = ""
         self._seconds = 0.0
         self._at_rest_at = self._told_at = 0.0
@@ -60,6 +62,7 @@ class ProgramRunner:
         self.close()
         self._job, self._output, self._ending, self._error, self._seconds = job, "", "", "", 0.0
         robot = self._robot = self._thread.robot
+        self._home = robot.address  # a connect() that names no robot gets the one on show
         try:
             if robot.simulator or robot.closed:  # for one that is lost, this says so
                 self._thread.arm()
@@ -97,15 +100,18 @@ class ProgramRunner:
         if not self._job:
             return
         robot, self._told_at = self._robot, time.monotonic()
+        script = self._job.options.script
         self.news = {
-            "name": self._job.options.script.name,
+            "name": script.name,
             "running": self.running,
             "seconds": self._seconds,
             "output": self._output,
             "plots": [_chart(name, series.points) for name, series in robot.sketch.plots.items()],
             "drawings": [layer._asdict() for layer in robot.drawings()],
             "ending": self._ending,
-            "error": self._error,  # which starts with the file and line, if the mistake has one
+            "error": self._error,
+            "stamp": self._job.stamp,
+            "line": line_of(self._error, str(script)),
         }
         self._tell("program", self.news)
 
@@ -140,10 +146,11 @@ class ProgramRunner:
         """The program has called connect(). One that asks for the simulator must not get a real robot."""
         assert self._job and self._record
         address = self._job.address or asked or self._home
-        if asked and asked != address:
+        if asked and asked != address.partition("@")[0]:
             self._print(f"The program asks for {asked!r}, but this is {address}.\n")
-        if self._robot.simulator or address not in (self._robot.address, self._job.address):
-            self._thread.switch_to(address, seed)
+        is_simulated = address.lower().partition(":")[0] == "sim"
+        if is_simulated or address not in (self._robot.address, self._job.address):
+            self._thread.switch_to(address, seed if self._job.seed is None else self._job.seed)
         robot = self._robot = self._thread.robot
         robot.truth()
         self._record.follow(robot)
@@ -155,9 +162,7 @@ class ProgramRunner:
         assert self._job
         self._output = (self._output + text)[-_MOST_SHOWN:]
         self._job.on_print(text)
-        time.sleep(
-            _PRINT_SECONDS
-        )  # so a loop's prints come in batches, and cannot crowd out the robot's thread
+        time.sleep(_PRINT_SECONDS)  # so a loop's prints come in batches, and cannot crowd out the robot
 
     def _sum_up(self) -> None:
         record, judge, self._record, self._judge = self._record, self._judge, None, None

@@ -25,7 +25,7 @@ from bugbot_sim.world import World
 from . import views
 from .folder import Folder
 from .labelling import Labeller
-from .program_runner import ProgramRunner
+from .program_runner import Job, ProgramRunner
 
 _WATCHING_SECONDS = 1.0
 _STALE_SECONDS = 0.5  # a net may not drive on a frame older than this
@@ -147,6 +147,10 @@ class RobotThread(threading.Thread):
         self.net_stopped, self._correcting = None, True
         self.still_watching(speed)
 
+    def run_program(self, job: Job) -> None:
+        self.let_go("a program was run")
+        self.program.start(job)
+
     def still_watching(self, speed: float) -> None:
         """Keeps a net going, at that speed. It never starts one."""
         self.drive.set_speed(speed)
@@ -185,7 +189,7 @@ class RobotThread(threading.Thread):
         return True
 
     def switch_to(self, address: str | None, seed: int | None = None) -> None:
-        robot = connect(address, seed if self._seed is None else self._seed, fall_back=False, real_time=True)
+        robot = connect(address, self._seed if seed is None else seed, fall_back=False, real_time=True)
         self.let_go()
         self.finish_recording("the world changed")
         self._correcting = False

@@ -1,4 +1,4 @@
-"""The web server. It can move a robot and write files, so it answers only this laptop's own page.
+"""The web server. It can move a robot, write files and run code, so it answers only this laptop's own page.
 
 It listens on loopback. Every address starts with a secret token, which other users of the laptop lack.
 It checks Host and Origin, so that another site open in the browser cannot reach it either.
@@ -14,7 +14,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -31,26 +31,37 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
 }
-_LONGEST_REQUEST = 64_000  # bytes
+_LONGEST_REQUEST = 1_000_000  # bytes, which holds the longest program
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
-        self._app, self._token = app, token.encode()
+    """Other users can read the address that a browser was started with. So that has a `ticket` in the token's
+    place, which leads to the page once.
+    """
+
+    def __init__(self, app: ASGIApp, port: int, token: str, ticket: str) -> None:
+        self._app, self._token = app, token
+        self._ticket: str | None = ticket
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         host, token = headers.get("host"), scope["path"].removeprefix("/").partition("/")[0]
         is_ours = host in self._hosts and headers.get("origin") in (None, f"http://{host}")
-        if is_ours and secrets.compare_digest(token.encode(errors="replace"), self._token):
+        if is_ours and _is_same(token, self._token):
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})
+        elif is_ours and self._ticket and _is_same(token, self._ticket):
+            self._ticket = None
+            await RedirectResponse(f"/{self._token}/", headers=_HEADERS)(scope, receive, send)
         else:
-            await PlainTextResponse("Open the whole address that `bugbot studio` printed.", 403)(
-                scope, receive, send
-            )
+            refusal = PlainTextResponse("Open the whole address that `bugbot studio` printed.", 403)
+            await refusal(scope, receive, send)
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 def listen(port: int) -> socket.socket:
@@ -63,9 +74,9 @@ def listen(port: int) -> socket.socket:
         ) from error
 
 
-def serve(listener: socket.socket, session: Session, on_ready: Callable[[str], None]) -> None:
-    """Run until Ctrl-C. `on_ready` is given the address."""
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(16)
+def serve(listener: socket.socket, session: Session, on_ready: Callable[[str, str], None]) -> None:
+    """Run until Ctrl-C. `on_ready` is given the address, and another to start a browser with."""
+    port, token, ticket = listener.getsockname()[1], secrets.token_urlsafe(16), secrets.token_urlsafe(16)
     files = {path.relative_to(_PAGE).as_posix(): path for path in _PAGE.rglob("*") if path.suffix in _TYPES}
 
     def page_file(request: Request) -> Response:
@@ -76,7 +87,7 @@ def serve(listener: socket.socket, session: Session, on_ready: Callable[[str], N
 
     routes = [WebSocketRoute(f"/{token}/link", session.serve), Route(f"/{token}/{{name:path}}", page_file)]
     config = uvicorn.Config(
-        Guard(Starlette(routes=routes), port, token),
+        Guard(Starlette(routes=routes), port, token, ticket),
         ws="websockets-sansio",
         ws_max_size=_LONGEST_REQUEST,
         ws_per_message_deflate=False,
@@ -84,7 +95,8 @@ def serve(listener: socket.socket, session: Session, on_ready: Callable[[str], N
         log_level="error",
         timeout_graceful_shutdown=1,
     )
-    on_ready(f"http://127.0.0.1:{port}/{token}/")  # a browser that comes early waits at the open socket
+    # A browser that comes early waits at the open socket.
+    on_ready(f"http://127.0.0.1:{port}/{token}/", f"http://127.0.0.1:{port}/{ticket}/")
     # The same loop everywhere. Windows' usual one can print a traceback when a browser hangs up.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(uvicorn.Server(config).serve([listener]))

@@ -19,6 +19,8 @@ from bugbot.files import notices
 from .folder import Folder
 from .program_runner import Job
 from .robot_thread import RobotThread
+from .screens.challenges import ChallengesScreen
+from .screens.code import CodeScreen
 from .screens.drive import DriveScreen
 from .screens.files import FilesScreen
 from .screens.label import LabelScreen
@@ -85,7 +87,9 @@ class Session:
         files = FilesScreen(*shared)
         self._drive = DriveScreen(label, files.shelf)
         self._screens = [self._drive, label, files, NetsScreen(label, files)]
-        self._screens += [ReplayScreen(*shared), RaceScreen(*shared)]
+        code = CodeScreen(*shared)
+        self._challenges = ChallengesScreen(files, code)
+        self._screens += [ReplayScreen(*shared), RaceScreen(*shared), code, self._challenges]
         self._screens += [WatchScreen(*shared, watched)] if watched else []
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
@@ -203,7 +207,10 @@ class Session:
         elif action in ("let_go", "leave", "still_watching") and self._in_charge is not page:
             # A second window must neither stop the driver nor stand in for them.
             return self.robot_thread.ask(lambda: None)
-        return self.robot_thread.ask(getattr(self._drive, action), *arguments)
+        asked = self.robot_thread.ask(getattr(self._drive, action), *arguments)
+        if action == "stop":  # a program that is being marked is running too
+            self._challenges.stop_marking()
+        return asked
 
 
 def _message(kind: str, news: Any) -> str:

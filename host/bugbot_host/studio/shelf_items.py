@@ -3,6 +3,7 @@
 import math
 import os
 import symtable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from bugbot.learn.data_set import IMAGE_SOURCES
 from bugbot.learn.history import History
 from bugbot.learn.load import load
 from bugbot.learn.model import Model
+from bugbot.programs import editing
 from bugbot_firmware.dimensions import FRAME_RATE, READINGS
 
 from .views import View
@@ -103,16 +105,19 @@ def program_item(path: Path) -> Item:
     """It is parsed, and never run."""
     if path.stat().st_size > _LARGEST_PROGRAM:
         raise DataError(f"{path} is over {_LARGEST_PROGRAM // 10**6} MB, which is too long for a program.")
+    about: View = {}
+    with suppress(DataError):  # then it can race, but cannot be edited here
+        text = editing.read_program(path)
+        about = {"stamp": editing.stamp(text), "world": editing.simulated_world(text)}
     try:
         names = symtable.symtable(path.read_bytes(), path.name, "exec").get_symbols()  # type: ignore[arg-type]
     except SyntaxError as error:
-        raise DataError(f"{path} line {error.lineno or 1} has a mistake: {error.msg}.") from None
+        return Item(about | {"problem": f"{path.name} line {error.lineno or 1} has a mistake: {error.msg}."})
     except (ValueError, RecursionError, MemoryError):
         raise DataError(f"{path} cannot be read as a program. Save it as plain text, in UTF-8.") from None
     defined = {name.get_name() for name in names if name.is_assigned() or name.is_imported()}
-    return Item(
-        {"defines": [name for name in _FUNCTIONS if name in defined], "canDrive": "driver" in defined}
-    )
+    defines = [name for name in _FUNCTIONS if name in defined]
+    return Item(about | {"defines": defines, "canDrive": "driver" in defined})
 
 
 def table_item(path: Path) -> Item:

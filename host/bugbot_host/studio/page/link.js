@@ -20,6 +20,7 @@ export function announce(kind, news) {
 /** What the shelf says of each .json file, even one that is no net, and of each recording. Oldest first. */
 export const nets = () => latest.state?.shelf.filter(({ name }) => /\.json$/i.test(name)) ?? [];
 export const recordings = () => latest.state?.shelf.filter(({ kind }) => kind === "recording") ?? [];
+export const programs = () => latest.state?.shelf.filter(({ kind }) => kind === "program") ?? [];
 export const chosenNet = () => nets().find(({ name }) => name === latest.state.model);
 
 /** The newest frame, or an empty one while nobody can tell what the robot is doing. */

@@ -7,6 +7,7 @@ import { announce, latest, liveFrame, on, open, send } from "./link.js";
 import { dropDown, fillList } from "./list.js";
 import "./map.js";
 import { programView } from "./program.js";
+import code from "./tabs/code.js";
 import drive from "./tabs/drive.js";
 import explain from "./tabs/explain.js";
 import files from "./tabs/files.js";
@@ -15,7 +16,7 @@ import race from "./tabs/race.js";
 import replay from "./tabs/replay.js";
 import train from "./tabs/train.js";
 
-const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Race: race, Files: files };
+const TABS = { Drive: drive, Label: label, Train: train, Explain: explain, Replay: replay, Code: code, Race: race, Files: files };
 const NO_FRAME_YET = { age: Infinity, faults: [] };
 const STALE_SECONDS = 0.3;
 const WHY_STOPPED = {
@@ -54,7 +55,10 @@ $("map-title").after(world);
 function showOnlyTheProgram() {
   document.body.classList.add("watching");
   for (const panel of $("panels").children) panel.hidden = true;
-  $("panels").append(h("section", { role: "tabpanel", ariaLabel: "Program" }, programView(() => send("run_again"))));
+  $("panel-Code").remove(); // it has a view of the program too
+  const again = h("button.main.push", { id: "run", onclick: () => send("run_again") }, "Run again");
+  on("program", ({ running }) => (again.disabled = running));
+  $("panels").append(h("section", { role: "tabpanel", ariaLabel: "Program" }, programView(again)));
   Object.assign(controls, { mayDrive: false, labels: [] });
   announce("tab", "Program");
 }

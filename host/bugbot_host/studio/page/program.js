@@ -6,11 +6,10 @@ import { latest, on } from "./link.js";
 
 const COLOURS = [BLUE, ORANGE, GREEN, PINK, RED];
 
-/** The elements that show the latest run. `onRun` is what the Run button does. */
-export function programView(onRun) {
+/** The elements that show the latest run. Any `buttons` go in their top row. */
+export function programView(...buttons) {
   const name = h("h3");
   const clock = h("span.hint");
-  const run = h("button.main.push", { id: "run", onclick: onRun }, "Run again");
   const ending = h("p", { id: "ending", role: "status" });
   const error = h("pre.box.failure", { id: "mistake", role: "alert", hidden: true });
   const output = h("pre.box", { id: "output", tabIndex: 0, ariaLabel: "What it printed" });
@@ -34,7 +33,6 @@ export function programView(onRun) {
   on("program", (news) => {
     name.textContent = news.name;
     clock.textContent = `${news.running ? "running, " : ""}${news.seconds.toFixed(1)} s`;
-    run.disabled = news.running;
     for (const [element, text] of [[ending, news.ending], [error, news.error]]) {
       Object.assign(element, { textContent: text, hidden: !text });
     }
@@ -44,8 +42,8 @@ export function programView(onRun) {
     showPlots();
     if (atEnd) output.scrollTop = output.scrollHeight;
   });
-  addEventListener("resize", showPlots);
-  return [h("div.row", name, clock, run), ending, error, output, plots];
+  new ResizeObserver(showPlots).observe(plots);
+  return [h("div.row", name, clock, buttons), ending, error, h("div.stack.grow.printed", output, plots)];
 }
 
 /** Puts what the program has drawn on a map. Each part has a dark edge, or yellow and white would not show. */

@@ -31,5 +31,9 @@ class Screen:
         """Asked about once a second: whether another program has changed what it shows."""
         return False
 
+    def tell_of_job(self, what: str, news: Any) -> None:
+        """For a Worker, whose failures are in the library's words."""
+        self.tell(what, news | {"why": self.folder.shorten(news["why"])} if what == "failed" else news)
+
     def close(self) -> None:
         """The studio is ending."""

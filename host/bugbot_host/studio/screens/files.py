@@ -64,10 +64,7 @@ class FilesScreen(Screen):
 
     def rename_file(self, name: str, typed: str) -> str:
         path, suffix = self._at_rest(name), suffix_of(name)
-        typed = typed.strip()
-        new = self.folder.path(typed if typed.lower().endswith(suffix) else typed + suffix, suffix)
-        if suffix == ".py" and new.stem.lower() in files.SHADOWING:
-            raise BugBotError(f"bugbot needs the name {new.name} for itself. Choose another.")
+        new = self.folder.typed(typed, suffix)
         was_chosen = name == self.robot_thread.model_name
         files.rename(path, new)
         renamed = {name: new.name}

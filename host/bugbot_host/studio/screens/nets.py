@@ -29,7 +29,7 @@ class NetsScreen(Screen):
     def __init__(self, label: LabelScreen, files: FilesScreen) -> None:
         super().__init__(label.folder, label.robot_thread, label.tell)
         self._label, self._files, self._shelf = label, files, files.shelf
-        self._worker = jobs.Worker(self.folder.root, self._tell_of_job, self._take_new_net)
+        self._worker = jobs.Worker(self.folder.root, self.tell_of_job, self._take_new_net)
         self._saving_as: str | None = None
 
     def state(self) -> View:
@@ -98,9 +98,6 @@ class NetsScreen(Screen):
         result["notices"] = list(map(self.folder.shorten, result["notices"]))
         entries = (each for each in self._shelf.entries() if each["name"] == result["model"])
         result["version"] = next(entries, {}).get("version")
-
-    def _tell_of_job(self, what: str, news: Any) -> None:
-        self.tell(what, news | {"why": self.folder.shorten(news["why"])} if what == "failed" else news)
 
 
 def _found(examples: list[Example], samples: list[Line]) -> list[View]:

@@ -1,8 +1,6 @@
 """The Race screen."""
 
 import random
-import signal
-import sys
 from typing import Any
 
 from bugbot.errors import BugBotError
@@ -78,22 +76,13 @@ class RaceScreen(Screen):
                 row["error"] = row["error"] and self.folder.shorten(row["error"])
             self._league, self._table, self._files_then = news["league"], news["table"], news["files"]
             self.tell("league", self._table)
-        elif kind == "failed":
-            self.tell(kind, news | {"why": self.folder.shorten(news["why"])})
         else:
-            self.tell(kind, news)
+            self.tell_of_job(kind, news)
 
 
 def race_job(
     progress: Reporter, names: list[str], tracks: int, seed: int, flags: View, files: dict[str, Version]
 ) -> View:
-    signal.signal(signal.SIGTERM, _unwind)
     worlds = choose_worlds(tracks, seed=seed, entrants=len(names), **flags)
     league = run_league(load_racers(names), worlds, seed=seed, on_progress=progress)
     return {"league": league, "table": league_view(league) | flags, "files": files}
-
-
-def _unwind(*_: object) -> None:
-    """End the entrants' processes on the way out: one that is stuck cannot notice that we have gone."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit()

@@ -25,8 +25,7 @@ class WatchScreen(Screen):
         if not self._has_started:
             self._has_started = True
             self.run_again()
-        news = self.robot_thread.program.news
-        return [("program", news)] if news else []
+        return []
 
     def run_again(self) -> None:
         self.robot_thread.ask(self.robot_thread.program.start, self._job)

@@ -1,7 +1,7 @@
 // The shelf: every net, recording and program in the folder. Each can be renamed, or removed and put back.
 
 import { $, emptyTab, fill, goTo, h } from "../dom.js";
-import { ask, latest, nets, on, recordings } from "../link.js";
+import { ask, latest, nets, on, programs, recordings } from "../link.js";
 import { aboutRecording, learntFrom, whyOutOfDate } from "../shelf.js";
 
 const NET_KINDS = { steering: "Steers", classifier: "Names what it sees", unknown: "Not a net" };
@@ -88,7 +88,7 @@ function draw() {
     shelves,
     shelf("Nets", nets(), aboutNet),
     shelf("Recordings", recordings(), aboutDrive),
-    shelf("Programs", everything.filter(({ kind }) => kind === "program"), aboutProgram),
+    shelf("Programs", programs(), aboutProgram),
     !everything.length && emptyTab("No files yet", "Your nets, recordings and programs will be listed here. So will any that you copy into this folder.", goTo("Drive", "Record a drive")),
   );
   shelves.classList.toggle("grow", !everything.length);

@@ -142,6 +142,10 @@ on("done", (done) => {
   if (done.job === "steering") forgetTicks(); // the net itself now says what it learnt from
 });
 on("failed", ({ job, why }) => (failures[job] = why));
+on("train as", (wanted) => {
+  name.value = wanted.name;
+  chooseKind(wanted.kind);
+});
 for (const news of ["state", "tab"]) on(news, draw);
 addEventListener("resize", draw);
 

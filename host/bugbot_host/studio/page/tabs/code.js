@@ -1,0 +1,150 @@
+// Write a program, run it, and have it marked.
+
+import { challengeRows, markedRuns, taskLine } from "../code/challenges.js";
+import { programEditor } from "../code/editor.js";
+import { emptyTab, fill, goTo, h } from "../dom.js";
+import { announce, ask, latest, on, oneAtATime, programs, send } from "../link.js";
+import { dropDown, fillList } from "../list.js";
+import { programView } from "../program.js";
+
+let view = "editor"; // or "challenges", or "naming" a new program
+let below = null; // the editor: the latest "run", or the latest "marks"
+let failure = null; // a program's name and stamp, and the line where it failed
+let challenges = [];
+let hintFor = null;
+
+const editor = programEditor("code", run, draw);
+const challengeOf = (program) => challenges.find((each) => each.programs.some(({ name }) => name === program));
+const isBusy = () => Boolean(latest.program?.running || latest.state.marking);
+
+const list = dropDown({ id: "program", ariaLabel: "Program", onchange: () => open(list.value) });
+const button = (id, text, onclick, kind = "button") => h(kind, { id, type: "button", onclick }, text);
+const newButton = button("new-program", "New", () => show("naming"));
+const challengesButton = button("challenges", "Challenges", () => show(view === "challenges" ? "editor" : "challenges"));
+const runButton = button("run-program", "▶ Run", run, "button.main");
+const endButton = button("end-program", "■ Stop", () => ["end_program", "cancel_marking"].forEach((action) => send(action)));
+const markButton = button("mark", "Mark it", mark, "button.push");
+const controls = h("div.row.push", runButton, endButton);
+
+const newName = h("input", { id: "program-name", type: "text", required: true, maxLength: 60, size: 14, autocomplete: "off" });
+const naming = h("form.row.box", { onsubmit: create },
+  h("label", "Name", newName),
+  h("button.main", { id: "make-program", value: "program" }, "Make a program"),
+  h("button", { id: "make-driver", value: "driver" }, "Make a driver, to race"),
+  button("cancel-naming", "Cancel", () => show("editor")));
+const [task, hint, table, next] = [h("div.row"), h("p.hint"), h("table.shelf.challenges"), h("div.row")];
+const progress = h("progress", { ariaLabel: "Marking" });
+const taskBox = h("div.box.stack.task", h("div.row", task, markButton), hint);
+const nothingYet = emptyTab("No programs yet", "Write a few lines of Python, press Run, and watch the robot obey.",
+  button("first-challenge", "Try a challenge", () => show("challenges"), "button.main"),
+  button("first-program", "Write your own", () => show("naming")));
+const runBox = h("div.stack.last-run", programView());
+const marking = h("div.row", "Marking: five runs, each a little different.", progress);
+const marks = markedRuns(
+  async ({ program, world }, seed) => (await isSaved()) && send("repeat_run", program, world, seed),
+  ({ program, stamp }, { line }) => markLine([program, stamp, line]),
+);
+
+function show(chosen) {
+  view = chosen;
+  draw();
+  if (view === "naming") newName.select();
+}
+
+async function open(name) {
+  await editor.open(name);
+  show("editor");
+  editor.focus();
+}
+
+async function create(event) {
+  event.preventDefault();
+  if (naming.inert) return;
+  naming.inert = true; // against a second Enter
+  const made = await ask("new_program", newName.value, event.submitter?.value ?? "program");
+  naming.inert = false;
+  if (!made) return newName.focus();
+  newName.value = "";
+  open(made);
+}
+
+/** Gives false, and says why, if the disk does not have what is on the screen. */
+async function isSaved() {
+  if (await editor.save()) return true;
+  announce("notice", editor.status.textContent);
+  return false;
+}
+
+async function run() {
+  if (!runButton.disabled && (await isSaved())) send("run_program", editor.name());
+}
+
+async function mark() {
+  if (await isSaved()) send("mark_program", editor.name(), challengeOf(editor.name()).name);
+}
+
+function markLine(place) {
+  if (String(place) !== String(failure)) editor.markLine(...(failure = place));
+}
+
+function draw() {
+  if (latest.tab !== "Code" || !latest.state) return;
+  const [name, all] = [editor.name(), programs()];
+  if (!name && all.length) editor.open(all.at(-1).name); // the one that was last changed
+  const [editing, challenge] = [Boolean(name) && view !== "challenges", challengeOf(name)];
+  const names = all.map((each) => each.name).toSorted((one, other) => one.localeCompare(other, undefined, { numeric: true }));
+  fillList(list, names, name, name ?? "");
+  challengesButton.ariaPressed = String(view === "challenges");
+  runButton.disabled = markButton.disabled = isBusy();
+  endButton.disabled = !isBusy();
+
+  const toggleHint = () => {
+    hintFor = hintFor === editor.name() ? null : editor.name();
+    draw();
+  };
+  fill(task, challenge && taskLine(challenge, name, toggleHint));
+  hint.textContent = challenge?.hint;
+  fill(table, challengeRows(challenges, open));
+  const defines = all.find((each) => each.name === name)?.defines ?? [];
+  fill(next, defines.includes("driver") && ["This is a driver, so it can race.", goTo("Race", "Race it")],
+    defines.includes("reward") && ["This is a reward, so a net can practise with it.", goTo("Train", "Go to Train")]);
+
+  const shown = [
+    [list, name], [controls, editing || isBusy()], [editor.status, editing], [naming, view === "naming"],
+    [table, view === "challenges"], [nothingYet, !all.length && !name && view === "editor"],
+    [taskBox, editing && challenge], [hint, hintFor === name], [next, editing && defines.length], [editor.element, editing],
+    [marking, editing && latest.state.marking], [runBox, editing && !latest.state.marking && below === "run"],
+    [marks.element, editing && !latest.state.marking && below === "marks"],
+  ];
+  for (const [element, isShown] of shown) element.hidden = !isShown;
+  marks.draw();
+}
+
+const refresh = oneAtATime(async () => {
+  if (latest.tab !== "Code" || !latest.state) return;
+  draw();
+  challenges = (await ask("challenges")) ?? challenges;
+  draw();
+});
+
+let wasRunning = null;
+on("program", ({ name, stamp, line, running, error }) => {
+  if (running !== wasRunning || error) [below, wasRunning] = ["run", running];
+  draw();
+  if (below === "run") markLine([name, stamp, line]);
+});
+on("progress", ({ job, share }) => job === "mark" && (progress.value = share));
+on("done", (news) => {
+  if (news.job !== "mark") return;
+  below = "marks";
+  draw();
+  marks.show(news);
+});
+on("failed", ({ job, why }) => job === "mark" && announce("notice", why));
+for (const news of ["state", "tab"]) on(news, refresh);
+addEventListener("resize", draw);
+
+export default [
+  h("div.row", list, newButton, challengesButton, editor.status, controls),
+  naming, table, nothingYet, taskBox, next, editor.element, marking, runBox, marks.element,
+];

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bugbot.files import lock_for, write_keeping_old, write_whole
 
-FILE, _VERSION = "challenges.marks", 1
+MARKS_FILE, _VERSION = "challenges.marks", 1
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Mark:
 
 
 def add_mark(folder: Path, mark: Mark) -> None:
-    path = folder / FILE
+    path = folder / MARKS_FILE
     with lock_for(folder):
         known = _read(path)
         marks = [each for each in known or [] if (each.world, each.program) != (mark.world, mark.program)]
@@ -34,7 +34,7 @@ def read_marks(folder: Path, stamps: dict[str, int]) -> list[Mark]:
     """Those of the programs in `stamps`, which are the ones that are there now. A mark follows a rename."""
     named = {stamp: name for name, stamp in stamps.items()}
     found = {}
-    for mark in _read(folder / FILE) or []:
+    for mark in _read(folder / MARKS_FILE) or []:
         if name := mark.program if mark.program in stamps else named.get(mark.stamp):
             found[mark.world, name] = replace(mark, program=name)
     return list(found.values())

@@ -1,7 +1,12 @@
 """Who may talk to the studio, and where it may read and write."""
 
 import http.client
+import json
 import sys
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -67,6 +72,11 @@ def test_it_stays_inside_its_folder(start_studio, folder, cli):
             ("train", "classifier", stem, {}, []),
             ("race", [stem + ".json"], 1, "ordinary", False),
             ("race", [stem + ".py"], 1, "ordinary", False),
+            ("new_program", stem, "program"),
+            ("save_program", stem + ".py", "text", 0),
+            ("read_program", stem + ".py"),
+            ("run_program", stem + ".py"),
+            ("mark_program", stem + ".py", "wall"),
         ):
             assert "plain name" in studio.ask(*request)["error"]
     assert studio.ask("use_samples", "link.csv")["error"] and studio.ask("replay", "link.mcap")["error"]
@@ -86,3 +96,53 @@ def test_nonsense_gets_an_error_and_moves_nothing(start_studio, folder):
         assert studio.ask(*request)["error"]
     assert studio.ask("samples", {})["result"]["file"] == "samples-1.csv"
     assert (folder / "samples.csv").read_text() == "name,mark\nA,1\n"
+
+
+def test_a_browser_is_started_with_an_address_that_works_once(folder, user_laptop):
+    """Other users of a laptop can read a program's arguments."""
+    program = (
+        "import webbrowser; webbrowser.open = lambda page: print(page, flush=True)\n"
+        "from bugbot_host.cli import main; main()"
+    )
+    with user_laptop.start("-c", program, "studio", "--robot", "sim", cwd=folder) as process:
+        try:
+            studio = SimpleNamespace(address=process.stdout.readline().strip())
+            once = urlsplit(process.stdout.readline().strip()).path
+            with pytest.raises(InvalidStatus):
+                connect(f"ws://{urlsplit(studio.address).netloc}{once}link", proxy=None)
+            assert get(studio, once, Host="rebound.example").status == 403
+            assert get(studio, once).headers["Location"] == urlsplit(studio.address).path != once
+            assert get(studio, once).status == 403
+        finally:
+            process.kill()
+
+
+RUN_FROM_ELSEWHERE = """async (address) => {
+  const link = new WebSocket(address.replace("http", "ws") + "link");
+  link.onopen = () => link.send(JSON.stringify({ do: "run_program", with: ["p.py"] }));
+  const frame = Object.assign(document.createElement("iframe"), { src: address });
+  document.body.append(frame);
+  return Promise.all([
+    new Promise((resolve) => (link.onmessage = link.onclose = ({ type }) => resolve(type))),
+    fetch(address).then(({ status }) => status, () => "refused"),
+    new Promise((resolve) => (frame.onload = () => resolve("loaded"))),
+  ]);
+}"""
+
+
+def test_another_site_cannot_run_code_even_if_it_has_the_address(start_studio, browser, folder):
+    (folder / "p.py").write_text("open('ran', 'w')")
+    studio = start_studio()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as other:
+        Thread(target=other.serve_forever, daemon=True).start()
+        with browser.new_page() as page:
+            for host in "127.0.0.1", "localhost":
+                page.goto(f"http://{host}:{other.server_port}/")
+                assert page.evaluate(RUN_FROM_ELSEWHERE, studio.address) == ["close", "refused", "loaded"]
+                assert not [each for each in page.frames if each.url == studio.address and each.title()]
+        other.shutdown()
+    assert not (folder / "ran").exists()
+    with connect(studio.link, proxy=None) as link:  # which is how it would have run
+        link.send(json.dumps({"do": "run_program", "with": ["p.py"]}))
+        next(each for each in link if "It has finished" in each)
+    assert (folder / "ran").exists()

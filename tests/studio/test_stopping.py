@@ -40,7 +40,7 @@ def assert_stops(sim, studio, action):
 
 def test_letting_go_leaving_and_closing_all_stop_the_robot(sim, studio, open_page):
     page = open_page(studio, PADS)
-    expect(page.locator("#badge")).to_have_text("REAL")
+    expect(page.locator("#badge")).to_have_text("SIM")
     assert max(row.power for row in sim.rows()) == 0
     page.keyboard.down("ArrowLeft")
     assert_stops(sim, studio, lambda: page.keyboard.up("ArrowLeft"))

@@ -87,3 +87,12 @@ def test_the_studio_shows_a_served_simulators_world(start_studio):
     ):
         assert news_of(link, "state")["robot"]["world"]["boxes"] == [[14, 86, 70, 78]]
         assert news_of(link, "frame")["pose"] == [50, 15.5, 0]
+
+
+def test_a_board_that_tells_of_no_simulated_world_wears_the_real_badge(start_studio, folder):
+    no_world = "from bugbot import Robot; Robot.truth = lambda self: None"
+    with (
+        running_sim(folder, "track", "--serial") as sim,
+        connect(start_studio(sim.address, no_world).link, proxy=None) as link,
+    ):
+        assert news_of(link, "state")["robot"]["badge"] == "REAL"

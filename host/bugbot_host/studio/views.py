@@ -35,7 +35,7 @@ _CHART_POINTS = 2000
 
 
 def robot_view(robot: Robot, world: World | None) -> View:
-    badge = {"sim": "SIM", "replay": "REPLAY"}.get(robot.board, "REAL")
+    badge = "SIM" if world else {"sim": "SIM", "replay": "REPLAY"}.get(robot.board, "REAL")
     about = {"name": robot.name, "address": robot.address, "badge": badge, "radius": RADIUS}
     return about | {"world": world and world_view(world), "ownSimulator": bool(robot.simulator)}
 
@@ -60,7 +60,7 @@ def world_view(world: World) -> View:
 
 def frame_view(drive: SharedDrive, frame: Frame, truth: Truth | None) -> View:
     """A real robot is drawn where it reckons that it is, and a simulated one where it truly is."""
-    model, recording = drive.model, drive.recording
+    model, recording, simulator = drive.model, drive.recording, drive.robot.simulator
     x, y, heading = truth.pose if truth else (*frame.position, frame.heading)
     eye = _step(x, y, heading, SENSOR_AHEAD)
     net = model.remembering(drive.memory) if model and model.inputs == READINGS else None
@@ -78,6 +78,8 @@ def frame_view(drive: SharedDrive, frame: Frame, truth: Truth | None) -> View:
         "faults": frame.faults,
         "pose": (x, y, heading),
         "eye": eye,
+        "light": f"#{bytes(simulator.led).hex()}" if simulator and any(simulator.led) else None,
+        "tone": simulator and simulator.tone,
         "rays": [_step(*eye, heading + angle, length) for angle, length in lengths if length < NO_RETURN],
         "driver": frame.other_driver
         or ("the net" if drive.net else "you" if drive.controls.moving and not frame.latched else None),

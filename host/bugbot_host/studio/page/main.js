@@ -67,7 +67,6 @@ on("state", ({ robot, worlds, watching }) => {
   if (watching && latest.tab !== "Program") showOnlyTheProgram();
   document.body.dataset.badge = $("badge").textContent = robot.badge;
   $("robot-name").textContent = robot.name;
-  $("map-title").textContent = robot.ownSimulator ? "Drag the robot" : robot.world ? "Its simulated world" : "Where it thinks it is";
   world.hidden = !robot.ownSimulator;
   const name = robot.address.replace(/^sim:(.*[\\/])?/, "");
   fillList(world, worlds, name, name);

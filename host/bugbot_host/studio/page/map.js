@@ -42,30 +42,43 @@ const canvas = $("map");
 let trail = [];
 let view;
 
-on("frame", ({ pose: [x, y, heading], eye, rays }) => {
+on("frame", ({ pose: [x, y, heading], eye, rays, light, tone }) => {
   if (!latest.state) return;
   const { world, radius } = latest.state.robot;
   const last = trail.at(-1);
   if (last && Math.hypot(x - last[0], y - last[1]) > 2 * radius) trail = []; // it was lifted
   if (!last || x !== last[0] || y !== last[1]) trail = [...trail.slice(-TRAIL_FRAMES), [x, y]];
 
-  const { pen, at, scale } = (view = drawWorld(canvas, world, [x, y]));
+  const { pen, at, scale, em } = (view = drawWorld(canvas, world, [x, y]));
   showDrawings(view);
   line(pen, trail.map(at), SKY, 2);
   line(pen, rays.flatMap((end) => [at(eye), at(end), null]), `${ORANGE}aa`, 1);
   rays.forEach((end) => disc(pen, at(end), 2, ORANGE));
   const size = Math.max(radius * scale, 6);
   pen.translate(...at([x, y]));
+  if (light) for (const [colour, rim] of [[INK, 6], [light, 5]]) disc(pen, [0, 0], size + rim, colour);
+  if (tone) Object.assign(pen, { fillStyle: INK, textAlign: "center" }).fillText(`♪ ${tone} Hz`, 0, size + 1.5 * em);
+  canvas.ariaLabel = ["The robot from above", light && `lit ${light}`, tone && `sounding ${tone} Hz`].filter(Boolean).join(", ");
   pen.rotate((heading * Math.PI) / 180);
   disc(pen, [0, 0], size, BLUE);
   disc(pen, [0, -size * 0.55], size * 0.28, "white");
 });
 
+/** A program starts in a fresh world, wherever the robot was. */
+const mayDrag = () => latest.state.robot.ownSimulator && !["Code", "Program"].includes(latest.tab);
+
+function showTitle() {
+  if (!latest.state) return;
+  $("map-title").textContent = mayDrag() ? "Drag the robot" : latest.state.robot.world ? "Its simulated world" : "Where it thinks it is";
+  canvas.style.cursor = mayDrag() ? "grab" : "";
+}
+for (const news of ["state", "tab"]) on(news, showTitle);
+
 // Only the robot itself can be taken hold of, so that a stray click moves nothing.
 const REACH = 16; // pixels
 let dragging = false;
 canvas.addEventListener("pointerdown", ({ offsetX, offsetY, pointerId }) => {
-  if (!view || !latest.state.robot.ownSimulator) return;
+  if (!view || !mayDrag()) return;
   const [left, top] = view.at(latest.frame.pose);
   dragging = Math.hypot(offsetX - left, offsetY - top) < REACH + latest.state.robot.radius * view.scale;
   if (dragging) canvas.setPointerCapture(pointerId);

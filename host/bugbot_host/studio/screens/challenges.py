@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from bugbot.challenges.mark_book import Mark, add_mark, read_marks
+from bugbot.challenges.mark_book import MARKS_FILE, Mark, add_mark, read_marks
 from bugbot.challenges.marking import mark
 from bugbot.challenges.shipped import SAMPLES_FILE, Challenge, all_challenges, own_challenge
 from bugbot.errors import BugBotError
@@ -28,12 +28,19 @@ class ChallengesScreen(Screen):
         super().__init__(files.folder, files.robot_thread, files.tell)
         self._shelf, self._code = files.shelf, code
         self._worker = Worker(self.folder.root, self.tell_of_job)
+        self._seen: dict[str, Version] = {}
 
     def state(self) -> View:
         return {"marking": bool(self._worker.doing)}
 
     def greeting(self) -> list[tuple[str, Any]]:
         return self._worker.greeting()
+
+    def has_changed(self) -> bool:
+        versions = self.folder.versions().items()
+        now = {name: at for name, at in versions if name.lower().endswith((".toml", MARKS_FILE))}
+        before, self._seen = self._seen, now
+        return before != now
 
     def close(self) -> None:
         self.cancel_marking()

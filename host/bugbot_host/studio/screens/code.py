@@ -44,8 +44,9 @@ class CodeScreen(Screen):
         return path.name
 
     def read_program(self, name: str) -> View:
+        path = self.folder.path(name, ".py")
         try:
-            text = editing.read_program(self.folder.path(name, ".py"))
+            text = editing.read_program(path)
         except (BugBotError, OSError) as error:
             return {"text": "", "problem": self.folder.describe(error)}
         return {"text": text, "stamp": editing.stamp(text)}

@@ -44,7 +44,6 @@ class Showing(Session):
         if self._has_room(name, self.sketch.plots, "plot"):
             self.sketch.add_point(name, self._link.now() - self._connection.started_at, value)
 
-    @exclusive
     def draw(
         self,
         name: str,
@@ -66,9 +65,10 @@ class Showing(Session):
         size = None if size is None else number("draw(): size", size, 0, _FURTHEST)
         if len(places) > MOST_POINTS:
             self._motors.adviser.say(f"draw() shows only the last {MOST_POINTS:,} points of a drawing.")
-        if self._has_room(name, self.sketch.layers, "draw"):
-            raw = [self._connection.origin.raw_position(*place) for place in places[-MOST_POINTS:]]
-            self.sketch.set_layer(name, Layer(raw, shade, style, size))
+        with self._access.lock:  # only now, or points that never end would keep stop() out
+            if self._has_room(name, self.sketch.layers, "draw"):
+                raw = [self._connection.origin.raw_position(*place) for place in places[-MOST_POINTS:]]
+                self.sketch.set_layer(name, Layer(raw, shade, style, size))
 
     @exclusive
     def truth(self) -> Truth | None:

@@ -3,6 +3,7 @@
 import io
 import math
 import sys
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -77,6 +78,16 @@ def test_a_line_that_leaves_the_map_keeps_its_direction(robot):
 def test_only_the_end_of_a_long_trail_is_looked_at(robot, caplog):
     robot.draw("trail", ["never read", *((0, step) for step in range(3000))])
     assert len(robot.drawings()[0].points) == 2000 and "only the last 2,000" in caplog.text
+
+
+def test_another_thread_can_stop_the_robot_while_points_are_being_made(robot):
+    def points():
+        (stopper := Thread(target=robot.stop)).start()
+        stopper.join(5)
+        assert not stopper.is_alive()
+        yield 0, 0
+
+    robot.draw("slow", points())
 
 
 def test_a_drawing_lands_where_position_says_even_after_a_reset(robot):

@@ -51,10 +51,9 @@ def test_files_that_cannot_be_used_say_why(start_studio, open_page, folder, cli,
     (folder / "empty.json").touch()
     (folder / "empty.mcap").touch()
     page = open_page(start_studio())
-    for name, why in (("camera.json", "steers by camera"), ("empty.json", "empty.json")):
-        choose(page, "#panel-Drive .list", name)
-        expect(page.locator("#panel-Drive .warning, #notice").filter(has_text=why)).to_be_visible()
-        expect(page.locator("#hand-over")).to_be_disabled()
+    choose(page, "#panel-Drive .list", "empty.json")
+    expect(page.locator("#panel-Drive .warning, #notice").filter(has_text="empty.json")).to_be_visible()
+    expect(page.locator("#hand-over")).to_be_disabled()
     page.click("#tab-Label")
     expect(page.locator("#panel-Label p.warning")).to_contain_text("samples.csv")
     page.click("#tab-Train")

@@ -37,16 +37,15 @@ def net_item(path: Path) -> Item:
     model = load(path)
     problem, history = _problem_with(model), model.history or History([])
     about = {"kind": model.kind, "problem": problem, "canDrive": not problem and _can_drive(model)}
-    about["canRace"] = model.kind == "steering" and (not problem or model.source == "camera")
+    about |= {"canRace": model.kind == "steering" and not problem, "camera": model.source == "camera"}
     return Item(about | {"score": _score(history), "since": history.since}, model)
 
 
 def _problem_with(model: Model) -> str | None:
-    if model.source == "camera":
-        return "This net steers by camera, which the studio does not show."
-    if model.source in IMAGE_SOURCES:
+    by_sight = model.source == "camera"
+    if model.source in IMAGE_SOURCES and not by_sight:
         return f"This net learnt from {IMAGE_SOURCES[model.source]}, and needs images that the robot lacks."
-    if model.inputs != READINGS:
+    if model.inputs != READINGS and not by_sight:
         return (
             f"This net learnt from a table of {model.inputs} inputs, but the robot gives {READINGS} readings."
         )
@@ -79,17 +78,15 @@ def _score(history: History) -> str | None:
 
 def recording_item(path: Path) -> Item:
     source, recording = fingerprint(path), read_recording(path)
-    usable, unfit = int(recording.usable.sum()), None
-    if recording.pictures:
-        unfit = "was made with the camera, which the studio does not train on"
-    elif usable < FRAME_RATE:
-        unfit = "has less than a second of driving forward"
+    usable = int(recording.usable.sum())
+    unfit = "has less than a second of driving forward" if usable < FRAME_RATE else None
     about = {
         "seconds": round(len(recording) / FRAME_RATE, 1),
         "frames": len(recording),
         "usable": usable,
         "cuts": len(set(read_cuts(path))),
         "cutShort": not recording.whole,
+        "camera": bool(recording.pictures),
         "unfit": unfit,  # why no net can learn from it here
     }
     return Item(about, source=source)

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, Self
 from bugbot.data.recording import camera_channel
 from bugbot.data.recording.reader import DROPPED_TOPIC, FIELDS, FRAMES_TOPIC, MAGIC, MAX_FRAMES, VERSION
 from bugbot.errors import DataError
-from bugbot.files import PathLike, appending, as_text, check_output, explain, free_name
+from bugbot.files import PathLike, appending, as_text, check_output, explain, free_name, unused_name
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.camera import Image
 
@@ -20,7 +21,8 @@ class RecordingWriter:
     """Writes a new recording. Use it in a `with` block; a kill loses at most the last second.
 
     `camera` takes a picture to keep with each frame. If the disk fills, any call raises DataError,
-    which says what was saved; `frames` and `path` are then those of the saved part.
+    which says what was saved; `frames` and `path` are then those of the saved part. A file that is
+    moved or deleted meanwhile is saved again by `close`.
     """
 
     def __init__(self, path: PathLike, source: str, *, camera: Callable[[], Image] | None = None) -> None:
@@ -33,7 +35,8 @@ class RecordingWriter:
         self._first_sequence = self._last_sequence = 0
         self._saved_bytes = self._saved_frames = 0
         check_output(self.path, "a recording")
-        self._file = self.path.open("xb")
+        self._file = self.path.open("x+b")
+        self._made_at, self._made = self.path.absolute(), os.fstat(self._file.fileno())
         self._writer = Writer(self._file)
         self._channels: dict[str, int] = {}
         with self._writing():
@@ -47,8 +50,9 @@ class RecordingWriter:
 
     def add(self, frame: Any) -> None:
         """`frame` is a robot's Frame, or anything else with the fields that are recorded."""
-        if self.frames >= MAX_FRAMES:
-            raise DataError(f"{self.path} is full at {MAX_FRAMES:,} frames. Carry on in a new recording.")
+        most = (camera_channel.MAX_SECONDS + 1) * FRAME_RATE if self._camera else MAX_FRAMES
+        if self.frames >= most:
+            raise DataError(f"{self.path} is full at {most:,} frames. Carry on in a new recording.")
         self._latest = round(frame.time, 4)
         message = {
             "time": self._latest,
@@ -78,9 +82,14 @@ class RecordingWriter:
         self._flush()
         with self._writing():
             self._writer.finish()  # type: ignore[no-untyped-call]
+            self._file.flush()
+        if self.frames and not self._is_in_place():
+            self._save_again()
+        with self._writing():
             self._file.close()
         if not self.frames:
-            self.path.unlink()
+            if self._is_in_place():
+                self._made_at.unlink()
         elif (missed := self._last_sequence - self._first_sequence + 1 - self.frames) > 0:
             logging.getLogger("bugbot").warning("%d frames did not arrive, and are not recorded.", missed)
 
@@ -89,6 +98,27 @@ class RecordingWriter:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _is_in_place(self) -> bool:
+        with suppress(OSError):
+            return os.path.samestat(self._made, self._made_at.stat())
+        return False
+
+    def _save_again(self) -> None:
+        """A file that has lost its name can still be read for as long as we hold it open."""
+        gone, is_taken = f"{self.path} was moved or deleted during the drive", os.path.lexists(self._made_at)
+        again = unused_name(self._made_at) if is_taken else self._made_at
+        try:
+            with self._file, again.open("xb") as copy:
+                self._file.seek(0)
+                shutil.copyfileobj(self._file, copy)
+        except OSError as error:
+            self.frames = 0
+            raise DataError(f"{gone}, and could not be saved again. {explain(error)}") from error
+        self.path = self.path.with_name(again.name)
+        if is_taken:
+            raise DataError(f"{gone}, and another file has its name. The drive is saved as {self.path}.")
+        logging.getLogger("bugbot").warning("%s, so it has been saved again.", gone)
 
     def _register(self, topic: str, name: str, fields: Mapping[str, Any]) -> None:
         schema = json.dumps({"type": "object", "properties": fields, "required": list(fields)})
@@ -124,6 +154,9 @@ class RecordingWriter:
         self.frames = self._saved_frames
         with suppress(OSError):
             self._file.close()
+        if not self._is_in_place():  # whatever has its name now is not ours to cut
+            self.frames = 0
+            return
         with suppress(OSError):
             if not self.frames:
                 self.path.unlink()

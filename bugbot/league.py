@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -50,6 +51,12 @@ class League:
         """The neighbours in the table who might change places on other tracks."""
         raced = [standing for standing in self.standings if not standing.error]
         return [(ahead, behind) for ahead, behind in pairwise(raced) if not ahead.surely_beats(behind)]
+
+    @property
+    def places(self) -> list[int]:
+        """Each standing's, from 1. Those that did just as well share one."""
+        ranks = [standing.rank for standing in self.standings]
+        return [bisect_left(ranks, rank) + 1 for rank in ranks]
 
     def remarks(self, standing: Standing) -> list[str]:
         """What its figures do not tell, as sentences that follow its name."""

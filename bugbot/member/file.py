@@ -1,12 +1,10 @@
 """Loading a member's Python file, and turning its mistakes into "mine.py line 7: ..."."""
 
 import difflib
-import io
 import re
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import Any
 
 from bugbot.errors import BugBotError, MemberFileError
 from bugbot.files import PathLike
+from bugbot.member.hints import hint
 
 _MODULE = "__member__"  # not "__main__", so that what the file does as a program is skipped
 _LONGEST = 400  # letters of an error, or of a line of code
@@ -147,7 +146,7 @@ def explain(error: BaseException, path: Path, called: object = None) -> str:
     elif isinstance(error, SystemExit):
         what = "It called exit(). Use return instead."
     else:
-        what = f"{type(error).__name__}: {error!s:.{_LONGEST}}{_suggestion(error)}"
+        what = f"{type(error).__name__}: {error!s:.{_LONGEST}}{hint(error)}"
     return at_line(path, steps, what) + _advise_renaming(error, path.resolve().parent)
 
 
@@ -171,14 +170,6 @@ def line_of(mistake: str, name: str) -> int | None:
 def _definition(function: object) -> list[traceback.FrameSummary]:
     code = getattr(function, "__code__", None)
     return [traceback.FrameSummary(code.co_filename, code.co_firstlineno, code.co_name)] if code else []
-
-
-def _suggestion(error: BaseException) -> str:
-    """Python 3.11 gives its "Did you mean" only when it prints a traceback itself."""
-    with redirect_stderr(io.StringIO()) as printed:
-        sys.__excepthook__(type(error), error, error.__traceback__)
-    found = re.search(r"\. Did you (mean|forget).*$", printed.getvalue())
-    return found[0] if found and found[0] not in str(error) else ""
 
 
 def _advise_renaming(error: BaseException, folder: Path) -> str:

@@ -25,6 +25,7 @@ from bugbot.robot.sketch import plot_file
 
 _LOOK_SECONDS = 0.02
 _LAST_WORDS = 1.0  # real seconds for a program's `finally` blocks, once its time is up
+_LONG_RUN_SECONDS = 5.0  # real ones, which are many minutes in the simulator
 _TIME_IS_UP = "The time that --seconds gave has run out."
 _CHALLENGE_IS_OVER = "The challenge's time ran out with the robot unused. Is the program stuck in a loop?"
 
@@ -42,6 +43,9 @@ def run_here(options: RunOptions, on_verdict: Say, on_notice: Say) -> None:
     allow_neighbours(options.script)
     atexit.register(run.sum_up)  # the first to be registered is the last to run
     on_connect.append(run.follow)
+    reminder = threading.Timer(_LONG_RUN_SECONDS, run.remind)
+    reminder.daemon = True
+    reminder.start()
     try:
         with run.judging:
             run.judging.enter_context(judging(on_verdict))
@@ -94,6 +98,14 @@ class _Run:
             robot.connection.on_report += (self._on_report,)
             self._on_report(robot.connection.frame)
 
+    def remind(self) -> None:
+        record = self._record
+        if record.robot and record.robot.simulator and self._limit == math.inf and record.seconds > 300:
+            self._on_notice(
+                f"It is still running, after {record.seconds / 60:.0f} minutes of robot time. "
+                "Ctrl-C ends it. To end it sooner next time, add --seconds 60."
+            )
+
     def sum_up(self) -> None:
         record = self._record
         try:
@@ -127,7 +139,7 @@ class _Run:
         process.bar_other_threads()
         threading.excepthook = lambda failure: None
         for robot in self._robots:
-            robot.close(self._why)
+            robot.cut_off(self._why)
 
     def _keep_time(self) -> None:
         """For a program that sleeps or loops, and so hears no reports. Such a pause is robot time too."""

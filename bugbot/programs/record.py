@@ -6,8 +6,9 @@ from pathlib import Path
 
 from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError
-from bugbot.files import check_writable, explain, write_whole
+from bugbot.files import check_output, check_writable, explain, write_whole
 from bugbot.robot import Robot
+from bugbot_sim.trace import is_trace
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class RunOptions:
                 raise BugBotError(f"--trace and --picture both name {self.trace}. Give each its own file.")
             check_picture(self.picture, may_replace=True)
             check_writable(self.picture)
+        if self.trace and self.trace.is_file():  # it may also be a pipe, for another program to follow
+            check_output(self.trace, "a trace", is_trace)
 
     def with_full_names(self) -> "RunOptions":
         """They still mean the same files after a program has changed folder."""

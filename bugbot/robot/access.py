@@ -18,6 +18,7 @@ class Access:
 
     def __init__(self) -> None:
         self.closed: str | None = None  # or why the robot can no longer be used
+        self.is_cut_off = False  # closed and at rest, under a program that may still tidy up
         self.unlock()
 
     def unlock(self) -> None:

@@ -91,6 +91,8 @@ class Robot(Showing):
     @exclusive
     def stop(self) -> None:
         """Stop the motors, and end any other thread's move."""
+        if self.closed and self._access.is_cut_off:
+            return
         self._access.check_open()
         self._motors.explain_last_command("stop() came", too_soon=0.02)
         self._motors.forget()
@@ -213,7 +215,8 @@ class Robot(Showing):
         r: float | None = None,
     ) -> None:
         """Light the LED: led("red"), led("#FF8000") or led(255, 128, 0)."""
-        self.connection.request(messages.LED, *arguments.colour(colour if r is None else r, g, b))
+        if not self._access.is_cut_off:
+            self.connection.request(messages.LED, *arguments.colour(colour if r is None else r, g, b))
 
     @exclusive
     def servo(self, index: int, angle: float) -> None:
@@ -245,7 +248,8 @@ class Robot(Showing):
 
     def no_tone(self) -> None:
         """Go quiet."""
-        self.tone(0)
+        if not self._access.is_cut_off:
+            self.tone(0)
 
     @contextmanager
     def recording(self, path: PathLike) -> Iterator[RecordingWriter]:

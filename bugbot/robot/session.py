@@ -55,6 +55,11 @@ class Session:
             self._access.closed = why or "This robot has been closed. Call connect() again."
             self._connection.close()
 
+    def cut_off(self, why: str) -> None:
+        """Close, but let `stop()`, `no_tone()` and `led()` pass, so that a `finally` block can finish."""
+        self._access.is_cut_off = True
+        self.close(why)
+
     @property
     def closed(self) -> bool:
         return self._access.closed is not None

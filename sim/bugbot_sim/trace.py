@@ -8,6 +8,11 @@ _HEADER = "t,x,y,heading,power,touching\n"
 _DESK_HEADER = "t,x,y,heading,power,touching,fallen\n"
 
 
+def is_trace(path: Path) -> bool:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.readline(len(_DESK_HEADER)) in (_HEADER, _DESK_HEADER)
+
+
 class Trace:
     """Each row is written at once, so another program can follow it and a kill loses nothing.
 
@@ -19,11 +24,9 @@ class Trace:
         self._older: Path | None = None
         self._on_desk, self._size = on_desk, 0
         if self._path.is_file():
-            with self._path.open(encoding="utf-8", errors="replace") as old:
-                first_line = old.readline(len(_DESK_HEADER))
-            if first_line in (_HEADER, _DESK_HEADER):
+            if is_trace(self._path):
                 self._older = self._path.replace(self._path.with_name(f".{self._path.name}.old"))
-            elif first_line:
+            elif self._path.stat().st_size:
                 raise FileExistsError(errno.EEXIST, "it is not a trace, so it is kept", str(path))
         try:
             self._file = Path(path).open("wb", buffering=0)  # noqa: SIM115 - until close()

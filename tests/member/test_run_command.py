@@ -1,9 +1,13 @@
 """`bugbot run` with no browser: its last line, --seconds, --trace, --picture and the plots' file."""
 
 import csv
+import re
 
 import pytest
 from PIL import Image
+
+from bugbot.errors import MemberFileError
+from bugbot.member.file import MemberFunction
 
 
 @pytest.fixture
@@ -37,14 +41,14 @@ def test_a_run_is_summed_up_and_replaces_only_its_own_files(run, tmp_path):
 
     Image.new("RGB", (9, 9)).save(tmp_path / "photo.png")
     assert "left alone" in run("print('ran')", "--picture", "photo.png", fails=True).stderr
-    refused = run("try: wait(1)\nexcept BaseException: print('caught')", "--trace", "p_plot.csv", fails=True)
+    refused = run("print('ran')", "--trace", "p_plot.csv", fails=True)
     assert "not a trace" in refused.stderr and not refused.stdout
 
 
 @pytest.mark.parametrize(
     "code",
     [
-        "try:\n    while True: spin_left(50)\nfinally:\n    log.write('kept'); stop()",
+        "try:\n    while True: spin_left(50)\nfinally:\n    stop(); no_tone(); led('off'); log.write('kept')",
         "log.write('kept')\nwhile True:\n    try: spin_left(50); wait(1)\n    except: pass",
         "log.write('kept')\nwhile True:\n    try: connect(); spin_left(50); wait(5)\n    except: pass",
         "log.write('kept'); spin_left(50)\nwhile True: pass",
@@ -80,3 +84,22 @@ def test_a_challenges_time_ends_a_loop_that_never_looks_at_the_robot(run, tmp_pa
     (tmp_path / "w.toml").write_text("size = [100, 100]\n[goal]\nx = [0, 20]\ny = [0, 20]\nseconds = 1")
     result = run("from bugbot import *\nconnect()\nwhile True: pass", "--robot", "sim:w.toml")
     assert "stuck in a loop" in result.stderr and "not met" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("sleep(1)", "mean wait(1)?"),
+        ("turn_right(90)", "mean turn(90)?"),
+        ("led(red)", '"red", in quotes'),
+        ("del forward; forward(50)", "from bugbot import *"),
+        ("while distance > 20: pass", "brackets"),
+        ("distance - 1", "brackets"),
+        ("draw('a', [], color='red')", "'colour'"),
+        ("forwrd(50)", "mean: 'forward'?"),
+    ],
+)
+def test_a_beginners_slip_gets_the_right_hint(tmp_path, code, hint):
+    (tmp_path / "p.py").write_text(f"from bugbot import *\nconnect('sim')\n{code}")
+    with pytest.raises(MemberFileError, match=f"line 3: .*{re.escape(hint)}"):
+        MemberFunction(tmp_path / "p.py", "driver", "frame")

@@ -98,7 +98,11 @@ def test_twins_tie_and_progress_can_cancel(steering_model):
         {"a": steering_model, "b": steering_model}, worlds, 3, on_progress=shares.append
     )
     a, b = result.standings
-    assert "Within the noise on 3 tracks: the gaps between places 1 and 2." in league_table(result)
+    assert result.places == [1, 1] and "share a place did equally well" in league_table(result)
+    first, second = result.standings
+    second = replace(second, runs=[replace(run, offset=run.offset + 1) for run in second.runs])
+    table = league_table(replace(result, standings=[first, second]))
+    assert "Within the noise on 3 tracks: the gaps between places 1 and 2." in table
     for together, alone in zip(b.runs, race.race(steering_model, worlds, 3), strict=True):
         assert together.path == pytest.approx(alone.path, abs=0.1)
     assert all(np.array_equal(one.path, other.path) for one, other in zip(a.runs, b.runs, strict=True))

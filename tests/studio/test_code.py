@@ -40,7 +40,7 @@ def test_typing_is_indented_coloured_saved_and_never_lost(start_studio, open_pag
     studio, path = start_studio(), folder / "Zoë.py"
     page = open_code(open_page, studio)
     page.click("#first-program")
-    for name, notice in ("random", "needs the name"), ("../up", "plain name"):
+    for name, notice in ("random", "needs the name"), ("BugBot", "my_BugBot"), ("../up", "plain name"):
         page.fill("#program-name", name)
         page.keyboard.press("Enter")
         expect(page.locator("#notice")).to_contain_text(notice)

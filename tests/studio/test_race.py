@@ -62,12 +62,13 @@ def test_a_club_races_on_a_projector(start_studio, open_page, folder):
     page.fill("#race-time", "50")
     page.wait_for_function(TAGS_ARE_APART, arg=29)
     expect(page.locator(".order button", has_text="wall.py")).to_have_text(re.compile("^29.*[✕■]"))
-    expect(page.locator(".order .failed")).to_contain_text("oops.py line 2: IndexError")
+    expect(page.locator(".order .failed")).to_contain_text("Could not run: oops.py.")
     assert sorted(page.locator(".order .name").all_inner_texts()) == sorted([*nets, "wall.py"])
     assert page.evaluate(OVERFLOWING) == []
 
     page.click("#race-Table")
-    expect(page.locator(".league .failed")).to_contain_text("oops.py line 2: IndexError")
+    expect(page.locator(".race-notes .failed")).to_contain_text("oops.py line 2: IndexError")
+    assert page.locator(".league td:first-child").all_inner_texts() == ["1", *["≈ 1"] * 27, "29", ""]
     counts = [int(count) for count in page.locator(".league .count").all_inner_texts()]
     assert [sum(counts[first : first + 4]) for first in range(0, len(counts), 4)] == [5] * 29
     expect(page.locator(".league tr", has_text="≈")).to_have_count(27)
@@ -85,7 +86,11 @@ def test_a_club_races_on_a_projector(start_studio, open_page, folder):
     page.click("#cancel-race")
     expect(page.locator("#race")).to_be_enabled()
     assert page.inner_text("#command").split("--seed")[1] != first_race.split("--seed")[1]
+    second_race = page.inner_text("#command")
     page.reload()
+    expect(page.locator("#command")).to_have_text(second_race)
+    expect(page.locator("#race")).to_have_text("Race 30 on new tracks")
+    expect(page.locator("#race-tracks-5")).to_have_attribute("aria-pressed", "true")
     expect(page.locator(".order button")).to_have_count(29)
     expect(page.locator(".order")).not_to_contain_text("late")
 

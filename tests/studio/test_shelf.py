@@ -286,10 +286,12 @@ def test_train_explain_and_files_show_what_is_on_disk(
     expect(train.get_by_text("No samples yet")).to_be_hidden()
 
 
-def test_training_a_classifier_again_keeps_the_moves_of_its_labels(folder):
+def test_training_a_classifier_again_keeps_the_moves_of_its_labels(folder, cli):
     samples, net = str(Path(__file__).parents[2] / "examples/lesson_samples.csv"), str(folder / "net.json")
     older = bugbot.Classifier(epochs=1).fit([[10] * 16, [50] * 16], ["gone", "open"])
     older.moves = {"gone": "stop", "open": "backward"}
     older.save(net)
     classifier_job(lambda progress: None, samples, net, {"epochs": 5})
+    assert bugbot.load(net).moves == {"open": "backward"}
+    cli("train", "classifier", samples, "-o", net, "--epochs", 6)
     assert bugbot.load(net).moves == {"open": "backward"}

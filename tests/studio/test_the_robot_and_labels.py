@@ -123,7 +123,7 @@ def test_mending_a_row_and_labels_and_giving_labels_moves(start_studio, open_pag
     )
     page = open_page(start_studio())
     page.click("#tab-Label")
-    expect(page.locator(".failure")).to_contain_text("Line 4 of samples.csv cannot be read")
+    expect(page.locator("#panel-Label .failure")).to_contain_text("Line 4 of samples.csv cannot be read")
     page.fill("#row-text", row(80, "caf\xe9").strip())
     page.keyboard.press("Enter")
     labels = page.locator(".label .main")

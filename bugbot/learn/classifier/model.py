@@ -3,14 +3,17 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bugbot.errors import ModelError
-from bugbot.learn import packing, scaling
+from bugbot.files import PathLike
+from bugbot.learn import model_file, packing, scaling
 from bugbot.learn.classifier import plans
 from bugbot.learn.classifier.driver import LabelDriver, choose_moves
 from bugbot.learn.classifier.novelty import Familiar
@@ -117,6 +120,15 @@ class Classifier(Model):
         (answer, confidence), (hidden, _) = self.answer(row), self._forward(self._checked(row))
         lists = {"hidden": hidden.tolist(), "shares": self.probabilities(row).round(3).tolist()}
         return {"answer": answer, "confidence": confidence, "labels": self.labels, **lists}
+
+    def keep_moves_of(self, older: PathLike) -> None:
+        """Take the moves that were chosen for the net in that file, if there is one, for the same labels."""
+        with suppress(ModelError):
+            moves = model_file.read(Path(older)).get("moves")
+            if isinstance(moves, dict):
+                self.moves = {
+                    each: moves[each] for each in map(str, self.labels) if moves.get(each) in [*MOVES]
+                }
 
     def make_driver(self, speed: float, moves: Mapping[str, str], onboard: bool) -> Driver:
         self.check_fits_robot()

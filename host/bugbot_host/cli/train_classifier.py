@@ -50,6 +50,7 @@ def command(
     table = read_table(list(data), "label", label_column, labels_from_names, inputs)
     with progress_bar() as show:
         result = train_classifier(table, show, **settings)
+    result.model.keep_moves_of(output)
     result.model.save(output)
     if as_json:
         echo_json({**result.to_dict(), "model": str(output)})

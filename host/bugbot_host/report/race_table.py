@@ -12,7 +12,9 @@ from bugbot.race.standing import RANKING, Standing
 def league_table(league: League) -> str:
     runs = len(league.worlds)
     rows = [_row("", "Clean", "Crashed", "Stopped", "Slow", "Distance", "Lap", "Offset", "Entrant")]
-    rows += [_standing_row(place, each, runs) for place, each in enumerate(league.standings, 1)]
+    rows += [
+        _standing_row(place, each, runs) for place, each in zip(league.places, league.standings, strict=True)
+    ]
     rows += [
         "",
         RANKING,
@@ -26,6 +28,8 @@ def league_table(league: League) -> str:
         rows.append(
             f"Within the noise on {tracks}: the gaps between places {groups}. More --tracks may tell."
         )
+    if any(ahead.rank == behind.rank for ahead, behind in league.within_noise):
+        rows.append("Entrants that share a place did equally well: any gap is within the noise.")
     for each in league.standings:
         if each.error:
             rows += ["", *map(shown_name, each.error.splitlines())]
@@ -51,7 +55,6 @@ def _row(*cells: object) -> str:
 
 
 def _too_close(league: League) -> str:
-    places = {each.name: place for place, each in enumerate(league.standings, 1)}
-    return ", ".join(
-        f"{places[ahead.name]} and {places[behind.name]}" for ahead, behind in league.within_noise
-    )
+    places = {each.name: place for place, each in zip(league.places, league.standings, strict=True)}
+    pairs = ((places[ahead.name], places[behind.name]) for ahead, behind in league.within_noise)
+    return ", ".join(f"{ahead} and {behind}" for ahead, behind in pairs if ahead != behind)

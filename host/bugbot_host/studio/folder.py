@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -44,8 +45,10 @@ class Folder:
         """The path for a new name, which may lack its suffix."""
         name = name.strip()
         path = self.path(name if name.lower().endswith(suffix) else name + suffix, suffix)
-        if suffix == ".py" and path.stem.lower() in SHADOWING:
-            raise BugBotError(f"bugbot needs the name {path.name} for itself. Choose another.")
+        if suffix == ".py" and path.stem.lower() in ("bugbot", *SHADOWING, *sys.stdlib_module_names):
+            raise BugBotError(
+                f"A library needs the name {path.name}. Choose another, such as my_{path.name}."
+            )
         return path
 
     def names(self, suffix: str) -> list[str]:

@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from bugbot.data.table import read_table
-from bugbot.errors import OUT_OF_MEMORY, BugBotError, ModelError
+from bugbot.errors import OUT_OF_MEMORY, BugBotError
 from bugbot.files import as_text, explain
 from bugbot.learn.classifier_training import train_classifier
-from bugbot.learn.load import load
 from bugbot.learn.model_file import check_model_output
 from bugbot.learn.steering_trainer import train_steering
 from bugbot.progress import Progress
@@ -49,9 +48,7 @@ class Reporter:
 def classifier_job(progress: Reporter, samples: str, out: str, settings: dict[str, Any]) -> View:
     check_model_output(out)
     model = train_classifier(read_table(samples), progress, **settings).model
-    with suppress(ModelError):  # the moves that were chosen for an older net of this name still hold
-        moves = getattr(load(out), "moves", {})
-        model.moves = {label: moves[label] for label in map(str, model.labels) if label in moves}
+    model.keep_moves_of(out)
     model.save(out)
     return {"model": out}
 

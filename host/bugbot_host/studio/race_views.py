@@ -25,16 +25,23 @@ def league_view(league: League) -> View:
     rows = [
         each.summary()
         | {
+            "place": place,
             "initials": badges[each.name],
             "outcomes": [run.outcome for run in each.runs],
             "worst": each.worst,
             "closeBehind": each.name in close,
             "remarks": league.remarks(each),
         }
-        for each in league.standings
+        for place, each in zip(league.places, league.standings, strict=True)
     ]
     enough = round(far_enough(league.seconds, league.speed))
-    return {"rows": rows, "tracks": len(league.worlds), "ranking": RANKING, "farEnough": enough}
+    return {
+        "rows": rows,
+        "tracks": len(league.worlds),
+        "ranking": RANKING,
+        "farEnough": enough,
+        "seed": league.seed,
+    }
 
 
 def track_view(league: League, track: int, picked: str | None) -> View:

@@ -80,6 +80,7 @@ class Session:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._in_charge: _Page | None = None  # the page that last moved the robot
         self._telling = threading.Lock()
+        self._command: Any = None  # the footer's line, for a page that opens later
         self._folder = Folder(folder)
         self.robot_thread = RobotThread(address, seed, self._folder, self.tell)
         shared = self._folder, self.robot_thread, self.tell
@@ -94,6 +95,7 @@ class Session:
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
         notices.addHandler(self._notices)
+        code.footer.command("studio", *(["--robot", self.robot_thread.address] if address else []))
         self._closing = threading.Event()
         self.robot_thread.start()
         threading.Thread(target=self._watch_files, daemon=True).start()
@@ -108,6 +110,8 @@ class Session:
     def tell(self, kind: str, news: Any) -> None:
         """Send news to every page, from any thread. "changed" sends the whole state."""
         loop = self._loop
+        if kind == "command":
+            self._command = news
         if loop and self._pages:
             with suppress(RuntimeError):  # the server is shutting down
                 if kind == "changed":
@@ -135,6 +139,7 @@ class Session:
         page.send(kind, _message(kind, news))
         for kind, news in (each for screen in self._screens for each in screen.greeting()):
             page.send(kind, _message(kind, news))
+        page.send("command", _message("command", self._command))
         self._pages.add(page)
         self.tell("changed", None)  # it has missed any news since we looked
         await page.keep_sending()

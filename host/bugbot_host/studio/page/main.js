@@ -110,6 +110,7 @@ on("notice", (text) => {
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => ($("notice").hidden = true), 4000 + 50 * text.length);
 });
+addEventListener("pointerdown", () => ($("notice").hidden = true), true); // they have moved on
 on("command", (line) => {
   $("command").textContent = line.text;
   $("command-for").textContent = line.for ? `The same, in ${line.for}:` : "It";

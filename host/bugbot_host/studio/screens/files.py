@@ -25,19 +25,18 @@ class FilesScreen(Screen):
 
     def state(self) -> View:
         thread = self.robot_thread
-        name, model = (
-            thread.model_name,
-            thread.drive.model,
-        )  # first, as one chosen later may be newer than our look
+        # First, as a net that is chosen later may be newer than our look at the folder.
+        name, model = thread.model_name, thread.drive.model
         entries = self.shelf.entries()
         if name:
             self._follow_chosen_net(name, model, entries)
         recording = thread.drive.recording
         if recording and thread.model_name and recording.path.name.startswith("corrections"):
             self._takeovers.setdefault(recording.path.name, thread.model_name)
-        formerly = {name: files.former_name(name) for name in reversed(self.folder.versions())}
         aside = [
-            {"name": name, "was": was} for name, was in formerly.items() if was and suffix_of(was) in KINDS
+            {"name": name, "was": was, "at": version.changed_at // 10**6}
+            for name, version in reversed(self.folder.versions().items())
+            if (was := files.former_name(name)) and suffix_of(was) in KINDS
         ]
         return {
             "shelf": entries,

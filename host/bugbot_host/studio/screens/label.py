@@ -73,6 +73,8 @@ class LabelScreen(Screen):
                 if not bad_rows(path):
                     raise
                 self._wanted, self._refusal = path, str(error)
+        if self.session.samples.path == path:
+            self.tell("notice", f"Samples now go in {path.name}, from every window.")
         self.footer.command("collect", path.name, "--robot", self.robot_thread.address)
 
     def add_label(self, label: str) -> None:

@@ -31,6 +31,9 @@ class RaceScreen(Screen):
         self._league: League | None = None
         self._table: View = {}
         self._files_then: dict[str, Version] = {}  # when that league began
+        self._entry: tuple[View, dict[str, Version]] | None = (
+            None  # the latest race's settings, and its files
+        )
 
     def state(self) -> View:
         now, then = self.folder.versions(), self._files_then
@@ -42,7 +45,12 @@ class RaceScreen(Screen):
         }
 
     def greeting(self) -> list[tuple[str, Any]]:
-        return [("league", self._table)] if self._table else []
+        news: list[tuple[str, Any]] = [("league", self._table)] if self._table else []
+        if self._entry:
+            (entry, then), now = self._entry, self.folder.versions()
+            same = [name for name in then if then[name] == now.get(name)]  # nobody has read a changed program
+            news.append(("last entry", entry | {"ticks": {name: name in entry["names"] for name in same}}))
+        return news
 
     def close(self) -> None:
         self.cancel_race()
@@ -58,6 +66,7 @@ class RaceScreen(Screen):
         tracks, seed = int(number("tracks", tracks, 1, _MOST_TRACKS)), random.randrange(_SEEDS)
         flags = {"hard": kind == "hard", "cardboard": kind == "cardboard", "rough": bool(rough)}
         self._worker.start("race", race_job, names, tracks, seed, flags, files)
+        self._entry = {"names": names, "tracks": tracks, "kind": kind, "rough": bool(rough)}, files
         options = [f"--{flag}" for flag, is_set in flags.items() if is_set]
         self.footer.command("race", *names, "--tracks", tracks, "--seed", seed, *options)
 

@@ -87,5 +87,10 @@ function draw() {
     h("p.hint", "To enter, copy a net's .json file, or a driver's .py file, into this folder."));
 }
 
+on("last entry", (last) => {
+  Object.assign(chosen, { kind: last.kind, tracks: String(last.tracks), robots: last.rough ? "rough" : "usual" });
+  Object.entries(last.ticks).forEach(([name, ticked]) => ticks.set(name, ticked));
+  announce("entry");
+});
 on("state", draw);
 on("entry", draw);

@@ -77,7 +77,10 @@ function showOrder(now) {
   orderedAt = now;
   // The rows change places by their style, so that a click or the keyboard's focus is never lost.
   const tops = lines.map(({ button }) => button.offsetTop);
-  lines.toSorted((a, b) => b.covered - a.covered).forEach(({ button, place }, at) => (button.style.order = place.textContent = at + 1));
+  const sorted = lines.toSorted((a, b) => b.covered - a.covered);
+  sorted.forEach(({ button, place, covered }, at) => {
+    [button.style.order, place.textContent] = [at + 1, sorted.findIndex((each) => each.covered === covered) + 1];
+  });
   lines.forEach(({ button }, at) => {
     const jump = tops[at] - button.offsetTop;
     if (jump) button.animate({ translate: [`0 ${jump}px`, "0 0"] }, REORDER_MS / 3);
@@ -118,6 +121,6 @@ on("league", ({ rows }) => {
   const failed = rows.filter(({ error }) => error);
   shown = null;
   lines = rows.filter(({ error }) => !error).sort((a, b) => (a.name < b.name ? -1 : 1)).map(orderLine);
-  order.replaceChildren(...lines.map(({ button }) => button), ...failed.map(({ error }) => h("p.failed", error)));
+  order.replaceChildren(...lines.map(({ button }) => button), ...(failed.length ? [h("p.failed", `Could not run: ${failed.map(({ name }) => shownName(name)).join(", ")}. Table says why.`)] : []));
   play(0, null);
 });

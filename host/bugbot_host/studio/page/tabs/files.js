@@ -6,6 +6,7 @@ import { aboutRecording, learntFrom, whyOutOfDate } from "../shelf.js";
 
 const NET_KINDS = { steering: "Steers", classifier: "Names what it sees", unknown: "Not a net" };
 const FUNCTIONS = { driver: "Drives, with driver(frame)", reward: "Rewards practice, with reward(step)" };
+const WHEN = { dateStyle: "medium", timeStyle: "short" };
 let renaming = null; // the name, and what has been typed
 let justRemoved = null; // the name that it has now
 
@@ -95,7 +96,7 @@ function draw() {
   const back = ({ name }, id) => h("button.slim", { id, value: name, onclick: () => putBack(name) }, "Put it back");
   asideBox.hidden = !setAside.length;
   asideTitle.textContent = `Removed and replaced (${setAside.length})`;
-  fill(aside, setAside.map((each) => h("tr", h("th", each.was), h("td.hint", `Kept as ${each.name}`), h("td.actions", back(each, `back-${each.name}`)))));
+  fill(aside, setAside.map((each) => h("tr", h("th", each.was), h("td.hint", `Kept as ${each.name} · ${new Date(each.at).toLocaleString(undefined, WHEN)}`), h("td.actions", back(each, `back-${each.name}`)))));
   const removed = setAside.find(({ name }) => name === justRemoved);
   lastChange.hidden = !removed;
   fill(lastChange, removed && [`Removed ${removed.was}.`, back(removed, "undo-remove")]);

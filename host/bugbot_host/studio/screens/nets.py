@@ -18,7 +18,10 @@ from . import Screen
 from .files import FilesScreen
 from .label import LabelScreen
 
-_KNOBS = {"classifier": ("hidden", "epochs", "rate", "scaling", "recipe"), "steering": ("hidden", "epochs")}
+_KNOBS = {
+    "classifier": ("hidden", "epochs", "rate", "scaling", "recipe"),
+    "steering": ("hidden", "epochs", "recipe"),
+}
 _MOST_UNITS_SHOWN = 64
 
 
@@ -30,11 +33,11 @@ class NetsScreen(Screen):
         super().__init__(label.folder, label.robot_thread, label.tell)
         self._label, self._files, self._shelf = label, files, files.shelf
         self._worker = jobs.Worker(self.folder.root, self.tell_of_job, self._take_new_net)
-        self._saving_as: str | None = None
+        self._training: View = {}  # the net's name, and the files that it learns from
 
     def state(self) -> View:
         job = self._worker.doing
-        return {"scalings": list(SCALINGS), "limits": LIMITS, "job": job, "savingAs": job and self._saving_as}
+        return {"scalings": list(SCALINGS), "limits": LIMITS, "job": job, "training": job and self._training}
 
     def greeting(self) -> list[tuple[str, Any]]:
         return self._worker.greeting()
@@ -56,7 +59,7 @@ class NetsScreen(Screen):
             if not data:
                 raise DataError("Tick at least one recording to learn from.")
             self._worker.start(kind, jobs.steering_job, data, out, settings)
-        self._saving_as = out
+        self._training = {"name": out, "files": data}
         options = [word for knob, value in settings.items() for word in (f"--{knob}", value)]
         self.footer.command("train", kind, *data, "-o", out, *options)
 
@@ -101,16 +104,21 @@ class NetsScreen(Screen):
 
 
 def _found(examples: list[Example], samples: list[Line]) -> list[View]:
-    """Deleting a sample renumbers the rest, so each is looked for by its readings."""
+    """Deleting a sample renumbers the rest, so each is looked for by its readings.
+
+    Samples may have the same readings. The closest matches are made first, and no sample is used twice.
+    """
     rows_with: defaultdict[tuple[float | None, ...], list[int]] = defaultdict(list)
     for row, sample in enumerate(samples if examples else []):
         rows_with[sample.readings].append(row)
-    views = []
-    for example in examples:
-        ranked = (
-            (label_key(samples[row].label) != label_key(example.label), abs(row - example.row), row)
-            for row in rows_with[tuple(example.readings)]
-        )
-        relabelled, _, sample_number = min(ranked, default=(False, 0, None))
-        views.append(vars(example) | {"sample": sample_number, "relabelled": relabelled})
+    matches = sorted(
+        (label_key(samples[row].label) != label_key(example.label), abs(row - example.row), row, place)
+        for place, example in enumerate(examples)
+        for row in rows_with[tuple(example.readings)]
+    )
+    views, taken = [vars(each) | {"sample": None, "relabelled": False} for each in examples], set()
+    for relabelled, _, row, place in matches:
+        if row not in taken and views[place]["sample"] is None:
+            views[place] |= {"sample": row, "relabelled": relabelled}
+            taken.add(row)
     return views

@@ -2,21 +2,22 @@
 
 import { emptyTab, fill, goTo, h } from "../dom.js";
 import { ask, latest, nets, on, oneAtATime, recordings, send } from "../link.js";
-import { count, learntFrom, whyOutOfDate } from "../shelf.js";
+import { count, learntFrom, sourcesHere, whyOutOfDate } from "../shelf.js";
 import { charts, drawCurves } from "./train/curves.js";
 import { drawKnobs, knobsBox, settings } from "./train/knobs.js";
-import { forgetTicks, recordingChips, tickRemarks, ticked } from "./train/recordings.js";
+import { forgetTicks, hasPictures, recordingChips, tickOnly, tickRemarks, ticked } from "./train/recordings.js";
 import { notes, scoreCards } from "./train/scores.js";
 
 const KINDS = { classifier: "Name what it sees", steering: "Steer" };
 const finished = {}; // the last training of each kind: its net's name and version, and its notices
 const failures = {}; // or why it gave no net
+const typedFor = {}; // each kind has its own "Save as", or a steering net might replace a classifier
 let chosenKind = null;
 let liveCurve = [];
 let shown = null; // a net, and its history
 
 const hasSamples = () => latest.state.sampleCount || latest.state.samplesProblem;
-const kind = () => chosenKind ?? latest.state.job ?? (recordings().length && !hasSamples() ? "steering" : "classifier");
+const kind = () => chosenKind ?? (recordings().length && !hasSamples() ? "steering" : "classifier");
 const isTraining = () => latest.state.job === kind();
 const saveAs = () => name.value.trim() || name.placeholder;
 const netCalled = (text) => nets().find((net) => net.name === text || net.name === `${text}.json`);
@@ -40,8 +41,10 @@ function train(event) {
   send("train", chosenKind, saveAs(), settings(), ticked(netCalled(saveAs())));
 }
 
-function chooseKind(chosen) {
+function chooseKind(chosen, typed) {
+  typedFor[kind()] = name.value;
   chosenKind = chosen;
+  name.value = typed ?? typedFor[chosen] ?? "";
   draw();
 }
 
@@ -49,6 +52,36 @@ function chooseKind(chosen) {
 function netToShow() {
   const fitting = nets().filter((net) => net.kind === kind() && !net.problem);
   return fitting.find((net) => net === netCalled(saveAs())) ?? fitting.at(-1);
+}
+
+/** A classifier's own samples, if Label has others open. */
+function otherSamples(net) {
+  const [file] = sourcesHere(net);
+  return file !== latest.state.samplesFile && latest.state.sampleFiles.includes(file) ? file : null;
+}
+
+/** Says so if Train would not train the net on show. It takes a click to change that, as the net may be a friend's. */
+function offerToTrainAgain(net) {
+  const isNamed = net.name === netCalled(saveAs())?.name;
+  if (isNamed && !otherSamples(net)) return null;
+  const onclick = () => {
+    const { net } = shown;
+    name.value = net.name.replace(/\.json$/, "");
+    forgetTicks();
+    if (otherSamples(net)) send("use_samples", otherSamples(net));
+    draw();
+    name.focus();
+  };
+  const asItIs = isNamed ? `Train would now use ${latest.state.samplesFile}.` : "This is the newest net here. Train would now make another.";
+  return h("div.row", h("small", asItIs), h("button.slim", { id: "train-again", onclick }, isNamed ? `Use ${otherSamples(net)}` : `Choose ${net.name} to train again`));
+}
+
+/** A page that opens during a training shows that one, and stays with it when it ends. */
+function followTraining({ job, training }) {
+  if (!job || !training.name || chosenKind) return;
+  chosenKind = job;
+  name.value ||= training.name.replace(/\.json$/, "");
+  if (job === "steering") tickOnly(training.files);
 }
 
 function emptyAdvice() {
@@ -68,10 +101,11 @@ function drawChoices() {
   fill(data, h("b", "From"), steering ? recordingChips(replaced, draw) : `${count(state.sampleCount, "sample")} in ${state.samplesFile}`);
   fill(remarks, steering && tickRemarks(replaced, draw));
   data.hidden = !hasData;
-  form.hidden = !hasData && !state.job;
+  form.toggleAttribute("hidden", !hasData && !state.job); // form.hidden is the knob of that name
   nothingYet.hidden = Boolean(hasData || problem || state.job);
   fill(nothingYet, emptyAdvice());
-  drawKnobs(kind(), state);
+  const bySight = steering && ticked(replaced).some(hasPictures);
+  drawKnobs(kind(), bySight, state);
 
   const isReading = steering && recordings().some(({ waiting }) => waiting === "reading");
   const noTicks = steering && !ticked(replaced).length;
@@ -79,7 +113,7 @@ function drawChoices() {
   start.disabled = Boolean(state.job) || isReading || noTicks || mustMend;
   running.hidden = !state.job;
   const hints = [
-    state.job && `It will be ${state.savingAs}.`,
+    state.training?.name && `It will be ${state.training.name}.`,
     mustMend && "Mend the row first.",
     isReading && "Reading the recordings…",
     noTicks && "Tick a recording, or record a longer drive.",
@@ -104,8 +138,9 @@ function drawResult() {
   const next = kind() === "steering" ? goTo("Drive", "Let it drive") : goTo("Explain", "See what it thinks");
   next.addEventListener("click", () => latest.state.model !== shown.net.name && send("use_model", shown.net.name));
   fill(heading, net && [
-    h("p", h("b", net.name), " ", h("span.hint", learntFrom(net), net.score ? "" : " It has no score of its own.")),
+    h("p", h("b", net.name), " ", h("span.hint", net.camera && "Steers by sight. ", learntFrom(net), net.score ? "" : " It has no score of its own.")),
     net.outOfDate && h("p.warning", whyOutOfDate(net)),
+    !data.hidden && offerToTrainAgain(net),
   ]);
   fill(scores, net && scoreCards(history));
   fill(
@@ -142,10 +177,8 @@ on("done", (done) => {
   if (done.job === "steering") forgetTicks(); // the net itself now says what it learnt from
 });
 on("failed", ({ job, why }) => (failures[job] = why));
-on("train as", (wanted) => {
-  name.value = wanted.name;
-  chooseKind(wanted.kind);
-});
+on("train as", (wanted) => chooseKind(wanted.kind, wanted.name));
+on("state", followTraining);
 for (const news of ["state", "tab"]) on(news, draw);
 addEventListener("resize", draw);
 

@@ -9,16 +9,22 @@ const knobs = {
   hidden: numberBox("hidden", 1), epochs: numberBox("epochs", 1), rate: numberBox("rate", "any"),
   scaling: dropDown({ id: "scaling", type: "button" }), recipe: dropDown({ id: "recipe", type: "button" }),
 };
-const CLASSIFIERS_ONLY = ["rate", "scaling", "recipe"];
-fillList(knobs.recipe, [AUTO, "lesson"], AUTO);
+const CLASSIFIERS_ONLY = ["rate", "scaling"];
+const RECIPES = { classifier: [AUTO, "lesson"], steering: [AUTO, "copy"] };
+const aboutCopy = h("small", { id: "about-copy" },
+  "With the recipe copy, it learns only the frames that you recorded, mistakes and all. With auto, it also learns how to get back on course.");
 knobs.rate.min = 0.000001;
 
 const labels = Object.entries(knobs).map(([name, knob]) => h("label", name, knob));
-export const knobsBox = h("details", h("summary", "The lesson's knobs"), h("div.row", { style: { marginTop: ".5rem" } }, labels));
+export const knobsBox = h("details", h("summary", "The lesson's knobs"), h("div.row", { style: { marginTop: ".5rem" } }, labels, aboutCopy));
 // The browser says what is wrong with a number, but only beside a box that is in view.
 knobsBox.addEventListener("invalid", () => (knobsBox.open = true), true);
 
-export function drawKnobs(kind, { scalings, limits }) {
+export function drawKnobs(kind, bySight, { scalings, limits }) {
+  const recipes = bySight ? [AUTO] : RECIPES[kind];
+  fillList(knobs.recipe, recipes, recipes.includes(knobs.recipe.value) ? knobs.recipe.value : AUTO);
+  knobs.recipe.parentNode.hidden = bySight;
+  aboutCopy.hidden = !recipes.includes("copy");
   fillList(knobs.scaling, [AUTO, ...scalings], knobs.scaling.value || AUTO);
   for (const name of ["hidden", "epochs"]) [knobs[name].min, knobs[name].max] = limits[name];
   for (const name of CLASSIFIERS_ONLY) knobs[name].parentNode.hidden = knobs[name].disabled = kind !== "classifier";

@@ -11,7 +11,7 @@ export function scoreCards({ scores, trials }) {
   const share = (value, meaning, plain) => value !== undefined && score(percent(value), meaning, plain);
   return [
     ...Object.entries(trials).map(([tracks, clean]) => share(clean, `clean runs: ${tracks}`)),
-    error !== undefined && score(error.toFixed(2), `off the driver's steering; always straight is ${straight_error?.toFixed(2)} off`, true),
+    error !== undefined && score(error.toFixed(2), `off the driver's steering; always straight is ${straight_error?.toFixed(2)} off`, Object.keys(trials).length > 0),
     accuracy === undefined
       ? share(training_accuracy, "right on its own samples, which proves little")
       : share(accuracy, "right on samples that it never saw"),

@@ -4,6 +4,7 @@ import re
 import secrets
 import tomllib
 from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,8 @@ from .world import Box, World
 from .world_table import VERSION, world_from_table
 
 MAX_FILE_BYTES = 5_000_000
+ROUGH = "rough:"
+_ROUGH_NAME = re.compile(f"(?:{ROUGH})++(.+)", re.IGNORECASE)
 # A name such as a.b.c.d..., which takes tomllib time and memory by the square of its length.
 _LONG_DOTTED_NAME = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}"""
 
@@ -39,10 +42,13 @@ BUILT_IN = {
 def load_world(name_or_path: str | PathLike[str], seed: int | None = None) -> World:
     """Load a built-in world such as `lesson`, a generated one such as `track-7`, or a TOML file.
 
-    `seed` lays out a shipped challenge. `NAME@7` is any world as `bugbot mark` sets it up for seed 7.
+    `seed` lays out a shipped challenge. `NAME@7` is any world as `bugbot mark` sets it up for seed 7,
+    and `rough:NAME` is any world with a rough robot.
     """
     if isinstance(name_or_path, str):
         name = name_or_path.lower()
+        if rough := _ROUGH_NAME.fullmatch(name_or_path):
+            return _with_rough_robot(load_world(rough[1], seed))
         if marked := re.fullmatch(r"(.+?)@([0-9]{1,30})", name_or_path):
             return load_marked_worlds(marked[1], [int(marked[2])])[0]
         if name in LAYOUTS:
@@ -76,9 +82,15 @@ def load_world(name_or_path: str | PathLike[str], seed: int | None = None) -> Wo
 
 def load_marked_worlds(name: str, seeds: Iterable[int]) -> list[World]:
     """That world for each of a program's marked runs."""
+    if rough := _ROUGH_NAME.fullmatch(name):
+        return list(map(_with_rough_robot, load_marked_worlds(rough[1], seeds)))
     if name.lower() in LAYOUTS:
         return [challenge_world(name.lower(), seed) for seed in seeds]
     return list(map(load_world(name).as_marked, seeds))
+
+
+def _with_rough_robot(world: World) -> World:
+    return replace(world, noise=True, rough=True)
 
 
 def world_to_toml(world: World) -> str:

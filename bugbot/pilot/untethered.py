@@ -10,10 +10,11 @@ from bugbot.robot import Robot, advice
 from bugbot.robot.arguments import number
 from bugbot_firmware import messages
 
+IDLE_SECONDS = 600  # after which the robot forgets the net
 _REFUSALS = advice.REFUSALS | {
     "emergency stop": "the emergency stop is on. Call arm(), or run `bugbot stop --release`",
     "dark floor": "it is set for a dark floor, where it cannot see edges or tell that it has been lifted. "
-    "Use a lighter mat, and run `bugbot doctor --no-dark-floor`",
+    "Use a lighter mat. Then run `bugbot doctor --no-dark-floor`",
 }
 
 
@@ -42,3 +43,9 @@ def untether(robot: Robot, model: Any, seconds: float = 30, speed: float = 50) -
         raise BugBotError("This robot's firmware is too old to drive untethered. Run `bugbot deploy`.")
     if status != messages.DONE:
         raise BugBotError(f"The robot will not drive: {_REFUSALS.get(printable(reason), printable(reason))}.")
+
+
+def call_off(robot: Robot) -> None:
+    """Stop the robot, and have it forget that it may drive alone. A stop only makes it wait for a hand."""
+    robot.connection.refresh()
+    robot.connection.request(messages.DRIVE, 0, 0, 0, 0)  # any motion does that, even one that is refused

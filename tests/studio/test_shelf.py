@@ -171,7 +171,7 @@ def test_the_chosen_net_follows_its_file_and_imagines_with_its_memory(folder, st
         live, imagined = thread.ask(both_answers).result()
         assert imagined == live != steering_model.explain([40] * 16)
 
-        thread.ask(thread.start_recording, "corrections").result()
+        thread.ask(thread.recorder.start, "corrections").result()
         assert files.state()["takeovers"] == {"corrections-1.mcap": "pilot.json"}
         with pytest.raises(BugBotError, match="still being recorded"):
             files.remove_file("corrections-1.mcap")

@@ -112,6 +112,8 @@ def test_a_recording_is_kept_when_the_robot_dies(tmp_path, start_studio, open_pa
         expect(page.locator("#recording-advice")).to_contain_text("stopped answering. drive-1.mcap is kept")
         expect(page.locator("#driver")).to_have_text("nobody")
         expect(page.locator("#record")).to_be_disabled()
+        expect(page.locator("#notice")).to_contain_text("unplugged")
+        assert "run this" not in page.inner_text("#notice")  # the studio tries again by itself
 
 
 def test_mending_a_row_and_labels_and_giving_labels_moves(start_studio, open_page, folder):

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 from bugbot.connection.frame import Frame
 from bugbot.errors import BugBotError, RobotConnectError
@@ -17,15 +17,18 @@ from bugbot.hand_driving import SharedDrive
 from bugbot.learn.model import Model
 from bugbot.pilot import Decision
 from bugbot.pilot.driver import WHY
+from bugbot.robot.camera import take_image
 from bugbot.robot.connect import connect
 from bugbot.robot.truth import Truth
-from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.world import World
 
 from . import views
 from .folder import Folder
 from .labelling import Labeller
 from .program_runner import Job, ProgramRunner
+from .recorder import Recorder
+from .sent_off import SentOff
+from .sight_views import by_sight, has_camera, picture_view
 
 _WATCHING_SECONDS = 1.0
 _STALE_SECONDS = 0.5  # a net may not drive on a frame older than this
@@ -33,6 +36,14 @@ _STEP_SECONDS = 0.01
 _RETRY_SECONDS = 0.5
 _PASSING_REASONS = ("wall", "no mat", "blocked")  # the robot gives these until it is next told to move
 _SHOWN_SECONDS = 3.0  # after the last push that met one
+
+
+class Home(NamedTuple):
+    """The robot that the studio was started on, if that is no simulator of its own."""
+
+    name: str
+    address: str
+    asked_as: str | None
 
 
 class RobotThread(threading.Thread):
@@ -50,8 +61,10 @@ class RobotThread(threading.Thread):
         self.world: World | None = None  # of our own simulator, or a shared one
         self.lost = False
         self.net_stopped: str | None = None  # why, in words that follow "because"
-        self.recorded: str | None = None  # what became of the last recording
-        self._correcting = False  # a net has had a turn, so the person's driving is recorded
+        self.recorder = Recorder(self.drive, folder, tell)
+        self.sent_off = SentOff(tell)
+        self.home = None if self.robot.simulator else Home(self.robot.name, self.robot.address, address)
+        self.has_camera = has_camera(self.robot)
         self._pushed_at = -math.inf
         self._address = self.robot.address if self.robot.simulator else address
         self._seed, self._folder, self._tell = seed, folder, tell
@@ -91,16 +104,13 @@ class RobotThread(threading.Thread):
 
     def hold(self, ahead: float, turn: float, slide: float, speed: float) -> Decision:
         drive = self.drive
+        self.call_off("you pressed a driving key")
         if self.lost or self._awaits_arming:  # the page says so already
             return Decision()
         self.program.stop()
         drive.take_over()  # first, as the recording may fail
-        if self._correcting and not (self._seen and self._seen.latched):
-            try:
-                self.start_recording("corrections")
-            except (BugBotError, OSError):
-                self._correcting = False  # or every key would fail, and nobody could drive
-                raise
+        if not (self._seen and self._seen.latched):
+            self.recorder.start_if_correcting()
         drive.set_speed(speed)
         return drive.controls.hold(ahead, turn, slide, self.robot.clock())
 
@@ -116,6 +126,7 @@ class RobotThread(threading.Thread):
         try:
             if not self.lost:
                 self.robot.emergency_stop()
+                self.call_off("STOP was pressed")
                 self._owes_stop, self._stopped_boot = False, self._boot
         finally:
             self.program.stop()
@@ -129,26 +140,29 @@ class RobotThread(threading.Thread):
 
     def use_model(self, name: str | None, model: Model | None, why: str = "its file changed") -> None:
         """`why` is for a net that was driving."""
-        self.net_stopped, self._correcting = None, False
+        self.net_stopped, self.recorder.correcting = None, False
+        if self.drive.net and not name:
+            why = f"{self.model_name} is no longer in the folder"
+            self._tell("notice", f"The net stopped because {why}.")  # on whichever tab is open
         self.let_go(why)  # a net never starts to drive just by being chosen
         self.model_name, self.drive.model = name, model
+        self._switch_camera()
 
     def hand_over(self, speed: float) -> None:
         if not self.drive.model:
             raise BugBotError("Choose a net first, or make one on the Train tab.")
-        if self.lost or not (self._seen and self._seen.sequence and self._seen.age < _STALE_SECONDS):
-            raise BugBotError("The net cannot drive, because the range sensor is sending nothing new.")
-        if self._awaits_arming:
-            raise BugBotError('The robot has been out of reach. Press "Let it move again" first.')
-        if self._seen.latched:
-            raise BugBotError('The robot is stopped. Press "Let it move again" first.')
+        if by_sight(self.drive.model) and not self.has_camera:
+            raise BugBotError("This net steers by sight, and this robot has no camera.")
+        self.call_off("the net was set to drive from here")
+        self._check_may_move()
         self.program.stop()
         self.drive.hand_back()
-        self.net_stopped, self._correcting = None, True
+        self.net_stopped, self.recorder.correcting = None, True
         self.still_watching(speed)
 
     def run_program(self, job: Job) -> None:
         self.let_go("a program was run")
+        self.call_off("a program was run")
         self.program.start(job)
 
     def still_watching(self, speed: float) -> None:
@@ -156,25 +170,25 @@ class RobotThread(threading.Thread):
         self.drive.set_speed(speed)
         self._watched_until = time.monotonic() + _WATCHING_SECONDS
 
-    def start_recording(self, stem: str = "drive") -> None:
-        if not self.drive.recording:
-            self.drive.recording = self.robot.open_recording(self._folder.unused(stem, ".mcap"))
-
     def finish_recording(self, why: str | None = None) -> None:
-        """`why` is for a recording that nobody asked to end."""
-        recording, self.drive.recording = self.drive.recording, None
-        if not recording:
-            return
-        self._correcting &= bool(why or self.drive.net)
-        try:
-            recording.close()
-            kept = f"{recording.path.name} is kept, and has {recording.frames // FRAME_RATE} s."
-            ended = f"The recording ended because {why}. " if why else ""
-            self.recorded = ended + (kept if recording.frames else "Nothing was recorded.")
-        except (BugBotError, OSError) as error:
-            self.recorded = self._folder.describe(error)
-            self._tell("notice", self.recorded)
-        self._tell("changed", None)
+        self.recorder.finish(why)
+
+    def send_off(self, seconds: float, speed: float) -> None:
+        """The robot stands still while it takes the net, so a STOP loses nothing by waiting for this."""
+        if not (self.drive.model and self.model_name):
+            raise BugBotError("Choose a net first, or make one on the Train tab.")
+        if self.sent_off.net is None:
+            self._check_may_move()
+            self.program.stop()
+            self.let_go()
+            self.finish_recording("the net was sent to the robot")
+            self.recorder.correcting = False
+            self.sent_off.send(self.robot, self.model_name, self.drive.model, seconds, speed)
+
+    def call_off(self, why: str) -> None:
+        """End any drive with no cable."""
+        if not self.lost:
+            self.sent_off.call_off(self.robot, why)
 
     def place(self, x: float, y: float) -> bool:
         """Gives False if it was dragged over a wall, and so stays on this side for now."""
@@ -191,14 +205,39 @@ class RobotThread(threading.Thread):
     def switch_to(self, address: str | None, seed: int | None = None) -> None:
         robot = connect(address, self._seed if seed is None else seed, fall_back=False, real_time=True)
         self.let_go()
+        self.call_off("the world changed")
         self.finish_recording("the world changed")
-        self._correcting = False
+        self.recorder.correcting = False
         self.robot.close()
         self._awaits_arming = self.lost and robot.board != "replay"
         self.robot, self._address, self._seen, self.lost = robot, address, None, False
+        self.has_camera = has_camera(robot)
         self.drive.start(robot)
+        self.sent_off.found_again()
         self._ask_truth()
+        self._switch_camera()
         self._tell("changed", None)
+
+    def go_home(self) -> None:
+        """A key that was held for the simulator must not set a real robot off."""
+        if self.home and self.robot.address != self.home.address:
+            self.program.stop()
+            self.let_go()  # first, as a robot that is away takes a while not to answer
+            self.switch_to(self.home.asked_as)
+            self._awaits_arming = self.robot.board != "replay"
+
+    def _check_may_move(self) -> None:
+        if self.lost or not (self._seen and self._seen.sequence and self._seen.age < _STALE_SECONDS):
+            raise BugBotError("The net cannot drive, because the range sensor is sending nothing new.")
+        if self._awaits_arming:
+            raise BugBotError('The robot has been out of reach. Press "Let it move again" first.')
+        if self._seen.latched:
+            raise BugBotError('The robot is stopped. Press "Let it move again" first.')
+
+    def _switch_camera(self) -> None:
+        """It is on where there is a painted road to see, or a net that needs it."""
+        is_painted = bool(self.world and self.world.track and not self.world.track.walls)
+        self.recorder.keep_pictures(self.has_camera and (is_painted or by_sight(self.drive.model)))
 
     # The loop
 
@@ -225,8 +264,9 @@ class RobotThread(threading.Thread):
             self.program.stop(f"It was stopped because {why}.")
             self.labeller.forget()
             self.finish_recording(why)
-            if not self.lost:
-                self._tell("notice", self._folder.describe(error))
+            is_unplugged_to_go = isinstance(error, RobotConnectError) and self.sent_off.net is not None
+            if not (self.lost or is_unplugged_to_go):
+                self._tell("notice", self._folder.describe(_for_the_page(error)))
             if isinstance(error, RobotConnectError) and not self.lost:
                 self.lost = True
                 self.robot.close()  # or its port would be busy when we try again
@@ -239,12 +279,13 @@ class RobotThread(threading.Thread):
                 try:
                     future.set_result(call())
                 except Exception as error:
-                    future.set_exception(error)
+                    future.set_exception(_for_the_page(error))
 
     def _ask_truth(self) -> Truth | None:
         truth = self.robot.truth()
         if self.world is not (world := truth.world if truth else None):
             self.world = world
+            self._switch_camera()
             self._tell("changed", None)
         return truth
 
@@ -268,14 +309,27 @@ class RobotThread(threading.Thread):
             self._pushed_at = time.monotonic()
         if frame is not self._seen:
             self._seen = frame
+            self.sent_off.follow(self.robot, frame)
             view = views.frame_view(drive, frame, self._ask_truth()) | {
                 "netStopped": self.net_stopped,
-                "correcting": self._correcting,
+                "correcting": self.recorder.correcting,
             }
+            if self.recorder.with_pictures:
+                view |= picture_view(take_image(self.robot.connection), drive.model)
+            is_sent_off = self.sent_off.net is not None
+            if is_sent_off and view["moving"]:
+                view["driver"], self._pushed_at = "its own net", time.monotonic()
             if self.program.running:
                 view["driver"] = frame.other_driver or "the program"
             if frame.stop_reason in _PASSING_REASONS and time.monotonic() > self._pushed_at + _SHOWN_SECONDS:
                 view["stopReason"] = None
-            if self._awaits_arming and not frame.latched:
+            if self._awaits_arming and not (frame.latched or is_sent_off):
                 view |= {"latched": True, "stopReason": "reconnected"}
             self._tell("frame", view)
+
+
+def _for_the_page(error: Exception) -> Exception:
+    """A command has to be run again once the robot is back. The studio does not."""
+    if isinstance(error, RobotConnectError):
+        return RobotConnectError(str(error).replace(", and run this again", ""))
+    return error

@@ -27,6 +27,7 @@ from .screens.label import LabelScreen
 from .screens.nets import NetsScreen
 from .screens.race import RaceScreen
 from .screens.replay import ReplayScreen
+from .screens.sight import SightScreen
 from .screens.watch import WatchScreen
 
 _MOST_UNSENT = 300  # messages; a page that falls further behind loses the oldest
@@ -91,6 +92,7 @@ class Session:
         code = CodeScreen(*shared)
         self._challenges = ChallengesScreen(files, code)
         self._screens += [ReplayScreen(*shared), RaceScreen(*shared), code, self._challenges]
+        self._screens += [SightScreen(files)]
         self._screens += [WatchScreen(*shared, watched)] if watched else []
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))

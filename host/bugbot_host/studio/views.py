@@ -13,8 +13,6 @@ from bugbot.data.cells import label_key
 from bugbot.data.recording import Recording
 from bugbot.data.recording.cuts import Cut
 from bugbot.hand_driving import SharedDrive
-from bugbot.learn.steering import Steering
-from bugbot.learn.steering.memory import memories
 from bugbot.robot import Robot
 from bugbot.robot.truth import Truth
 from bugbot_firmware.dimensions import (
@@ -45,6 +43,7 @@ def world_view(world: World) -> View:
     track = world.track and {
         "centre": world.track.centre.round(1).tolist(),
         "width": world.track.widths.min(),
+        "painted": not world.track.walls,
     }
     walls, boxes = world.walls.round(1).tolist(), world.box_bounds.tolist()
     goal = world.goal and (*world.goal.x, *world.goal.y)
@@ -127,9 +126,14 @@ def samples_view(session: CollectingSession, pages: dict[str, int], showing: int
     return {"file": session.samples.path.name, "revision": revision, "cards": cards}
 
 
-def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None) -> View:
-    """The driver's steering beside the net's, thinned to what a chart can show."""
-    shown = slice(None, None, math.ceil(len(recording) / _CHART_POINTS))
+def charted_frames(recording: Recording) -> Any:
+    """As many as a chart can show."""
+    return np.arange(0, len(recording), math.ceil(len(recording) / _CHART_POINTS))
+
+
+def recording_view(recording: Recording, cuts: list[Cut], answers: tuple[Any, Any] | None) -> View:
+    """The driver's steering beside a net's. `answers` are its steering and confidence in `charted_frames`."""
+    shown = charted_frames(recording)
     view = {
         "frames": len(recording),
         "time": recording.time[shown].tolist(),
@@ -139,11 +143,10 @@ def recording_view(recording: Recording, cuts: list[Cut], model: Steering | None
         "kept": recording.kept[shown].tolist(),
         "cuts": cuts,
     }
-    if model:
-        memory = memories(recording, np.arange(len(recording)))
-        steering, confidence = model.remembering(memory).answer(recording.readings)
-        view |= {"net": _with_gaps(steering[shown]), "confidence": _with_gaps(confidence[shown])}
-        view["mostDoubt"] = int(np.argmin(confidence + ~recording.kept))
+    if answers:
+        steering, confidence = answers
+        view |= {"net": _with_gaps(steering), "confidence": _with_gaps(confidence)}
+        view["mostDoubt"] = int(shown[np.argmin(confidence + ~recording.kept[shown])])
     return view
 
 

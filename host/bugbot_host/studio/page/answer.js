@@ -6,8 +6,9 @@ import { chosenNet, nets, on, send } from "./link.js";
 import { dropDown, fillList } from "./list.js";
 import { whyOutOfDate } from "./shelf.js";
 
+/** The name is written on the bar, so that it has the whole width. */
 function bar(name, share, kind = "") {
-  return h(`div.bar${kind}`, h("span", { title: name }, name), h("div", h("i", { style: { width: percent(share) } })), percent(share));
+  return h(`div.bar${kind}`, h("i", { style: { width: percent(share) } }), h("span", name), h("span", percent(share)));
 }
 
 /** Returns an element, and the function that shows an answer in it. */

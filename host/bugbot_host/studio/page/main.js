@@ -1,5 +1,6 @@
 // The parts that are always in view, and the tabs.
 
+import { pictureView } from "./camera.js";
 import { controls, letGoOfEverything, pressLabel } from "./controls.js";
 import { $, h } from "./dom.js";
 import { heatMap } from "./heat.js";
@@ -12,6 +13,7 @@ import drive from "./tabs/drive.js";
 import explain from "./tabs/explain.js";
 import files from "./tabs/files.js";
 import label from "./tabs/label.js";
+import { aloneAlarm } from "./tabs/no_cable.js";
 import race from "./tabs/race.js";
 import replay from "./tabs/replay.js";
 import train from "./tabs/train.js";
@@ -67,17 +69,19 @@ on("state", ({ robot, worlds, watching }) => {
   if (watching && latest.tab !== "Program") showOnlyTheProgram();
   document.body.dataset.badge = $("badge").textContent = robot.badge;
   $("robot-name").textContent = robot.name;
-  world.hidden = !robot.ownSimulator;
-  const name = robot.address.replace(/^sim:(.*[\\/])?/, "");
-  fillList(world, worlds, name, name);
+  world.hidden = !worlds.choices.length;
+  fillList(world, worlds.choices, worlds.shown, worlds.shown);
 });
 
 const showGrid = heatMap($("heat"));
+const [camera, showPicture] = pictureView("camera", "What the camera sees");
+$("eyes").prepend(camera);
 let frameCameAt = 0;
 
 on("frame", (frame) => {
   frameCameAt = performance.now();
   showGrid(frame.grid);
+  showPicture(frame.picture);
   $("battery").textContent = `${frame.battery}%`;
   $("arm").hidden = !frame.latched;
   showHealth();
@@ -85,11 +89,12 @@ on("frame", (frame) => {
 
 function showHealth() {
   const { frame = NO_FRAME_YET, state, closed } = latest;
-  $("driver").textContent = liveFrame().driver ?? "nobody";
+  $("driver").textContent = liveFrame().driver ?? (state?.sentOff.net && !liveFrame().grid ? "not known" : "nobody");
   const age = frame.age + (performance.now() - frameCameAt) / 1000;
   if (latest.frame) $("age").textContent = age < 1 ? `${Math.round(age * 100) * 10} ms` : `${Math.round(age)} s`;
-  for (const id of ["heat", "map"]) $(id).classList.toggle("stale", age > STALE_SECONDS);
+  for (const id of ["heat", "map", "camera"]) $(id).classList.toggle("stale", age > STALE_SECONDS);
   const alarms = [
+    (closed || state?.lost || !WHY_STOPPED[frame.stopReason]) && aloneAlarm(),
     closed && "The studio has closed. Start it again, and open its new address.",
     state?.lost && "The robot is not answering. Trying again…",
     WHY_STOPPED[frame.stopReason],

@@ -31,7 +31,7 @@ export function drawWorld(canvas, world, focus) {
     pen.fillRect(...at([left, far]), (right - left) * scale, (far - near) * scale);
   };
   block([0, world.size[0], 0, world.size[1]], world.track ? "#e7f1e6" : "#f6f8fb");
-  if (world.track) line(pen, [...world.track.centre, world.track.centre[0]].map(at), "white", world.track.width * scale);
+  if (world.track) line(pen, [...world.track.centre, world.track.centre[0]].map(at), world.track.painted ? "#b4b9c0" : "white", world.track.width * scale);
   if (world.goal) block(world.goal, `${GREEN}44`);
   world.boxes.forEach((box) => block(box, "#aab4c2"));
   line(pen, world.walls.flatMap(([x1, y1, x2, y2]) => [at([x1, y1]), at([x2, y2]), null]), INK, 1.5);

@@ -28,8 +28,8 @@ export function whyOutOfDate(net) {
   return `Out of date: ${listed(changed)} ${changed.length > 1 ? "have" : "has"} changed. Train it again.`;
 }
 
-export function aboutRecording({ waiting, problem, seconds, frames, usable, cuts, cutShort }) {
+export function aboutRecording({ waiting, problem, seconds, frames, usable, cuts, cutShort, camera }) {
   if (waiting) return waiting === "recording" ? "Being recorded" : "Reading…";
   const parts = [clock(seconds ?? 0), `${usable?.toLocaleString("en")} of ${count(frames ?? 0, "frame")} usable`, cuts && count(cuts, "cut")];
-  return problem ?? [...parts, cutShort && "the rest of the file is missing"].filter(Boolean).join(" · ");
+  return problem ?? [...parts, camera && "with pictures", cutShort && "the rest of the file is missing"].filter(Boolean).join(" · ");
 }

@@ -8,14 +8,14 @@ from bugbot.learn.classifier import Classifier
 from bugbot.learn.classifier.driver import usual_move
 from bugbot.pilot.driver import MOVES
 from bugbot.robot.arguments import number
+from bugbot_firmware.messages import LONGEST_UNTETHERED
 
-from .. import views
+from .. import views, world_list
 from ..shelf import Shelf
+from ..sight_views import by_sight
 from ..views import View
 from . import Screen
 from .label import LabelScreen
-
-WORLDS = ("lesson", "track", "track-1", "track-2", "hard-1", "cardboard", "cardboard-1", "road")
 
 
 class DriveScreen(Screen):
@@ -24,6 +24,7 @@ class DriveScreen(Screen):
     ON_THE_ROBOT = (
         "hold", "let_go", "leave", "stop", "arm", "hand_over", "take_back", "still_watching", "press_label",
         "hold_label", "release_label", "record", "finish_recording", "drop_last", "place", "choose_world",
+        "send_off", "call_off",
     )  # fmt: skip
 
     def __init__(self, label: LabelScreen, shelf: Shelf) -> None:
@@ -38,10 +39,17 @@ class DriveScreen(Screen):
         if isinstance(model, Classifier):
             moves = [(label, model.moves.get(label, usual_move(label))) for label in map(str, model.labels)]
         return {
-            "robot": views.robot_view(thread.robot, thread.world),
+            "robot": views.robot_view(thread.robot, thread.world) | {"hasCamera": thread.has_camera},
             "lost": thread.lost,
-            "worlds": [*WORLDS, *self.folder.names(".toml")],
-            "recorded": thread.recorded,
+            "worlds": world_list.world_list(thread, self.folder),
+            "recorded": thread.recorder.outcome,
+            "sentOff": {
+                "net": thread.sent_off.net,
+                "ended": thread.sent_off.ended,
+                "offered": not thread.robot.simulator and thread.robot.board != "replay",
+                "refusal": self._why_not_alone(),
+                "longest": LONGEST_UNTETHERED,
+            },
             "moves": moves and {"chosen": moves, "all": list(MOVES)},
         }
 
@@ -89,16 +97,37 @@ class DriveScreen(Screen):
         self.robot_thread.hand_over(speed := number("speed", speed, 0, 100))
         self._show_on_robot("drive", self.robot_thread.model_name, "--speed", f"{speed:g}")
 
+    def send_off(self, seconds: float, speed: float) -> None:
+        if refusal := self._why_not_alone():
+            raise BugBotError(refusal)
+        self.robot_thread.send_off(seconds, speed := number("speed", speed, 0, 100))
+        name = self.robot_thread.model_name
+        self._show_on_robot("drive", name, "--untethered", "--seconds", seconds, "--speed", f"{speed:g}")
+
+    def call_off(self) -> None:
+        self.robot_thread.call_off("you called it off")
+        self._show_python("robot.drive(0, 0)")
+
+    def _why_not_alone(self) -> str | None:
+        robot, model = self.robot_thread.robot, self.robot_thread.drive.model
+        if robot.simulator or robot.board == "replay":
+            return "Only a robot can drive with no cable."
+        if not model or model.kind != "steering":
+            return "Only a steering net can drive with no cable. Go back, and choose one."
+        if by_sight(model):
+            return "A net that steers by sight needs the laptop. Go back, and choose one that uses distances."
+        return None
+
     def press_label(self, label: str) -> None:
         session = self._label.session
         self.robot_thread.labeller.press(session, check_label(label))
         self._show_on_robot("collect", session.samples.path.name, "--label", label)
 
     def record(self) -> None:
-        self.robot_thread.start_recording()
-        self._show_on_robot(
-            "record", self.folder.unused("drive", ".mcap").name
-        )  # as this one's name is taken
+        recorder = self.robot_thread.recorder
+        recorder.start()
+        another = self.folder.unused("drive", ".mcap").name  # as this one's name is taken
+        self._show_on_robot("record", another, *["--camera"] * recorder.with_pictures)
 
     def finish_recording(self) -> None:
         self.robot_thread.finish_recording()
@@ -115,9 +144,7 @@ class DriveScreen(Screen):
             self._show_python("robot.simulator.place({:g}, {:g}, {:.0f})".format(*simulator.pose))
 
     def choose_world(self, name: str) -> None:
-        if not self.robot_thread.robot.simulator:
-            raise BugBotError("Only the simulator can change its world.")
-        self.robot_thread.switch_to(f"sim:{name if name in WORLDS else self.folder.path(name, '.toml')}")
+        world_list.go_to(name, self.robot_thread, self.folder)
         self._show_python()
 
     def _show_on_robot(self, *words: object) -> None:

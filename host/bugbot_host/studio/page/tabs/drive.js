@@ -1,10 +1,12 @@
 // Drive by hand, record it, and take turns with a net.
 
 import { answerView, netChooser } from "../answer.js";
+import { NO_CAMERA } from "../camera.js";
 import { controls, isPressed, press, whileHeld } from "../controls.js";
 import { h } from "../dom.js";
 import { chosenNet, latest, liveFrame, nets, on, send } from "../link.js";
 import { dropDown, fillList } from "../list.js";
+import { noCable, opener } from "./no_cable.js";
 
 const PAD = [
   ["KeyQ", "⇠", "Q slide"], ["ArrowUp", "↑", "W"], ["KeyE", "⇢", "E slide"],
@@ -41,10 +43,20 @@ function say(element, text) {
 
 function whatToRecord() {
   const world = latest.state?.robot.ownSimulator ? latest.state.robot.world : null;
-  if (world?.name.startsWith("road")) return "A road has no walls to sense. Choose a track, above the map.";
+  if (liveFrame().picture && world?.track?.painted) return "Record two minutes along the road, pictures and all. Then go to Train.";
+  if (liveFrame().picture && world) return "The chosen net steers by sight, so pictures are recorded too. Choose a road, above the map.";
   if (world && !world.track) return "Choose the track world, above the map. Then record two minutes of laps, and go to Train.";
   return "Record two minutes of laps, and go to Train.";
 }
+
+function aboutRecording() {
+  const { recording, picture } = latest.frame ?? {};
+  if (recording && latest.closed) return `The studio closed while it was saving to ${recording.name}. The last second may be missing.`;
+  if (liveFrame().recording) return `Saving to ${recording.name}${picture ? ", with pictures" : ""}.`;
+  return latest.state?.recorded ?? whatToRecord();
+}
+
+const lacksCamera = () => Boolean(chosenNet()?.camera && !latest.state.robot.hasCamera);
 
 // A classifier drives by a move for each label.
 const moves = h("div.moves");
@@ -64,9 +76,12 @@ on("state", (state) => {
 });
 
 function aboutTheNet({ netStopped, correcting, recording }) {
-  if (!chosenNet()) return nets().length ? "Choose a net." : "There is no net yet. Record a drive, then train one.";
-  if (lacksMoves()) return "Choose what the robot should do when it sees each label.";
   const why = netStopped ? `The net stopped because ${netStopped}. ` : "";
+  if (!chosenNet()) return why + (nets().length ? "Choose a net." : "There is no net yet. Record a drive, then train one.");
+  if (lacksCamera()) return NO_CAMERA;
+  if (lacksMoves()) return "Choose what the robot should do when it sees each label.";
+  const { world, ownSimulator } = latest.state.robot;
+  if (chosenNet().camera && ownSimulator && !world.track?.painted && !netDrives()) return `${why}This net steers by sight. Choose a road, above the map.`;
   if (netDrives()) return "Any driving key takes over, and your corrections are recorded.";
   if (correcting) return `${why}What you drive now is recorded${recording ? "" : " as corrections"}. Or let the net drive again.`;
   return why || "Once it drives, any driving key takes over, and your corrections are recorded.";
@@ -80,11 +95,11 @@ function draw() {
   clock.classList.toggle("live", Boolean(recording));
   say(record, recording ? "Finish recording" : "Record");
   [record.disabled, drop.disabled] = [!liveFrame().grid, !recording];
-  say(recordingAdvice, recording ? `Saving to ${recording.name}.` : (latest.state?.recorded ?? whatToRecord()));
+  say(recordingAdvice, aboutRecording());
   say(handOver, netDrives() ? "Take it back" : "Let the net drive");
-  handOver.disabled = !netDrives() && (!chosenNet() || Boolean(chosenNet().problem) || lacksMoves());
+  handOver.disabled = !netDrives() && (!chosenNet() || Boolean(chosenNet().problem) || lacksMoves() || lacksCamera());
   say(netAdvice, aboutTheNet(liveFrame()));
-  netAdvice.className = liveFrame().netStopped || lacksMoves() ? "warning" : "hint";
+  netAdvice.className = liveFrame().netStopped || lacksMoves() || lacksCamera() ? "warning" : "hint";
   showAnswer(net);
 }
 for (const news of ["frame", "state", "closed", "tab"]) on(news, draw);
@@ -96,5 +111,7 @@ export default [
       h("p.hint", "Hold the keys, or push a gamepad's stick. Let go to stop.")),
     h("div.box.stack", h("h3", "Record a drive to learn from"), clock, h("div.row", record, drop), recordingAdvice),
   ),
-  h("div.box.stack.grow", h("div.row", h("h3", "The net drives"), netChooser(), h("span.push", handOver)), netAdvice, moves, answer),
+  noCable,
+  h("div.box.stack", { id: "net-drives" },
+    h("div.row", h("h3", "The net drives"), netChooser(), h("div.row.push", opener, handOver)), netAdvice, moves, answer),
 ];

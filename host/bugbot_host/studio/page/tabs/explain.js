@@ -5,6 +5,7 @@ import { emptyTab, fill, goTo, h } from "../dom.js";
 import { NO_RETURN, paint } from "../heat.js";
 import { ask, chosenNet, latest, nets, on, oneAtATime } from "../link.js";
 import { learntFrom } from "../shelf.js";
+import { bySight, showBySight } from "./by_sight.js";
 import { mixUps, showMixUps } from "./mix_ups.js";
 
 const FURTHEST_DRAG = 120; // cm; the top of a slider means no return
@@ -29,7 +30,7 @@ function show(readings, net) {
 }
 
 const imagine = oneAtATime(async () => {
-  const net = imagined && chosenNet() && (await ask("what_if", chosenNet().name, imagined));
+  const net = imagined && chosenNet() && !inside.hidden && (await ask("what_if", chosenNet().name, imagined));
   if (imagined) show(imagined, net);
 });
 
@@ -61,12 +62,13 @@ const inside = h(
 const draw = oneAtATime(async () => {
   if (latest.tab !== "Explain" || !latest.state) return;
   const net = chosenNet();
-  inside.hidden = !net || Boolean(net.problem);
-  nothingYet.hidden = !inside.hidden;
+  const isUsable = Boolean(net) && !net.problem;
+  [inside.hidden, bySight.hidden, nothingYet.hidden] = [!isUsable || net.camera, !isUsable || !net.camera, isUsable];
   fill(nothingYet, nets().length
     ? emptyTab(net ? "Choose another net" : "Choose a net", "Pick one above, to watch it think.")
     : emptyTab("No net yet", "Train one, then come back to watch it think.", goTo("Train", "Train a net")));
-  origin.textContent = inside.hidden || net.outOfDate ? "" : learntFrom(net);
+  origin.textContent = !isUsable || net.outOfDate ? "" : learntFrom(net);
+  if (!bySight.hidden) await showBySight(net);
   if (inside.hidden) return;
 
   mixUps.hidden = net.kind !== "classifier";
@@ -81,10 +83,10 @@ const draw = oneAtATime(async () => {
   imagine();
 });
 
-on("frame", ({ readings, net }) => latest.tab === "Explain" && !imagined && show(readings, net));
+on("frame", ({ readings, net }) => latest.tab === "Explain" && !inside.hidden && !imagined && show(readings, net));
 for (const news of ["state", "tab"]) on(news, draw);
 
 const chooser = netChooser();
 chooser.append(origin);
 
-export default [chooser, inside, nothingYet];
+export default [chooser, inside, bySight, nothingYet];

@@ -1,10 +1,11 @@
 // Go through a recording: the driver beside the net, and cutting out what should not be learnt.
 
 import { answerView, netChooser } from "../answer.js";
+import { pictureView } from "../camera.js";
 import { chart } from "../chart.js";
 import { BLUE, GREEN, ORANGE, SOFT, emptyTab, fill, goTo, h } from "../dom.js";
 import { heatMap } from "../heat.js";
-import { announce, ask, latest, on, oneAtATime, send, recordings as shelvedRecordings } from "../link.js";
+import { announce, ask, chosenNet, latest, on, oneAtATime, send, recordings as shelvedRecordings } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 
 let name = null;
@@ -23,7 +24,8 @@ const canvas = h("canvas.grow", { role: "img", ariaLabel: "Steering through the 
 const [heat, cuts, clock, nothingYet] = [h("div.heat.small"), h("div.row"), h("b"), h("div.stack.grow")];
 const showGrid = heatMap(heat);
 const [answer, showAnswer] = answerView();
-const noNet = h("p.hint", "Choose a steering net above, to compare it with the driver.");
+const [picture, showPicture] = pictureView("recorded-picture", "What the camera saw");
+const noNet = h("p.hint", { id: "no-net" });
 const cutShort = h("p.warning", "This recording was cut short, as by a crash. These are the frames that were saved.");
 const seconds = (value) => `${(value - recording.time[0]).toFixed(1)} s`;
 
@@ -60,6 +62,8 @@ const goToMoment = oneAtATime(async () => {
   if (!moment || !recording) return;
   time = moment.time;
   showGrid(moment.grid);
+  showPicture(moment.picture);
+  heat.hidden = Boolean(moment.picture) && !(moment.net && !moment.retina); // unless the net goes by distances
   showAnswer(moment.net);
   draw();
 });
@@ -70,22 +74,27 @@ const body = h(
   h("div.timeline", canvas, scrub),
   h("div.row", doubt, cut, cuts),
   h("div.moment",
-    h("div.box.stack", h("h3", "What it saw at ", clock), heat),
+    h("div.box.stack", h("h3", "What it saw at ", clock), picture, heat),
     h("div.box.stack", h("h3", "What the net would do"), noNet, answer)),
 );
 
 const load = oneAtATime(async () => {
   if (latest.tab !== "Replay" || !latest.state) return;
-  const recordings = shelvedRecordings().map((each) => each.name);
+  const recordings = shelvedRecordings().filter(({ waiting }) => waiting !== "recording").map((each) => each.name);
   if (!recordings.includes(name)) [name, cutFrom] = [recordings.at(-1), null];
   fillList(file, recordings, name, "none yet");
   recording = name && (await ask("replay", name));
   [body.hidden, nothingYet.hidden] = [!recording, Boolean(recording)];
   fill(nothingYet, name
     ? emptyTab("This recording cannot be shown", latest.notice)
+    : shelvedRecordings().length
+    ? emptyTab("It is still being recorded", "Finish the recording, then come back.", goTo("Drive", "Go to Drive"))
     : emptyTab("No drive to show", "Record one, then come back to see where a net would have steered.", goTo("Drive", "Record a drive")));
   if (!recording) return;
   [scrub.max, doubt.disabled, noNet.hidden] = [recording.frames - 1, !recording.net, Boolean(recording.net)];
+  noNet.textContent = chosenNet()?.camera
+    ? "This net steers by sight, and this recording has no pictures. Choose one that was made on a road."
+    : "Choose a steering net above, to compare it with the driver.";
   cutShort.hidden = recording.whole;
   fill(cuts, recording.cuts.map(([start, end]) =>
     h("button", { onclick: () => send("uncut", name, start, end) }, `Put back ${seconds(start)} to ${seconds(end)}`)));

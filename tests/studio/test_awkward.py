@@ -39,8 +39,8 @@ def test_ten_long_labels_and_many_hidden_units_need_no_scrolling(
     assert_fits(page, "Explain")
 
 
-def test_a_road_says_that_there_is_nothing_to_record(start_studio, open_page):
-    expect(open_page(start_studio("sim:road")).locator("#panel-Drive")).to_contain_text("no walls to sense")
+def test_a_road_shows_the_camera_with_no_net_chosen(start_studio, open_page):
+    expect(open_page(start_studio("sim:road")).locator("#camera")).to_be_visible()
 
 
 def test_files_that_cannot_be_used_say_why(start_studio, open_page, folder, cli, steering_model):

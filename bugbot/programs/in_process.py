@@ -92,11 +92,12 @@ class _Run:
         if goal and not seconds:  # the judge ends a late program sooner, if that ever uses its robot
             self._limit, self._why = self._record.seconds + goal.seconds + 1, _CHALLENGE_IS_OVER
         if goal or seconds:
-            if not self._robots:
-                threading.Thread(target=self._keep_time, daemon=True).start()
+            is_first = not self._robots
             self._robots = [*(each for each in self._robots if not each.closed), robot]
             robot.connection.on_report += (self._on_report,)
             self._on_report(robot.connection.frame)
+            if is_first:  # only now, or a slow start would count as robot time
+                threading.Thread(target=self._keep_time, daemon=True).start()
 
     def remind(self) -> None:
         record = self._record

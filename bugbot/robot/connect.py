@@ -64,6 +64,8 @@ def connect(
     robot.connection.make_room = functools.partial(_make_room, weakref.ref(robot))
     _watch_the_process()
     process.watch()
+    if sys.platform == "win32" and robot.board not in ("sim", "replay"):
+        process.watch_for_sleep()
     _current = _robots[id(robot)] = robot
     for listener in on_connect:
         listener(robot)

@@ -39,6 +39,7 @@ class Motors:
         self._sent_at = self._began_at = -math.inf  # the last command; the first that went this way
         self._unbroken_since = -math.inf  # a loop may keep changing its way, and still get somewhere
         self._gaps = 0  # the connection's count, when the last command was sent
+        self._resumptions = 0  # and the process's
         self._by_learner = False  # and not by a driver, which watches the frames for itself
         self._open_ended = False  # a learner's command that is not part of a move
         self._waited = False
@@ -130,7 +131,11 @@ class Motors:
         """Get a fresh report. If it shows that the robot has ended our motion, say why, and let it be."""
         self._connection.refresh(made_after)
         self._looked = True
-        if self._is_moving and self._connection.gaps != self._gaps and process.has_just_resumed():
+        if (
+            self._is_moving
+            and self._connection.gaps != self._gaps
+            and process.resumptions() != self._resumptions
+        ):
             self._notice_sleep(self._sent_at)
         if self._command and self._connection.frame.stop_reason:
             self._notice_ending(called_at)
@@ -198,7 +203,7 @@ class Motors:
         way = _way_of(command)
         is_held = (is_part_of_move and connection.gaps != gaps) or (self.awaits_arming and any(way))
         accepted = not is_held and self.send_once(*command)
-        self._sent_at, self._gaps = link.now(), connection.gaps
+        self._sent_at, self._gaps, self._resumptions = link.now(), connection.gaps, process.resumptions()
         if not self._is_moving or (way != self._way and self._waited):
             self._unbroken_since = self._sent_at
         if way != self._way or not self._command:

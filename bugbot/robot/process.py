@@ -8,11 +8,12 @@ import threading
 import time
 from types import FrameType
 
-_JUST_NOW_SECONDS = 2.0
+_LOOK_SECONDS, _ASLEEP_SECONDS = 0.25, 2.0
 
 _barred: set[threading.Thread] = set()
 _script: FrameType | None = None  # the top level of the learner's file
-_resumed_at = -math.inf
+_resumptions = 0
+_awake_at = math.inf  # when the thread that watches for a sleep last ran, if there is one
 _error_before_ctrl_c: object = None
 ctrl_c_count = 0
 
@@ -30,6 +31,21 @@ def watch() -> None:
         signal.signal(signal.SIGINT, _on_ctrl_c)
     if sys.platform != "win32" and signal.getsignal(signal.SIGCONT) == signal.SIG_DFL:
         signal.signal(signal.SIGCONT, _on_resume)
+
+
+def watch_for_sleep() -> None:
+    """For Windows, whose clock runs on while it sleeps. A sleep holds every thread; time.sleep just one."""
+    global _awake_at
+
+    def keep_looking() -> None:
+        global _awake_at, _resumptions
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            _resumptions, _awake_at = resumptions(), time.monotonic()
+
+    if _awake_at == math.inf:
+        _awake_at = time.monotonic()
+        threading.Thread(target=keep_looking, daemon=True).start()
 
 
 def bar_other_threads() -> None:
@@ -51,9 +67,10 @@ def ignores_ctrl_c() -> bool:
     return _is_main() and not (error or reached_the_prompt)
 
 
-def has_just_resumed() -> bool:
-    """As after Ctrl-Z and `fg`. The clock runs on meanwhile, so nothing else tells that from time.sleep."""
-    return time.monotonic() - _resumed_at < _JUST_NOW_SECONDS
+def resumptions() -> int:
+    """How often it has gone on after Ctrl-Z or a sleep. By the clock alone, those look like time.sleep."""
+    is_uncounted = time.monotonic() - _awake_at > _ASLEEP_SECONDS  # that thread has not had its turn yet
+    return _resumptions + is_uncounted
 
 
 def _is_main() -> bool:
@@ -77,5 +94,5 @@ def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
 
 
 def _on_resume(number: int, frame: FrameType | None) -> None:
-    global _resumed_at
-    _resumed_at = time.monotonic()
+    global _resumptions
+    _resumptions += 1

@@ -103,3 +103,8 @@ def test_a_beginners_slip_gets_the_right_hint(tmp_path, code, hint):
     (tmp_path / "p.py").write_text(f"from bugbot import *\nconnect('sim')\n{code}")
     with pytest.raises(MemberFileError, match=f"line 3: .*{re.escape(hint)}"):
         MemberFunction(tmp_path / "p.py", "driver", "frame")
+
+
+def test_seconds_counts_from_connect_however_slow_the_start(run):
+    said = run("import time; time.sleep(0.5); forward(50)\nwhile True: pass", "--seconds", 0.3).stderr
+    assert "has run out. In 0.3 s" in said

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -102,3 +103,33 @@ def test_sys_exit_ends_a_thread_that_drives_but_the_last_line_does_not(tmp_path,
     done = subprocess.run([sys.executable, *runner, tmp_path / "p.py"], capture_output=True, timeout=60)
     complaints = [line for line in done.stderr.splitlines() if not line.endswith(b"add --watch.")]
     assert (done.returncode, complaints, b"drove on" in done.stdout) == (0, [], not ending)
+
+
+AS_ON_WINDOWS = """
+import signal, sys, time
+from bugbot import *
+from bugbot.robot import process
+
+signal.signal(signal.SIGCONT, lambda *_: None)  # so that nothing tells it of the sleep
+robot = connect(sys.argv[1])
+process.watch_for_sleep()
+spin_left(20)
+print("off", flush=True)
+time.sleep(2.6)
+spin_left(20)
+wait(0.3)
+print(any(robot.status().motors))
+"""
+
+
+@pytest.mark.parametrize("sleeps", [True, False])
+def test_a_sleep_that_the_clock_runs_through_holds_the_robot_but_time_sleep_does_not(sim, sleeps):
+    command = [sys.executable, "-c", AS_ON_WINDOWS, sim.address]
+    with subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "off\n"
+        if sleeps:
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(2.5)
+            process.send_signal(signal.SIGCONT)
+        moves, said = process.communicate(timeout=30)
+    assert (moves.strip(), "laptop slept" in said) == (str(not sleeps), sleeps), said

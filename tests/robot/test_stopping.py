@@ -283,7 +283,7 @@ def test_a_sleep_while_it_stands_needs_no_arming(put_down, clock_stops):
 @pytest.fixture
 def watched(monkeypatch):
     """As after connect(). What the signals leave behind must not reach other tests."""
-    for name, value in ("_barred", set()), ("_resumed_at", -math.inf), ("ctrl_c_count", process.ctrl_c_count):
+    for name, value in ("_barred", set()), ("ctrl_c_count", process.ctrl_c_count):
         monkeypatch.setattr(process, name, value)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process.watch()

@@ -1,6 +1,7 @@
 """The whole homework: each step called in turn. Copy `run_lab` to try your own changes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from bugbot.alvinn.direction import desired_outputs, extract_direction
@@ -26,20 +27,33 @@ class Lab:
     sensitivity: Sensitivity
     two_lane: Answers
 
-    def figures(self) -> dict[str, Any]:
-        """The numbers alone, ready for JSON."""
-        first_direction, first_error = extract_direction(desired_outputs(self.sets.train)[0])
+    @cached_property
+    def train(self) -> Answers:
+        """The net's answers to the images that it learnt from."""
+        return answer(self.training.best_cv_net, self.sets.train, familiar=self.sets.train)
+
+    def settings(self) -> dict[str, Any]:
+        """What was asked for, with no result."""
         return {
             "data": str(self.sets.path or "simulator"),
             "seed": self.seed,
+            "hidden": self.recipe.hidden,
             "decay": self.recipe.decay,
+        }
+
+    def figures(self) -> dict[str, Any]:
+        """The numbers alone, ready for JSON."""
+        first_direction, first_error = extract_direction(desired_outputs(self.sets.train)[0])
+        return self.settings() | {
             "tss": self.training.tss[-1],
             "cv_tss": min(self.training.cv_tss),
             "best_cv_epoch": self.training.best_cv_epoch,
             "cv_error": self.cv.mean_error,
+            "cv_median_error": self.cv.median_error,
             "oare_correlation": self.cv.oare_correlation,
             "irre_correlation": self.cv.irre_correlation,
             "two_lane_error": self.two_lane.mean_error,
+            "two_lane_median_error": self.two_lane.median_error,
             "first_direction": float(first_direction),
             "first_error": float(first_error),
             "decays": [

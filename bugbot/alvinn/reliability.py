@@ -31,6 +31,11 @@ class Answers:
         return float(self.misses.mean())
 
     @property
+    def median_error(self) -> float:
+        """The typical miss. Unlike the mean, it takes no notice of a few wild ones."""
+        return float(np.median(self.misses))
+
+    @property
     def oare_correlation(self) -> float | None:
         return correlation(self.oare, self.misses**2)
 
@@ -74,7 +79,7 @@ def correlation(first: Array, second: Array) -> float | None:
 
 
 def peaks(errors: Array, count: int = 3, apart: int = 6) -> list[int]:
-    """Where the highest peaks are, in order of place. Images that follow one another share a peak."""
+    """Where the highest peaks are, counting from 0. Images that follow one another share a peak."""
     found: list[int] = []
     for place in np.argsort(-errors, kind="stable"):
         if len(found) < count and all(abs(place - other) >= apart for other in found):

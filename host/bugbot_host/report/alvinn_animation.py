@@ -10,25 +10,26 @@ from bugbot.data.mat import POSITIONS, RoadSet
 from bugbot.pictures.nets import epochs_of
 from bugbot_sim.drawing import BLUE, BLUES, ORANGE, Box, Canvas, Line, Plot, span
 
-from .alvinn_pictures import draw_weights, spread_out
+from .alvinn_pictures import UNITS_ACROSS, draw_weights, spread_out, weights_height
 
 _FRAME_MS, _LAST_FRAME_MS = 250, 2500
 _MOST_IMAGES = 250
-_WIDTH, _HEIGHT = 920, 570
+_WIDTH, _WEIGHTS_TOP = 920, 296
 _WANTED, _OUTPUTS, _ERRORS = Box(30, 30, 250, 210), Box(312, 30, 250, 210), Box(630, 30, 270, 210)
-_WEIGHTS = Box(0, 296, _WIDTH, 274)
 
 
 def animation(training: alvinn.Training, roads: RoadSet) -> bytes:
-    """A GIF that loops."""
+    """A GIF that loops. It has room for one row of hidden units."""
+    units = min(training.net.hidden, UNITS_ACROSS)
+    height = _WEIGHTS_TOP + weights_height(units)
     chosen = np.array(spread_out(roads, _MOST_IMAGES))
     chosen = chosen[np.argsort(roads.positions[chosen])]
     curves = [(training.tss, Line(BLUE)), (training.cv_tss, Line(ORANGE))]
     limits = span(0, len(training.tss)), (0, span(0, training.tss, training.cv_tss)[1])
 
     # Draw what never changes once, and only the moving parts for each frame.
-    still = Canvas(_WIDTH, _HEIGHT)
-    for box, title in [(_WANTED, "the bumps that we want"), (_OUTPUTS, "the net's outputs")]:
+    still = Canvas(_WIDTH, height)
+    for box, title in [(_WANTED, "the driver's bumps"), (_OUTPUTS, "the net's outputs")]:
         _draw_title(still, box, title)
         Plot(still, box.inset(bottom=-1), (0.5, POSITIONS + 0.5), (0, 1)).x_axis("output")
     still.text_upwards((14, _WANTED.at(0, 0.5)[1]), "images, sorted by direction")
@@ -36,14 +37,14 @@ def animation(training: alvinn.Training, roads: RoadSet) -> bytes:
     axes = Plot(still, _ERRORS, *limits)
     axes.y_axis("", grid=False)
     axes.x_axis("epoch")
-    still.legend(_ERRORS.at(0.8, 0), {"TSS": curves[0][1], "CV TSS": curves[1][1]}, across=1)
+    still.legend(_ERRORS.at(0.7, 0), {"training error": curves[0][1], "test error": curves[1][1]}, across=1)
 
     frames = []
     for epoch, net in (training.snapshots or {len(training.tss): training.net}).items():
-        canvas = Canvas(_WIDTH, _HEIGHT)
+        canvas = Canvas(_WIDTH, height)
         canvas.paste(canvas.box, still)
         canvas.image(_OUTPUTS, alvinn.forward(net, roads.patterns[chosen])[1], BLUES)
-        draw_weights(canvas, _WEIGHTS, net, "weights (red is positive, blue negative)")
+        draw_weights(canvas, _WEIGHTS_TOP, net, units, "weights", scale_by=[net])
         _draw_title(canvas, _ERRORS, f"epoch {epoch}")
         for errors, style in curves:
             Plot(canvas, _ERRORS, *limits).draw(epochs_of(errors[:epoch]), errors[:epoch], style)

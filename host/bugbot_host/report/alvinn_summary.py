@@ -2,29 +2,39 @@
 
 from bugbot import alvinn
 from bugbot.alvinn import Lab
+from bugbot.learn.vision import homework
 
 
 def source(lab: Lab) -> str:
     if lab.sets.path:
         return f"The images come from {lab.sets.path.name}."
-    return "The images come from our simulator, so the figures differ from the homework's."
+    return "No file of real roads was given, so the images come from our simulator's camera."
+
+
+def named_sets(lab: Lab) -> dict[str, alvinn.Answers]:
+    return {"training": lab.train, "test": lab.cv, "two-lane": lab.two_lane}
 
 
 def headlines(lab: Lab) -> list[tuple[str, str]]:
+    """Medians, which the last section judges by too. A few forks can swamp a mean."""
     return [
-        (f"{lab.training.tss[-1]:.2f}", "final training error (TSS)"),
-        (f"{min(lab.training.cv_tss):.2f}", "lowest CV error (TSS)"),
-        (f"{lab.cv.mean_error:.2f}", "mean miss on CV roads, in outputs"),
-        (f"{lab.two_lane.mean_error:.2f}", "mean miss on two-lane roads"),
+        (f"{answers.median_error:.1f}", f"typical miss on {name} roads")
+        for name, answers in named_sets(lab).items()
     ]
 
 
 def notices(lab: Lab) -> list[str]:
     """A warning if the net did little better than one that ignores the images."""
-    blind = float(alvinn.desired_outputs(lab.sets.train).var(axis=0).sum())
-    if not 0 < blind < 2 * lab.training.tss[-1]:
+    blind, error = float(alvinn.desired_outputs(lab.sets.train).var(axis=0).sum()), lab.training.tss[-1]
+    if not 0 < blind < 2 * error:
         return []
+    cures = {
+        "more hidden units": lab.recipe.hidden < homework.HIDDEN,
+        "less decay": lab.recipe.decay > 0,
+        "fewer images, or lower rates in alvinn.Recipe": len(lab.sets.train.patterns) > homework.IMAGES,
+    }
+    advice = ", or ".join(cure for cure, may_help in cures.items() if may_help) or "another seed"
     return [
-        f"The net has not learnt these roads: always giving the average bump would score {blind:.2f}. "
-        "Try less decay. With far more than 250 images, use fewer, or lower the rates in alvinn.Recipe."
+        f"The net has not learnt these roads well. Its training error is {error:.2f}, and a net that never "
+        f"looked at the images could score {blind:.2f}. Try {advice}."
     ]

@@ -42,6 +42,16 @@ th, td { padding: 4px 14px; border-bottom: 1px solid #d9dfe7; text-align: left; 
 .many th[scope=col] { writing-mode: vertical-rl; text-align: end; padding: 8px 2px; max-height: 9em; }
 figure:has(.matrix) { min-width: 0; }
 figure:has(.many) { flex-basis: 100%; }
+@page { margin: 14mm; }
+@media print {
+  body { font-size: 10.5pt; line-height: 1.35; background: none; }
+  main, section { padding: 0; }
+  h1 { margin-top: 0; }
+  h2 { break-after: avoid; }
+  figure, tr, pre { break-inside: avoid; }
+  figcaption { font-size: 9.5pt; }
+  pre { color: inherit; background: none; border: 1px solid #d9dfe7; }
+}
 """
 
 
@@ -95,6 +105,13 @@ def score(number: str, meaning: str) -> Html:
 
 def picture(image: bytes, caption: str, image_type: str = "png") -> Html:
     return Html(figure(image, caption, image_type))
+
+
+def asset(name: str) -> Html:
+    """One of our own .css or .js files from this folder, written into the page."""
+    path = Path(__file__).with_name(name)
+    tag = {".css": "style", ".js": "script"}[path.suffix]
+    return Html(f"<{tag}>\n{path.read_text(encoding='utf-8')}</{tag}>")
 
 
 def side_by_side(*parts: Html) -> Html:

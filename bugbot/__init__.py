@@ -20,9 +20,17 @@ from bugbot.robot.connect import connect
 from bugbot.robot.lesson import *  # noqa: F403
 
 if TYPE_CHECKING:
+    from bugbot.challenges.marking import mark as mark
+    from bugbot.data.recording import read_recording as read_recording
+    from bugbot.data.table import read_table as read_table
     from bugbot.learn.classifier import Classifier
+    from bugbot.learn.classifier_training import train_classifier as train_classifier
+    from bugbot.learn.image_steering import fit_images as fit_images
     from bugbot.learn.load import load
+    from bugbot.learn.retina import retina as retina
     from bugbot.learn.steering import Steering
+    from bugbot.learn.steering_trainer import train_steering as train_steering
+    from bugbot.practice import practise as practise
 
 refuse_shadowing(sys.path[0])
 
@@ -30,7 +38,19 @@ refuse_shadowing(sys.path[0])
 __getattr__, _, _ = lazy_loader.attach(
     __name__,
     ["alvinn", "collecting_by_hand", "data", "hand_driving", "league", "learn", "pilot", "practice", "race"],
-    {"learn.classifier": ["Classifier"], "learn.steering": ["Steering"], "learn.load": ["load"]},
+    {
+        "challenges.marking": ["mark"],
+        "data.recording": ["read_recording"],
+        "data.table": ["read_table"],
+        "learn.classifier": ["Classifier"],
+        "learn.classifier_training": ["train_classifier"],
+        "learn.image_steering": ["fit_images"],
+        "learn.load": ["load"],
+        "learn.retina": ["retina"],
+        "learn.steering": ["Steering"],
+        "learn.steering_trainer": ["train_steering"],
+        "practice": ["practise"],
+    },
 )
 
 __all__ = ["BugBotError", "DataError", "ModelError", "RobotBusyError", "RobotConnectError"]

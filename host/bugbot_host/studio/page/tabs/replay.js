@@ -62,8 +62,8 @@ const goToMoment = oneAtATime(async () => {
   if (!moment || !recording) return;
   time = moment.time;
   showGrid(moment.grid);
-  showPicture(moment.picture);
-  heat.hidden = Boolean(moment.picture) && !(moment.net && !moment.retina); // unless the net goes by distances
+  showPicture(moment.net && !moment.retina ? null : moment.picture); // such a net goes by the distances
+  heat.hidden = !picture.hidden;
   showAnswer(moment.net);
   draw();
 });

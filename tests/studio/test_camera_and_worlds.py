@@ -38,7 +38,7 @@ def test_recording_driving_and_explaining_by_sight(start_studio, open_page, fold
     subprocess.run([sys.executable, "-c", line], check=True)
     choose(page, "#world", "with the usual robot")
     expect(page.locator("#world")).to_have_text("road")
-    expect(page.locator("#camera")).to_have_js_property("naturalWidth", 64)
+    expect(page.locator("#camera")).to_have_js_property("width", 64)
     page.click("#hand-over")
     expect(driver).to_have_text("the net")
     page.keyboard.down("ArrowUp")
@@ -51,7 +51,7 @@ def test_recording_driving_and_explaining_by_sight(start_studio, open_page, fold
     assert len(corrections.pictures) == len(corrections) and corrections.usable.any()
 
     page.click("#tab-Explain")
-    expect(page.locator("#retina")).to_have_js_property("naturalHeight", 30)
+    expect(page.locator("#retina")).to_have_js_property("height", 30)
     for shown in ("#sight-units", ".by-sight canvas"):
         expect(page.locator(shown)).to_be_visible()
     expect(page.locator(".zones")).to_be_hidden()

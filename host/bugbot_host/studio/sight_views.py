@@ -1,7 +1,6 @@
 """The camera's pictures, and what a net makes of them, for the page."""
 
 import base64
-import io
 
 import numpy as np
 
@@ -29,19 +28,16 @@ def by_sight(model: Model | None) -> bool:
 
 def picture_view(image: Image, model: Model | None) -> View:
     """For a net that steers by sight, also the small grey image that it is given, and its answer."""
-    view: View = {"picture": _as_address(image)}
+    view: View = {"picture": _as_pixels(image)}
     if model and by_sight(model):
         seen = retina(image)
-        view |= {"retina": _as_address(((seen + 1) * 127.5).astype(np.uint8)), "net": model.explain(seen)}
+        view |= {"retina": _as_pixels(((seen + 1) * 127.5).astype(np.uint8)), "net": model.explain(seen)}
     return view
 
 
-def png_address(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
-
-
-def _as_address(image: Image) -> str:
-    import PIL.Image  # it is slow to import, and most evenings have no camera
-
-    PIL.Image.fromarray(image).save(png := io.BytesIO(), "PNG", compress_level=0)
-    return png_address(png.getvalue())
+def _as_pixels(image: Image) -> View:
+    """Red, green, blue and opacity, as a canvas takes them. The image may be grey."""
+    height, width = image.shape[:2]
+    pixels = np.full((height, width, 4), 255, np.uint8)
+    pixels[..., :3] = np.atleast_3d(image)
+    return {"width": width, "height": height, "pixels": base64.b64encode(pixels.tobytes()).decode()}

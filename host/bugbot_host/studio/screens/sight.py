@@ -1,6 +1,7 @@
 """What Explain shows of a net that steers by sight, besides what comes with each frame."""
 
-from ..sight_views import png_address
+import base64
+
 from ..views import View
 from . import Screen
 from .files import FilesScreen
@@ -15,4 +16,4 @@ class SightScreen(Screen):
 
     def units_picture(self, name: str) -> View:
         png, caption = self._shelf.model(name).weights_picture()
-        return {"picture": png_address(png), "caption": caption}
+        return {"picture": "data:image/png;base64," + base64.b64encode(png).decode(), "caption": caption}

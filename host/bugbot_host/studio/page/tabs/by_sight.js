@@ -7,7 +7,7 @@ import { ask, latest, on } from "../link.js";
 
 const [answer, showAnswer] = answerView();
 const [retina, showRetina] = pictureView("retina", "The small grey image that the net is given");
-const [units, showUnits] = pictureView("sight-units", "Each hidden unit's weights");
+const units = h("img.picture", { id: "sight-units", alt: "Each hidden unit's weights", hidden: true });
 const noCamera = h("p.warning", { id: "no-camera" }, NO_CAMERA, " Replay shows its answers to a recording with pictures.");
 const [caption, whatIf] = [h("small"), h("small")];
 let shownVersion = null;
@@ -28,7 +28,8 @@ export async function showBySight({ name, version }) {
   if (version === shownVersion) return;
   const drawn = await ask("units_picture", name);
   shownVersion = drawn && version;
-  showUnits(drawn?.picture);
+  units.hidden = !drawn;
+  if (drawn) units.src = drawn.picture;
   caption.textContent = drawn?.caption.replace(/^.*?\. /, "") ?? ""; // its first sentence is our heading
 }
 

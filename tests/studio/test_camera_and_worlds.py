@@ -52,7 +52,7 @@ def test_recording_driving_and_explaining_by_sight(start_studio, open_page, fold
 
     page.click("#tab-Explain")
     expect(page.locator("#retina")).to_have_js_property("height", 30)
-    for shown in ("#sight-units", ".by-sight canvas"):
+    for shown in ("#sight-units", ".by-sight .answer canvas"):
         expect(page.locator(shown)).to_be_visible()
     expect(page.locator(".zones")).to_be_hidden()
     page.click("#tab-Replay")

@@ -8,7 +8,7 @@ import { ask, latest, on } from "../link.js";
 const [answer, showAnswer] = answerView();
 const [retina, showRetina] = pictureView("retina", "The small grey image that the net is given");
 const units = h("img.picture", { id: "sight-units", alt: "Each hidden unit's weights", hidden: true });
-const noCamera = h("p.warning", { id: "no-camera" }, NO_CAMERA, " Replay shows its answers to a recording with pictures.");
+const noCamera = h("p", { id: "no-camera" }, NO_CAMERA, " Replay shows its answers to a recording with pictures.");
 const [caption, whatIf] = [h("small"), h("small")];
 let shownVersion = null;
 

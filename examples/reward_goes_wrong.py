@@ -1,8 +1,7 @@
-"""Do not crash, and do not swerve. That sounds like good driving. What will the net do?
+"""Do not crash, and do not swerve. That sounds like good driving.
 
-bugbot practice steering.json -o smooth.json --reward reward_goes_wrong.py
-
-Guess first, and then look at the distances. The net learns what you reward, not what you meant.
+What will the net do? Guess, and then look at the distances.
+It learns what you reward, not what you meant.
 """
 
 

@@ -1,7 +1,4 @@
-"""Keep 5 cm left of the middle, as on a road.
-
-bugbot practice steering.json -o left.json --reward reward_keep_left.py
-"""
+"""Keep 5 cm left of the middle, as on a road."""
 
 
 def reward(step):

@@ -11,7 +11,7 @@ import numpy as np
 from bugbot.errors import BugBotError, ModelError
 from bugbot.files import PathLike
 from bugbot.league import choose_worlds
-from bugbot.learn.history import changed_by
+from bugbot.learn.history import History, changed_by
 from bugbot.learn.model import Model
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory_model import MemorySteering
@@ -53,6 +53,7 @@ class Check:
     trials: list[Trial]
     model: Steering
     changed: bool  # since it was given to us
+    is_best: bool = True  # so far
 
     @property
     def reward(self) -> float:
@@ -113,13 +114,19 @@ def practise(
     for_checks = _choose(mix, tried, own, rng)
     unseen = _choose(mix, tried, own, rng) | _choose(_MIX if own else {}, _TRIED, own, rng)
     checks: list[Check] = []
+    # On a club's own track, what the default reward stands for is getting round. Speed comes second.
+    clean_first = bool(own) and reward is None
+
+    def merit(check: Check) -> tuple[int, float]:
+        return check.clean * clean_first, check.reward
 
     def tell(doing: str) -> OnProgress:
         return lambda _: on_progress(Progress(doing, lessons, total))
 
     def check(net: Steering) -> None:
         trials = try_net(net, for_checks, rewards, CHECK_SECONDS, speed, seed, tell("Practising"))
-        checks.append(Check(lessons // LESSONS_A_ROUND, trials, copy.copy(net), bool(checks)))
+        new = Check(lessons // LESSONS_A_ROUND, trials, copy.copy(net), bool(checks))
+        checks.append(replace(new, is_best=all(merit(new) > merit(each) for each in checks)))
         on_check(checks[-1])
 
     cornered = [world for world in own if world.track and has_corners(world.track)]
@@ -144,9 +151,7 @@ def practise(
     except KeyboardInterrupt:
         interrupted = True
 
-    # On a club's own track, what the default reward stands for is getting round. Speed comes second.
-    clean_first = bool(own) and reward is None
-    best = max(checks, key=lambda each: (each.clean * clean_first, each.reward)).model
+    best = max(checks, key=merit).model
     is_new = best is not checks[0].model
     try:
         before = after = try_net(start, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
@@ -155,8 +160,20 @@ def practise(
     except KeyboardInterrupt:  # the checks are then all that we have to go by
         return PracticeResult(best if is_new else start, [], [], is_new, lessons // LESSONS_A_ROUND, True)
     improved = mean_reward(after[: len(mix)]) > mean_reward(before[: len(mix)])
+    if improved:
+        best.history = _with_scores(changed_by("practice", start.history), before, after)
     best, after = (best, after) if improved else (start, before)
     return PracticeResult(best, before, after, improved, lessons // LESSONS_A_ROUND, interrupted)
+
+
+def _with_scores(history: History, before: list[Trial], after: list[Trial]) -> History:
+    """So that the net's file tells what practice did, wherever it goes."""
+    notes = [
+        f"Practice, on {new.title}: from {old.distance:,.0f} to {new.distance:,.0f} cm a minute, "
+        f"and from {old.clean} to {new.clean} clean runs of {len(new.runs)}."
+        for old, new in zip(before, after, strict=True)
+    ]
+    return replace(history, trials={each.tracks: each.clean / len(each.runs) for each in after}, notes=notes)
 
 
 def _steering(model: Model) -> Steering:

@@ -28,6 +28,12 @@ class Trial(NamedTuple):
     side: float  # mean cm to the right of the middle
 
     @property
+    def title(self) -> str:
+        """Such as "ordinary tracks with rough robots"."""
+        kind, _, robots = self.tracks.partition(", ")
+        return (kind if kind.endswith("worlds") else f"{kind} tracks") + (robots and f" with {robots}")
+
+    @property
     def distance(self) -> float:
         return float(np.mean([run.distance for run in self.runs]))
 

@@ -35,6 +35,36 @@ if __name__ == "__main__":  # Run does this part. A race does not
     result = bugbot.pilot.drive(bugbot.connect("sim:track"), driver)
     print("It stopped because", result.why)
 """,
+    # A test holds these to default_reward, and to the files in examples/, which an install does not have.
+    "reward": '''"""The default reward: go far, and leave a little room."""
+
+
+def reward(step):
+    if step.touching:
+        return -30
+    return step.progress - 0.25 * max(2 - step.room, 0)
+''',
+    "reward_keep_left": '''"""Keep 5 cm left of the middle, as on a road."""
+
+
+def reward(step):
+    if step.touching:
+        return -30
+    return step.progress - 0.3 * abs(step.offset + 5)
+''',
+    "reward_goes_wrong": '''"""Do not crash, and do not swerve. That sounds like good driving.
+
+What will the net do? Guess, and then look at the distances.
+It learns what you reward, not what you meant.
+"""
+
+
+def reward(step):
+    if step.touching:
+        return -100
+    turning = abs(step.steering) * step.speed  # how fast it is turning
+    return -turning
+''',
 }
 
 

@@ -114,7 +114,7 @@ def test_each_file_says_what_it_is_or_why_it_is_no_use(folder, shelf, recording,
         "both.py",
     }
     assert [entries[name].get("defines") for name in programs] == [["driver"], ["driver", "reward"], [], None]
-    assert "clean runs" in entries["pilot.json"]["score"] and entries["practised.json"]["score"] is None
+    assert all("clean runs" in entries[name]["score"] for name in ("pilot.json", "practised.json"))
     problems = {name: entry["problem"] for name, entry in entries.items() if entry["problem"]}
     causes = {"table.json": "2 inputs", "half.json": "cut short", "text.json": "not a model"}
     causes |= {"text.mcap": "not an MCAP", "typo.py": "line 2", "wide.py": "wide.py"}

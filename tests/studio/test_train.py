@@ -1,12 +1,15 @@
 """What Train would do is what it shows, after a reload and in a full folder."""
 
 import shutil
+from pathlib import Path
 
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from bugbot.data.recording.cuts import add_cut
 from bugbot.data.sample_lines import Line
 from bugbot.learn.history import Example
+from bugbot_host.cli import main
 from bugbot_host.studio.screens.nets import _found
 from pages import choose
 from studio.test_shelf import record, teach, write_samples
@@ -56,6 +59,27 @@ def test_train_matches_the_net_on_show(start_studio, open_page, folder, recordin
     expect(train.locator(".result")).to_contain_text("bo.json Learnt from ada.mcap")
     expect(page.locator("#net-name")).to_have_value("bo")
     expect(ticked).to_have_text(["ada.mcap"])
+
+
+def test_a_net_that_steers_by_sight(start_studio, open_page, folder):
+    record(folder / "walls.mcap", 20)
+    by_sight = "--driver teacher --camera --robot sim:road --seconds 2"
+    CliRunner().invoke(main, ["record", str(folder / "road.mcap"), *by_sight.split()])
+    shutil.copy(Path(__file__).parents[1] / "released/cce84d0/sight.json", folder)
+    page = open_page(start_studio())
+    train, ticked = page.locator("#panel-Train"), page.locator("#panel-Train .chip[aria-pressed=true]")
+    page.click("#tab-Train")
+    expect(train).to_contain_text("cannot be mixed")
+    expect(ticked).to_have_text(["road.mcap camera"])
+    for name, shown in (("walls.mcap", "walls.mcap"), ("road.mcap", "road.mcap camera")):
+        page.get_by_role("button", name=name).click()
+        expect(ticked).to_have_text([shown])
+    train.locator("summary").click()
+    expect(page.locator("#recipe")).to_be_hidden()
+    expect(train.locator(".result")).to_contain_text("Steers by sight")
+    page.click("#kind-practice")
+    expect(page.locator("#cannot-practise")).to_contain_text("steers by sight")
+    expect(page.locator("#practise")).to_be_disabled()
 
 
 def test_samples_with_the_same_readings_each_have_their_own_number():

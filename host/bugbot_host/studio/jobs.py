@@ -1,4 +1,4 @@
-"""Training and racing, in a process of their own: they cannot slow the robot, and cancelling is instant."""
+"""Long jobs, in a process of their own: they cannot slow the robot, and cancelling is instant."""
 
 import logging
 import multiprocessing
@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from ctypes import c_bool
 from logging.handlers import BufferingHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -25,13 +26,14 @@ from bugbot.progress import Progress
 from .views import View
 
 _PROGRESS_SECONDS = 0.05
+_NOT_THE_END = ("progress", "so far")
 
 
 class Reporter:
     """An OnProgress that gathers the two curves, and sends the news no faster than anyone could see it."""
 
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe = pipe
+    def __init__(self, pipe: Connection, finishing: c_bool) -> None:
+        self._pipe, self._finishing = pipe, finishing
         self._sent_at = 0.0
         self.curves: list[tuple[float | None, float | None]] = []
         self._points_sent = 0
@@ -43,6 +45,14 @@ class Reporter:
             points = {"first": self._points_sent, "points": self.curves[self._points_sent :]}
             self._pipe.send(("progress", {"stage": done.doing, "share": float(done), **points}))
             self._sent_at, self._points_sent = time.monotonic(), len(self.curves)
+
+    def show(self, news: View) -> None:
+        """Send a part of the result at once."""
+        self._pipe.send(("so far", news))
+
+    @property
+    def is_asked_to_finish(self) -> bool:
+        return self._finishing.value
 
 
 def classifier_job(progress: Reporter, samples: str, out: str, settings: dict[str, Any]) -> View:
@@ -88,7 +98,7 @@ class Worker:
                 self._results[kind] = news
                 self._on_done(news)
             self._tell(what, {**news, "job": kind})
-            if what != "progress":
+            if what not in _NOT_THE_END:
                 self._tell("changed", None)
 
         with self._starting:
@@ -102,13 +112,18 @@ class Worker:
         if self._job:
             self._job.cancel()
 
+    def finish_early(self) -> None:
+        """For a job that can make do with what it has."""
+        if self._job:
+            self._job.finishing.value = True
+
     def greeting(self) -> list[tuple[str, Any]]:
         done = [("done", {**result, "job": kind}) for kind, result in self._results.items()]
         return done + [("progress", self._progress)] * bool(self.doing)
 
 
 class Job:
-    """`tell` gets any number of "progress", and then one of "done" and "failed", unless it is cancelled."""
+    """`tell` gets "progress" and "so far", and then one of "done" and "failed", unless it is cancelled."""
 
     def __init__(
         self,
@@ -120,7 +135,9 @@ class Job:
         os.environ["PYTHONSAFEPATH"] = "1"  # or a learner's random.py in the folder would hide Python's
         context = multiprocessing.get_context("spawn")  # a fork would copy the robot's open port
         ours, theirs = context.Pipe(duplex=False)
-        self._process = context.Process(target=_run, args=(theirs, folder, work, arguments), daemon=True)
+        self.finishing = context.RawValue(c_bool)  # shared memory, as Windows has no signal to ask with
+        given = theirs, self.finishing, folder, work, arguments
+        self._process = context.Process(target=_run, args=given, daemon=True)
         self._process.start()
         theirs.close()
         self.running = True
@@ -133,7 +150,7 @@ class Job:
     def _listen(self, pipe: Connection, tell: Callable[[str, Any], None]) -> None:
         last: tuple[str, Any] = ("failed", {"why": "That ended unexpectedly. The terminal may say why."})
         with pipe, suppress(EOFError, OSError):
-            while (news := pipe.recv())[0] == "progress" and self.running:
+            while (news := pipe.recv())[0] in _NOT_THE_END and self.running:
                 tell(*news)
             last = news
         if self.running:
@@ -142,14 +159,16 @@ class Job:
         self._process.join()
 
 
-def _run(pipe: Connection, folder: Path, work: Callable[..., View], arguments: tuple[Any, ...]) -> None:
+def _run(
+    pipe: Connection, finishing: c_bool, folder: Path, work: Callable[..., View], arguments: tuple[Any, ...]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio, which then ends us
     signal.signal(signal.SIGTERM, _unwind)
     os.chdir(folder)
     logging.getLogger("bugbot").addHandler(notices := BufferingHandler(1000))  # what a command would print
     with suppress(BrokenPipeError):  # the studio has gone
         try:
-            result = work(Reporter(pipe), *arguments)
+            result = work(Reporter(pipe, finishing), *arguments)
             pipe.send(("done", result | {"notices": [as_text(each.getMessage()) for each in notices.buffer]}))
         except BugBotError as error:
             pipe.send(("failed", {"why": str(error)}))

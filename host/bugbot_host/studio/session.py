@@ -25,6 +25,7 @@ from .screens.drive import DriveScreen
 from .screens.files import FilesScreen
 from .screens.label import LabelScreen
 from .screens.nets import NetsScreen
+from .screens.practice import PracticeScreen
 from .screens.race import RaceScreen
 from .screens.replay import ReplayScreen
 from .screens.sight import SightScreen
@@ -92,7 +93,8 @@ class Session:
         code = CodeScreen(*shared)
         self._challenges = ChallengesScreen(files, code)
         self._screens += [ReplayScreen(*shared), RaceScreen(*shared), code, self._challenges]
-        self._screens += [SightScreen(files)]
+        self._practice = PracticeScreen(files)
+        self._screens += [SightScreen(files), self._practice]
         self._screens += [WatchScreen(*shared, watched)] if watched else []
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
@@ -217,6 +219,7 @@ class Session:
         asked = self.robot_thread.ask(getattr(self._drive, action), *arguments)
         if action == "stop":  # a program that is being marked is running too
             self._challenges.stop_marking()
+            self._practice.cancel_practice("STOP ended the practice.")  # and so is a reward
         return asked
 
 

@@ -5,6 +5,7 @@ import { ask, latest, nets, on, oneAtATime, recordings, send } from "../link.js"
 import { count, learntFrom, sourcesHere, whyOutOfDate } from "../shelf.js";
 import { charts, drawCurves } from "./train/curves.js";
 import { drawKnobs, knobsBox, settings } from "./train/knobs.js";
+import { drawPractice, practiceView, practiseWith } from "./train/practice.js";
 import { forgetTicks, hasPictures, recordingChips, tickOnly, tickRemarks, ticked } from "./train/recordings.js";
 import { notes, scoreCards } from "./train/scores.js";
 
@@ -13,12 +14,14 @@ const finished = {}; // the last training of each kind: its net's name and versi
 const failures = {}; // or why it gave no net
 const typedFor = {}; // each kind has its own "Save as", or a steering net might replace a classifier
 let chosenKind = null;
+let inPractice = Boolean(sessionStorage.inPractice); // that view, in place of training
 let liveCurve = [];
 let shown = null; // a net, and its history
 
 const hasSamples = () => latest.state.sampleCount || latest.state.samplesProblem;
 const kind = () => chosenKind ?? (recordings().length && !hasSamples() ? "steering" : "classifier");
 const isTraining = () => latest.state.job === kind();
+const mayPractise = () => latest.state.practising || nets().some((net) => net.kind === "steering");
 const saveAs = () => name.value.trim() || name.placeholder;
 const netCalled = (text) => nets().find((net) => net.name === text || net.name === `${text}.json`);
 
@@ -32,7 +35,9 @@ const form = h("form.stack", { onsubmit: train }, h("div.row", start, h("label",
 const [kinds, data, trouble, nothingYet] = [h("div.row"), h("div.row.sources"), h("div.stack"), h("div.stack.grow")];
 const remarks = h("div.row.remarks");
 const [heading, scores, advice] = [h("div.stack"), h("div.row.scores"), h("div.stack")];
+const choices = h("div.row", { style: { gap: ".6rem 2rem" } }, kinds, data);
 const result = h("div.stack.result", heading, scores, charts, advice);
+const trainingView = h("div.training", remarks, form, trouble, result, nothingYet);
 
 function train(event) {
   event.preventDefault();
@@ -45,13 +50,26 @@ function chooseKind(chosen, typed) {
   typedFor[kind()] = name.value;
   chosenKind = chosen;
   name.value = typed ?? typedFor[chosen] ?? "";
+  showPractice(false);
+}
+
+function showPractice(wanted) {
+  inPractice = wanted;
+  sessionStorage.inPractice = wanted ? "yes" : "";
   draw();
 }
 
-/** The net that is named in "Save as", or else the newest of this kind. */
+function drawKinds(practising) {
+  const button = (id, text, isChosen, onclick) => h("button", { id: `kind-${id}`, ariaPressed: String(isChosen), onclick }, text);
+  fill(kinds, h("b", "Teach it to"),
+    Object.entries(KINDS).map(([each, text]) => button(each, text, !practising && each === kind(), () => chooseKind(each))),
+    mayPractise() && button("practice", "Improve by practice", practising, () => showPractice(true)));
+}
+
+/** The net that is named in "Save as", or else the last of this kind to be trained. */
 function netToShow() {
   const fitting = nets().filter((net) => net.kind === kind() && !net.problem);
-  return fitting.find((net) => net === netCalled(saveAs())) ?? fitting.at(-1);
+  return fitting.find((net) => net === netCalled(saveAs())) ?? fitting.findLast(({ since }) => since !== "practice") ?? fitting.at(-1);
 }
 
 /** A classifier's own samples, if Label has others open. */
@@ -72,7 +90,7 @@ function offerToTrainAgain(net) {
     draw();
     name.focus();
   };
-  const asItIs = isNamed ? `Train would now use ${latest.state.samplesFile}.` : "This is the newest net here. Train would now make another.";
+  const asItIs = isNamed ? `Train would now use ${latest.state.samplesFile}.` : "Train would now make another net.";
   return h("div.row", h("small", asItIs), h("button.slim", { id: "train-again", onclick }, isNamed ? `Use ${otherSamples(net)}` : `Choose ${net.name} to train again`));
 }
 
@@ -96,8 +114,6 @@ function drawChoices() {
   const problem = !steering && state.samplesProblem;
   name.placeholder = kind();
   const replaced = netCalled(saveAs());
-  fill(kinds, h("b", "Teach it to"), Object.entries(KINDS).map(([each, text]) =>
-    h("button", { id: `kind-${each}`, ariaPressed: String(each === kind()), onclick: () => chooseKind(each) }, text)));
   fill(data, h("b", "From"), steering ? recordingChips(replaced, draw) : `${count(state.sampleCount, "sample")} in ${state.samplesFile}`);
   fill(remarks, steering && tickRemarks(replaced, draw));
   data.hidden = !hasData;
@@ -160,6 +176,13 @@ const fetchResult = oneAtATime(async () => {
 
 function draw() {
   if (latest.tab !== "Train" || !latest.state) return;
+  const practising = inPractice && mayPractise();
+  drawKinds(practising);
+  [practiceView.hidden, trainingView.hidden] = [!practising, practising];
+  if (practising) {
+    data.hidden = true;
+    return drawPractice();
+  }
   drawChoices();
   if (isTraining()) drawResult(); // at once, so that no old score stands under the new bar
   fetchResult();
@@ -178,8 +201,12 @@ on("done", (done) => {
 });
 on("failed", ({ job, why }) => (failures[job] = why));
 on("train as", (wanted) => chooseKind(wanted.kind, wanted.name));
+on("practise with", (reward) => {
+  practiseWith(reward);
+  showPractice(true);
+});
 on("state", followTraining);
 for (const news of ["state", "tab"]) on(news, draw);
 addEventListener("resize", draw);
 
-export default [h("div.row", { style: { gap: ".6rem 2rem" } }, kinds, data), remarks, form, trouble, result, nothingYet];
+export default [choices, trainingView, practiceView];

@@ -7,7 +7,7 @@ import { ask, latest, on } from "../link.js";
 
 const [answer, showAnswer] = answerView();
 const [retina, showRetina] = pictureView("retina", "The small grey image that the net is given");
-const units = h("img.picture", { id: "sight-units", alt: "Each hidden unit's weights", hidden: true });
+const units = h("img.picture", { id: "sight-units", alt: "Each hidden unit's weights" });
 const noCamera = h("p", { id: "no-camera" }, NO_CAMERA, " Replay shows its answers to a recording with pictures.");
 const [caption, whatIf] = [h("small"), h("small")];
 let shownVersion = null;
@@ -17,7 +17,7 @@ export const bySight = h(
   { hidden: true },
   h("div.box.stack", h("h3", "It answers, right now"), noCamera, answer),
   h("div.box.stack", h("h3", "All that it is given"), retina, whatIf),
-  h("div.box.stack", h("h3", "What each hidden unit looks for"), units, caption),
+  h("div.box.stack", h("h3", "What each hidden unit looks for"), caption),
 );
 
 export async function showBySight({ name, version }) {
@@ -28,8 +28,8 @@ export async function showBySight({ name, version }) {
   if (version === shownVersion) return;
   const drawn = await ask("units_picture", name);
   shownVersion = drawn && version;
-  units.hidden = !drawn;
-  if (drawn) units.src = drawn.picture;
+  if (drawn) caption.before(Object.assign(units, { src: drawn.picture }));
+  else units.remove();
   caption.textContent = drawn?.caption.replace(/^.*?\. /, "") ?? ""; // its first sentence is our heading
 }
 

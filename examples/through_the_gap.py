@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 import bugbot
-from bugbot.data.table import read_table
 
 RAYS = np.radians((np.arange(8) - 3.5) * 5.625)  # how far to the right each column looks
 SENSOR_AHEAD, HALF_GAP = 4, 7  # cm
@@ -37,7 +36,7 @@ def square_up(robot):
     robot.turn(min(range(-64, 17), key=crookedness))  # up to 40 degrees either side of how it began
 
 
-samples = read_table(Path(__file__).with_name("lesson_samples.csv"))
+samples = bugbot.read_table(Path(__file__).with_name("lesson_samples.csv"))
 net = bugbot.Classifier().fit(samples.inputs, samples.targets)
 
 with bugbot.connect() as robot:

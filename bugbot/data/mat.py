@@ -90,7 +90,7 @@ def _matrix(file: MatFile, name: str, rows: int, images: int | None, low: float,
     wrong = ~((values >= low - slack) & (values <= high + slack))
     if wrong.any():
         raise DataError(
-            f"{file.path}: {name} holds {values[wrong][0]:g} for image {wrong.any(axis=1).argmax() + 1}. "
+            f"{file.path}: {name} holds {values[wrong][0]:g} in column {wrong.any(axis=1).argmax() + 1}. "
             f"Every value must be a number from {low} to {high}: scale them, or remove that image."
         )
     return values

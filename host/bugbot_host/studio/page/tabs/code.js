@@ -2,7 +2,7 @@
 
 import { challengeRows, markedRuns, taskLine } from "../code/challenges.js";
 import { programEditor } from "../code/editor.js";
-import { emptyTab, fill, goTo, h } from "../dom.js";
+import { emptyTab, fill, goTo, h, showTab } from "../dom.js";
 import { announce, ask, latest, on, oneAtATime, programs, send } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 import { programView } from "../program.js";
@@ -83,6 +83,11 @@ async function mark() {
   if (await isSaved()) send("mark_program", editor.name(), challengeOf(editor.name()).name);
 }
 
+function practise() {
+  showTab("Train");
+  announce("practise with", editor.name());
+}
+
 function markLine(place) {
   if (String(place) !== String(failure)) editor.markLine(...(failure = place));
 }
@@ -107,7 +112,7 @@ function draw() {
   fill(table, challengeRows(challenges, open));
   const defines = all.find((each) => each.name === name)?.defines ?? [];
   fill(next, defines.includes("driver") && ["This is a driver, so it can race.", goTo("Race", "Race it")],
-    defines.includes("reward") && ["This is a reward, so a net can practise with it.", goTo("Train", "Go to Train")]);
+    defines.includes("reward") && ["This is a reward, so a net can practise with it.", button("practise-with", "Practise with it", practise, "button.main")]);
 
   const shown = [
     [list, name], [controls, editing || isBusy()], [editor.status, editing], [naming, view === "naming"],

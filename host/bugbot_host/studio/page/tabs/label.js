@@ -29,8 +29,14 @@ function textBox(id, placeholder, action) {
   return box;
 }
 
+/** Where there is no room, the middle is left out: labels often differ only in their last word. */
+function bothEnds(label) {
+  const [, start, end] = label.match(/^(.*?)( \S{1,8})?$/su);
+  return [h("span.start", start), h("span", end)];
+}
+
 function card({ label, count, duplicates, conflicts, page, pages: pageCount, samples }, place) {
-  const key = h("button.main", { id: `label-${place}`, title: label }, place < KEYS && h("kbd", place + 1), " ", label);
+  const key = h("button.main", { id: `label-${place}`, title: label }, place < KEYS && h("kbd", place + 1), " ", bothEnds(label));
   const thumbs = samples.map(({ row, readings, conflict }) => {
     const onclick = () => pick({ row, label, revision: book.revision });
     const about = { id: `sample-${row}`, ariaLabel: `Sample ${row + 1}`, ariaPressed: String(picked?.row === row), onclick };

@@ -1,4 +1,4 @@
-"""The figures in docs/alvinn.md. Run: python benchmarks/alvinn_figures.py [alvinn_data.mat]"""
+"""The figures in docs/methods.md. Run: python benchmarks/alvinn_figures.py [alvinn_data.mat]"""
 
 import statistics
 import subprocess

@@ -1,4 +1,4 @@
-"""The figures in docs/camera.md: record two minutes on sim:road, train, and drive on unseen roads.
+"""The figures in docs/methods.md: record two minutes on sim:road, train, and drive on unseen roads.
 
     python benchmarks/camera_figures.py [--seeds 5] [--roads 4] [--driver teacher]
 

@@ -1,4 +1,4 @@
-"""The figures in docs/virtual-robot.md: the shipped firmware in a small heap, for a long time.
+"""The figures in docs/hardware.md: the shipped firmware in a small heap, for a long time.
 
 python benchmarks/firmware_endurance.py [--board s3] [--frames 100000] [--heap-kb 128] [--tick-ms 5]
 

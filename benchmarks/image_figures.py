@@ -1,4 +1,4 @@
-"""The figures in docs/images.md: medians of 5 seeds, on real images that training never saw.
+"""The figures in docs/methods.md: medians of 5 seeds, on real images that training never saw.
 
 python benchmarks/image_figures.py alvinn_data.mat path/to/tub
 """

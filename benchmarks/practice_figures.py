@@ -1,4 +1,4 @@
-"""The figures in docs/practice.md: what `bugbot practice` gains, on tracks that it has not seen.
+"""The figures in docs/methods.md: what `bugbot practice` gains, on tracks that it has not seen.
 
 python benchmarks/practice_figures.py [distance] [left] [cardboard] [--recordings 3] [--net NET.json]
 

@@ -1,4 +1,4 @@
-"""The figures in docs/steering.md: a net from each of a few two-minute recordings, on many unseen tracks.
+"""The figures in docs/methods.md: a net from each of a few two-minute recordings, on many unseen tracks.
 
 python benchmarks/steering_figures.py [--tracks 100] [--recordings 3] [CENTRE.csv ...]
 

@@ -100,6 +100,12 @@ def test_every_page_and_command_is_listed():
     assert [name for name in COMMANDS if f"| `{name}" not in commands] == []
 
 
+@pytest.mark.parametrize("name", PAGES)
+def test_only_short_names_are_shown(name):
+    text = PAGES[name].read_text("utf-8")
+    assert not re.findall(r"\bbugbot\.\w+\.\w+(?:\.\w| import)|\bbugbot_\w+\.\w+\.\w", text)
+
+
 def test_every_message_under_troubleshooting_is_one_that_we_give():
     sources = [path for folder in ("bugbot", "host") for path in (ROOT / folder).rglob("*.py")]
     nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_bytes())))

@@ -25,7 +25,7 @@ FIELD = World("field", (3000, 3000), (1500, 1500, 0), noise=False)
 
 
 def pixel(right, ahead, up=0.0):
-    """Which pixel sees a point, from the figures in docs/camera.md."""
+    """Which pixel sees a point, from the figures in docs/methods.md."""
     focal, ahead = 32 / math.tan(math.radians(50)), ahead - 3
     below_axis = math.atan2(7 - up, ahead) - math.radians(30)
     depth = math.hypot(7 - up, ahead) * math.cos(below_axis)

@@ -215,9 +215,7 @@ bugbot_host.cli.main(["sim", "--serial"], windows_expand_args=False)
     assert result.stderr.startswith("Error: Windows has no virtual serial ports")
 
 
-def test_every_fault_is_listed_and_documented():
-    listing = CliRunner().invoke(main, ["sim", "--list-faults"]).output
-    page = (Path(__file__).parents[2] / "docs/virtual-robot.md").read_text(encoding="utf-8")
-    names = [line.split()[0] for line in listing.splitlines()]
-    assert "reboot" in names and "dead-zone" in names
-    assert [name for name in names if f"`{name}" not in page] == []
+def test_every_fault_is_listed_with_what_it_does():
+    lines = CliRunner().invoke(main, ["sim", "--list-faults"]).output.splitlines()
+    assert {"reboot", "dead-zone", "hand"} <= {line.split()[0] for line in lines}
+    assert min(len(line.split()) for line in lines) > 2

@@ -97,7 +97,7 @@ def test_links_lead_somewhere(name):
 def test_every_page_and_command_is_listed():
     readme, commands = (PAGES[name].read_text("utf-8") for name in ("README.md", "commands.md"))
     assert [name for name in PAGES if f"docs/{name}" not in readme] == ["README.md"]
-    assert [name for name in COMMANDS if f"| `{name}" not in commands] == []
+    assert [name for name in COMMANDS if not re.search(rf"(?m)^\| [^|]*`{name}`", commands)] == []
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -1,15 +1,39 @@
-"""Measures the figures in docs/classifier.md: `python benchmarks/classifier_figures.py DATA_FOLDER`."""
+"""Measures the figures in docs/classifier.md. It needs scikit-learn.
+
+    python benchmarks/classifier_figures.py DATA_FOLDER [NEW_TABLES_FOLDER]
+
+NEW_TABLES_FOLDER has a folder for each table below, which holds learn.csv and test.csv: no header, and the
+label last. Origins are GitHub repositories. The recipe was developed on no part of the first three.
+
+sign_letters   airtlab/An-EMG-and-IMU-Dataset-for-the-Italian-Sign-Language-Alphabet. Pacifici, Sernani,
+               Falcionelli, Tomassini and Dragoni; free for research and education. A row is one gesture's
+               acceleration and gyro, averaged to 20 moments. Tested: the last 30% of each letter, by time.
+radio_paths    IndoorMovement.zip in jbrownlee/Datasets. Bacciu, Barsocchi, Chessa, Gallicchio and Micheli;
+               no licence stated, but they ask to be cited. A row is the last 19 moments of one walk's four
+               radio strengths. Learnt: groups 1 and 2. Tested: group 3, which is other rooms.
+wrist_muscles  aljazfrancic/myo-readings-dataset; MIT. A row is each channel's mean size over 40 samples of
+               its file's gesture. Right hands, session 1, by id. Learnt: 8 people. Tested: the next 4.
+hand_postures  hand_posture/datasets in STMicroelectronics/stm32ai-modelzoo-services; ST's licence SLA0081.
+               A row is a frame's 64 `distance_mm`. Tested: user 4. The recipe was developed on users 1 to 3.
+lidar_keys     data/data6.txt in NikodemBartnik/Machine-Learning-Robot; no licence stated. Tested: the last
+               30%. The recipe was developed on data1.txt to data4.txt.
+"""
 
 import sys
 from pathlib import Path
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from bugbot.data.table import read_table
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.net import Array
 
 SEEDS = range(5)
+NEW_TABLES = ("sign_letters", "radio_paths", "wrist_muscles", "hand_postures", "lidar_keys")
 
 
 def read(*paths: Path, labels_from_names: bool = False) -> tuple[Array, Array]:
@@ -56,7 +80,22 @@ def accuracy(folder: Path) -> None:
     last_30_percent("Wi-Fi rooms", x, labels, of_each_label=True)
 
 
+def beside_scikit_learn(folder: Path) -> None:
+    (x, labels), (new_x, truth) = read(folder / "learn.csv"), read(folder / "test.csv")
+    rivals = {
+        "bugbot": [Classifier(seed=seed) for seed in SEEDS],
+        "MLP": [make_pipeline(StandardScaler(), MLPClassifier(random_state=seed)) for seed in SEEDS],
+        "forest": [RandomForestClassifier(random_state=seed) for seed in SEEDS],
+    }
+    for name, models in rivals.items():
+        show(f"{folder.name}, {name}", [np.mean(m.fit(x, labels).predict(new_x) == truth) for m in models])
+    names, counts = np.unique(labels, return_counts=True)
+    print(f"{folder.name}, always guessing: {np.mean(truth == names[counts.argmax()]):.1%}")
+
+
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     accuracy(Path(sys.argv[1]))
+    for table in NEW_TABLES if len(sys.argv) == 3 else ():
+        beside_scikit_learn(Path(sys.argv[2]) / table)

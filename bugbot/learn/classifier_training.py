@@ -149,7 +149,7 @@ def train_classifier(
             Suspect(row, table.place(row), names[classes[row]], names[answers[row]])
             for row in _suspects(classes, answers, doubt)
         ],
-        advice=[] if model.recipe == "lesson" else _advice(counts, takes, held_out),
+        advice=[] if model.recipe == "lesson" else _advice(model, counts, takes, held_out),
     )
     model.history = _history(result, table)
     return result
@@ -220,7 +220,7 @@ def _suspects(classes: Array, answers: Array, doubt: Array) -> list[int]:
     return sorted(rows[np.argsort(-doubt[rows], kind="stable")][:MOST_SUSPECTS].tolist())
 
 
-def _advice(counts: dict[str, int], takes: Array, held_out: Score | None) -> list[str]:
+def _advice(model: Classifier, counts: dict[str, int], takes: Array, held_out: Score | None) -> list[str]:
     advice = []
     most = max(counts.values())
     for label, count in sorted(counts.items(), key=lambda each: each[1]):
@@ -237,6 +237,8 @@ def _advice(counts: dict[str, int], takes: Array, held_out: Score | None) -> lis
         advice[MOST_ADVISED:] = [f"So do {len(advice) - MOST_ADVISED} more labels."]
     if held_out and held_out.accuracy <= held_out.always_guess:
         advice.append("The net does no better than always guessing. Can the sensor tell these labels apart?")
+    if model.plan and model.plan.trust < 1:
+        advice.append("The net hardly beat guessing in its trials, so it leans towards the commonest labels.")
     if held_out and takes.min() == 1:
         alone = [label for label, count in zip(counts, takes, strict=True) if count == 1]
         which = "Each label has" if len(alone) == len(counts) else f"{list_names(alone)}: each has"

@@ -107,6 +107,18 @@ def quantile(readings: Array) -> Curve:
     return Curve(points, (np.array(ranks) / len(readings) - 1) * 3**0.5)
 
 
+def blend(readings: Array) -> Curve:
+    """Halfway between `quantile` and `standard`: crowded readings are spread, and far ones stay far."""
+    ranks = quantile(readings)
+    return Curve(ranks.readings, (ranks.values + standard(readings)(ranks.readings.T).T) / 2)
+
+
+def shared(readings: Array) -> Curve:
+    """One `quantile` curve for all the inputs, so that the beams or zones of one sensor stay comparable."""
+    ranks, inputs = quantile(readings.reshape(-1, 1)), readings.shape[1]
+    return Curve(ranks.readings.repeat(inputs, axis=0), ranks.values.repeat(inputs, axis=0))
+
+
 def _without_gaps(readings: Array, stand_in: Callable[..., Array]) -> Array:
     gaps = np.isnan(readings)
     if not gaps.any():

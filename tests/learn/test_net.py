@@ -80,6 +80,8 @@ def test_a_copy_of_a_net_learns_without_changing_the_original():
     [
         scaling.standard,
         scaling.quantile,
+        scaling.blend,
+        scaling.shared,
         lambda x: stepped(x, (x[:, 0] > 90).astype(int)),
         lambda x: scaling.logarithmic(4, 4, 120),
     ],

@@ -35,7 +35,7 @@ class Classifier(Model):
         model.predict([11, 12])     # "wall"
 
     Settings left out are chosen from the data. `recipe="lesson"` starts from the lesson's instead.
-    `scaling` is one of standard, quantile, steps, log, lesson, hundredth or none.
+    `scaling` is one of standard, quantile, blend, shared, steps, log, lesson, hundredth or none.
     """
 
     kind = "classifier"

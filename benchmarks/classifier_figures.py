@@ -1,4 +1,4 @@
-"""Measures the figures in docs/classifier.md. It needs scikit-learn.
+"""Measures the figures in docs/methods.md. It needs scikit-learn.
 
     python benchmarks/classifier_figures.py DATA_FOLDER [NEW_TABLES_FOLDER]
 

@@ -1,7 +1,6 @@
 """What we know about a range sensor's rows, and use to make more of them than were collected."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -45,18 +44,3 @@ def roughen(x: Array, rng: np.random.Generator) -> Array:
     noise = rng.standard_normal(x.shape, np.float32) * strength * range_error(x)
     dropped = rng.random(x.shape, np.float32) < rng.choice(DROPPED_ZONES, (len(x), 1)) / x.shape[1]
     return np.where(dropped | (x == NO_RETURN), NO_RETURN, np.clip(x + noise, 0, NO_RETURN))
-
-
-def turn_grids(x: Array, rng: np.random.Generator) -> Array:
-    """Each 8x8 grid mirrored or turned at random, and half of them moved by up to one zone."""
-    return np.take_along_axis(x, rng.choice(_views(), len(x)), axis=1)
-
-
-@cache
-def _views() -> Array:
-    """For each way to turn and move a grid, the zone that each zone is taken from."""
-    grid = np.arange(ZONES).reshape(GRID_SIDE, GRID_SIDE)
-    padded = np.pad(grid, 1, "edge")
-    moved = [padded[i : i + GRID_SIDE, j : j + GRID_SIDE] for i in range(3) for j in range(3)]
-    views = [np.rot90(side, k).ravel() for g in moved + [grid] * 7 for side in (g, g.T) for k in range(4)]
-    return np.array(views)

@@ -45,7 +45,10 @@ def test_a_member_can_list_read_and_start_one_and_lose_no_file(tmp_path, monkeyp
 
     monkeypatch.chdir(tmp_path)
     assert [line.split()[0] for line in challenge().stdout.splitlines()[: len(LAYOUTS)]] == list(LAYOUTS)
-    assert "You have 20 seconds" in challenge("Wall").stdout and "Hint" not in challenge("wall").stdout
+    assert (
+        "You have 20 seconds" in " ".join(challenge("Wall").stdout.split())
+        and "Hint" not in challenge("wall").stdout
+    )
     assert "Hint: Keep calling" in challenge("wall", "--hint").stdout
     assert "Did you mean maze?" in challenge("maize").stderr
     assert "Name one" in challenge("--start").stderr and not list(tmp_path.iterdir())

@@ -45,12 +45,14 @@ def test_a_long_curve_is_thinned_but_keeps_its_best_and_last():
     assert curve[0].loss is None
 
 
-def test_a_net_that_has_learnt_more_has_no_score(trained, practised, recording, result, tmp_path):
+def test_a_net_that_has_learnt_more_has_none_of_its_parents_scores(
+    trained, practised, recording, result, tmp_path
+):
     parent = trained.model.history
     assert parent.sources == [fingerprint(recording)] and parent.trials == trained.summary()["trials"]
     for child in (practised, OnlineLearner(trained.model).model):
         assert child.history.sources == parent.sources and child.history.since
-        assert not (child.history.scores or child.history.trials or child.history.curve)
+        assert not (child.history.scores or child.history.curve) and child.history.trials != parent.trials
     result.model.save(tmp_path / "net.json")
     assert load(tmp_path / "net.json").fit([[1, 2], [8, 9]], ["a", "b"]).history is None
 

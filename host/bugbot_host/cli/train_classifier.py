@@ -20,7 +20,11 @@ _WIDEST = 100  # characters of a table, unless the terminal has room for more
 @from_names_option
 @click.option("--recipe", type=click.Choice(["default", "lesson"]), help="lesson repeats lesson 8.4 exactly.")
 @click.option("--rate", type=Between(0, min_open=True), help="The learning rate: how big each step is.")
-@click.option("--scaling", metavar="NAME", help="standard, quantile, steps, log, lesson, hundredth or none.")
+@click.option(
+    "--scaling",
+    metavar="NAME",
+    help="standard, quantile, blend, shared, steps, log, lesson, hundredth or none.",
+)
 def command(
     data: tuple[Path, ...],
     output: Path,

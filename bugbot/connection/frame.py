@@ -171,6 +171,11 @@ class Frame:
         return not self._flags & messages.UNCALIBRATED
 
     @property
+    def untethered(self) -> bool:
+        """Whether it holds a net that drives with no laptop, whenever a hand starts it."""
+        return bool(self._flags & messages.UNTETHERED)
+
+    @property
     def faults(self) -> list[str]:
         """The parts that are not working."""
         return [part for bit, part in enumerate(messages.FAULTS) if self._state.faults >> bit & 1]

@@ -10,7 +10,6 @@ from bugbot.robot import Robot, advice
 from bugbot.robot.arguments import number
 from bugbot_firmware import messages
 
-IDLE_SECONDS = 600  # after which the robot forgets the net
 _REFUSALS = advice.REFUSALS | {
     "emergency stop": "the emergency stop is on. Call arm(), or run `bugbot stop --release`",
     "dark floor": "it is set for a dark floor, where it cannot see edges or tell that it has been lifted. "
@@ -43,9 +42,16 @@ def untether(robot: Robot, model: Any, seconds: float = 30, speed: float = 50) -
         raise BugBotError("This robot's firmware is too old to drive untethered. Run `bugbot deploy`.")
     if status != messages.DONE:
         raise BugBotError(f"The robot will not drive: {_REFUSALS.get(printable(reason), printable(reason))}.")
+    _wait_for_a_report(robot)
 
 
 def call_off(robot: Robot) -> None:
     """Stop the robot, and have it forget that it may drive alone. A stop only makes it wait for a hand."""
     robot.connection.refresh()
     robot.connection.request(messages.DRIVE, 0, 0, 0, 0)  # any motion does that, even one that is refused
+    _wait_for_a_report(robot)
+
+
+def _wait_for_a_report(robot: Robot) -> None:
+    """So that a frame's `untethered` is true to what we have just done."""
+    robot.connection.refresh(robot.connection.link.now())

@@ -337,6 +337,8 @@ class Firmware(Switchboard):
             | (messages.DARK_FLOOR if self.devices.dark_floor else messages.STOPS_AT_EDGES)
             | (not self.devices.calibrated) * messages.UNCALIBRATED
         )
+        if self._untethered:
+            flags |= messages.UNTETHERED
         faults = 0
         for fault in self.devices.faults:
             faults |= 1 << messages.FAULTS.index(fault)

@@ -114,6 +114,7 @@ BATTERY_FLAT = 8
 STOPS_AT_EDGES = 16
 DARK_FLOOR = 32  # so it does not. Firmware that sets neither is older than that rule
 UNCALIBRATED = 64
+UNTETHERED = 128  # it holds a net that a hand can start
 
 # A stop reason is sent as its place in this list, and a fault as that bit.
 STOP_REASONS = (

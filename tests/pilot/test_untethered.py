@@ -5,6 +5,7 @@ import pytest
 import bugbot
 from bugbot import pilot
 from bugbot.connection import Connection
+from bugbot.pilot.untethered import call_off
 from bugbot_firmware.switchboard import Caller
 from bugbot_firmware.untethered import DRIVING, FORGOTTEN, READY, WAITING, WARNING
 from bugbot_host.virtual.in_process import BoardLink
@@ -103,6 +104,7 @@ def test_after_an_emergency_stop_only_arming_will_do(steering_model):
     assert alone.wave()
     with alone.laptop() as robot:
         robot.emergency_stop()
+        assert robot.status().untethered
     assert not alone.wait(5)[0] and not alone.wave()
     with alone.laptop() as robot:
         robot.arm()
@@ -122,10 +124,16 @@ def test_it_stops_short_of_a_dead_end_or_an_edge_and_stays(steering_model, tmp_p
 def test_it_forgets_when_idle_or_when_a_laptop_drives(steering_model):
     alone = Alone(steering_model)
     assert alone.wait(599)[1] == {READY} and alone.wait(2)[1] == {READY, FORGOTTEN} and not alone.wave()
-    alone = Alone(steering_model)
     with alone.laptop() as robot:
-        robot.forward(30, distance=2)
-    assert alone.wait(3) == (0, {FORGOTTEN}) and not alone.wave()
+        assert not robot.status().untethered
+    for move in (call_off, lambda robot: robot.drive(0, 0), lambda robot: robot.forward(30, distance=2)):
+        alone = Alone(steering_model)
+        with alone.laptop() as robot:
+            assert robot.status().untethered
+            move(robot)
+            robot.wait(0.1)
+            assert not robot.status().untethered
+        assert alone.wait(3) == (0, {FORGOTTEN}) and not alone.wave()
 
 
 @pytest.mark.parametrize("board", ["s3", "p4"])

@@ -213,7 +213,6 @@ class RobotThread(threading.Thread):
         self.robot, self._address, self._seen, self.lost = robot, address, None, False
         self.has_camera = has_camera(robot)
         self.drive.start(robot)
-        self.sent_off.found_again()
         self._ask_truth()
         self._switch_camera()
         self._tell("changed", None)
@@ -309,7 +308,7 @@ class RobotThread(threading.Thread):
             self._pushed_at = time.monotonic()
         if frame is not self._seen:
             self._seen = frame
-            self.sent_off.follow(self.robot, frame)
+            self.sent_off.follow(self.robot)
             view = views.frame_view(drive, frame, self._ask_truth()) | {
                 "netStopped": self.net_stopped,
                 "correcting": self.recorder.correcting,

@@ -45,7 +45,7 @@ export function aloneAlarm() {
 function steps({ name, seconds, speed }) {
   const inReach = !latest.closed && !latest.state.lost;
   return [
-    h("p", h("b", name ? `${name} was sent to the robot.` : "The robot has a net from earlier, and has driven by itself.")),
+    h("p", h("b", name ? `${name} was sent to the robot.` : "The robot has a net from earlier.")),
     liveFrame().latched && h("p.warning", 'It is stopped. After "Let it move again", a hand can start it.'),
     h("ol",
       h("li", "Unplug it, and stand it on the track until its light turns blue."),

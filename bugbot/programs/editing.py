@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bugbot.errors import DataError
-from bugbot.files import check_output, write_keeping_old, write_whole
+from bugbot.files import check_output, lock_for, write_keeping_old, write_whole
 
 LONGEST = 100_000  # letters, which is about 3,000 lines
 _MOST_LINES_DROPPED = 5  # in one save. Typing drops one; more may be a slip with everything selected
@@ -98,13 +98,13 @@ def save_program(path: Path, text: str, edited_from: int) -> None:
     """
     if len(text) > LONGEST:
         raise DataError(f"A program can have {LONGEST:,} letters at the most. Shorten it.")
-    old = None
-    with suppress(DataError, FileNotFoundError):
-        old = read_program(path)
-    if old is None or stamp(old) != edited_from or (_lines(old) - _lines(text)).total() > _MOST_LINES_DROPPED:
-        write_keeping_old(path, _encoded(text))
-    else:
-        write_whole(path, _encoded(text))
+    with lock_for(path.parent):  # or two windows could each find the file as they left it
+        is_expected = False
+        with suppress(DataError, FileNotFoundError):
+            old = read_program(path)
+            dropped = (_lines(old) - _lines(text)).total()
+            is_expected = stamp(old) == edited_from and dropped <= _MOST_LINES_DROPPED
+        (write_whole if is_expected else write_keeping_old)(path, _encoded(text))
 
 
 def simulated_world(text: str) -> str | None:

@@ -33,9 +33,9 @@ class Challenge:
     def full_task(self) -> str:
         return textwrap.fill(f"{self.task} Touch nothing. You have {self.seconds:g} seconds.", 72)
 
-    def start(self, folder: Path) -> list[Path]:
+    def start(self, folder: Path, prefix: str = "") -> list[Path]:
         """Write the starter under a free name, and any samples that are not there. Gives the new files."""
-        program = free_name(folder / f"{Path(self.name).stem}.py")
+        program = free_name(folder / f"{prefix}{Path(self.name).stem}.py")
         heading = f'"""{self.title}.\n\n{self.full_task}\n"""\n\nfrom bugbot import *\n\n'
         address = json.dumps(f"sim:{self.name}", ensure_ascii=False)  # which is a Python string too
         write_whole(program, f"{heading}connect({address})\n{self.starter}".encode())

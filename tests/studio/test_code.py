@@ -6,6 +6,10 @@ import sys
 
 from playwright.sync_api import expect
 
+from bugbot.challenges.mark_book import read_marks
+from bugbot.programs.editing import read_program, stamp
+from virtual_robots import eventually
+
 ENDLESS = """from bugbot import *
 connect("sim:track")
 print("<b>off</b>")
@@ -15,6 +19,12 @@ while True:
     try: spin_left(30)
     except: pass
 """
+# The studio looks at the folder once a second, and these tests would wait for that many times.
+LOOKS_OFTEN = "from bugbot_host.studio import session; session._WATCH_SECONDS = 0.2"
+RUN_THEN_STOP = """() => {
+  document.getElementById("code").value += "#";
+  for (const id of ["run-program", "stop"]) document.getElementById(id).click();
+}"""
 WORLD = "size = [50, 50]\nstart = [25, 10, 0]\n[goal]\nx = [0, 50]\ny = [25, 40]\nseconds = 9"
 
 
@@ -37,7 +47,7 @@ def assert_fits(page, *parts):
 
 
 def test_typing_is_indented_coloured_saved_and_never_lost(start_studio, open_page, folder):
-    studio, path = start_studio(), folder / "Zoë.py"
+    studio, path = start_studio(before=LOOKS_OFTEN), folder / "Zoë.py"
     page = open_code(open_page, studio)
     page.click("#first-program")
     for name, notice in ("random", "needs the name"), ("BugBot", "my_BugBot"), ("../up", "plain name"):
@@ -73,9 +83,9 @@ def test_typing_is_indented_coloured_saved_and_never_lost(start_studio, open_pag
     expect(page.locator("#code")).to_have_value("a = 1\nb = 2")
 
     # Two editors at once: the file gets the later text, and the other is kept.
-    stamp = studio.ask("read_program", path.name)["result"]["stamp"]
+    edited_from = studio.ask("read_program", path.name)["result"]["stamp"]
     path.write_text("theirs")
-    studio.ask("save_program", path.name, "ours", stamp)
+    studio.ask("save_program", path.name, "ours", edited_from)
     assert (path.read_text(), (folder / "Zoë.py.old-2").read_text()) == ("ours", "theirs")
     expect(page.locator("#code")).to_have_value("ours")
 
@@ -95,7 +105,7 @@ def test_typing_is_indented_coloured_saved_and_never_lost(start_studio, open_pag
 def test_a_program_is_run_stopped_and_shown_its_mistake(start_studio, open_page, folder):
     path = folder / "p.py"
     path.write_text(ENDLESS)
-    page = open_code(open_page, start_studio())
+    page = open_code(open_page, start_studio(before=LOOKS_OFTEN))
     page.dblclick("#run-program")
     expect(page.locator("#output")).to_contain_text("<b>off</b>")
     expect(page.get_by_label("gap: 42")).to_be_visible()
@@ -114,6 +124,13 @@ def test_a_program_is_run_stopped_and_shown_its_mistake(start_studio, open_page,
         page.click(button)
         expect(page.locator("#run-program")).to_be_enabled()
 
+    # A STOP while the text is being saved calls off the run.
+    page.evaluate(RUN_THEN_STOP)
+    eventually(lambda: path.read_text().endswith("#"))
+    page.wait_for_timeout(200)
+    expect(page.locator("#command")).to_contain_text("emergency_stop")
+    expect(page.locator("#run-program")).to_be_enabled()
+
     page.press("#code", "Control+a")
     page.keyboard.insert_text("from bugbot import *\n\nforwrd(1)\nprint(1)")
     page.click("#run-program")  # with no wait for it to be saved
@@ -126,8 +143,7 @@ def test_a_program_is_run_stopped_and_shown_its_mistake(start_studio, open_page,
 def test_a_challenge_is_started_marked_and_its_mark_follows_the_program(start_studio, open_page, folder):
     (folder / "my yard.toml").write_text(WORLD)
     (folder / "plain.toml").write_text("size = [50, 50]")
-    studio = start_studio()
-    page = open_code(open_page, studio)
+    page = open_code(open_page, start_studio(before=LOOKS_OFTEN))
     page.click("#first-challenge")
     expect(page.locator(".challenges tr")).to_have_count(9)
     assert_fits(page, ".challenges")
@@ -149,8 +165,10 @@ def test_a_challenge_is_started_marked_and_its_mark_follows_the_program(start_st
     assert "Challenge met" in subprocess.check_output(typed, shell=True, cwd=folder, text=True)
 
     (folder / "my yard.py").rename(folder / "mine.py")
-    (*_, own) = start_studio().ask("challenges")["result"]  # another studio, as after a restart
-    assert [(each["name"], each["mark"]["isCurrent"]) for each in own["programs"]] == [("mine.py", True)]
+    (kept,) = read_marks(folder, {"mine.py": stamp(read_program(folder / "mine.py"))})  # as after a restart
+    assert (kept.program, kept.passed) == ("mine.py", 5)
+    expect(page.locator("#program")).to_have_text("mine.py")
+    expect(page.locator(".task .mark")).to_contain_text("✓ 5 of 5")
     (folder / "my yard.toml").write_text(WORLD + "0")
     expect(page.locator(".task .mark")).to_have_text("5 of 5, before it changed")
 

@@ -1,10 +1,10 @@
 """Practice, on Train."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 import bugbot
@@ -109,8 +109,7 @@ def test_from_a_reward_to_a_practised_net_in_a_race(start_studio, open_page, fol
     expect(page.locator("#about-practice")).to_contain_text("Practice, on your worlds: from")
 
 
-@pytest.mark.parametrize("ending", ["cancel_practice", "stop", "kill"])
-def test_an_endless_reward_ends(start_studio, folder, steering_model, ending):
+def test_an_endless_reward_ends(start_studio, folder, steering_model):
     def is_still():
         size = (folder / "beat").stat().st_size
         time.sleep(0.3)
@@ -119,12 +118,11 @@ def test_an_endless_reward_ends(start_studio, folder, steering_model, ending):
     steering_model.save(folder / "ada.json")
     (folder / "endless.py").write_text(ENDLESS)
     studio = start_studio()
-    assert not studio.ask("practise", "ada.json", "endless.py", None, 1)["error"]
-    eventually((folder / "beat").exists)
-    assert "not finished" in studio.ask("practise", "ada.json", None, None, 1)["error"]
-    if ending == "kill":
-        studio.process.kill()
-    else:
-        studio.ask(ending)
-    eventually(is_still)
+    for end in (partial(studio.ask, "cancel_practice"), partial(studio.ask, "stop"), studio.process.kill):
+        assert not studio.ask("practise", "ada.json", "endless.py", None, 1)["error"]
+        eventually((folder / "beat").exists)
+        assert "not finished" in studio.ask("practise", "ada.json", None, None, 1)["error"]
+        end()
+        eventually(is_still)
+        (folder / "beat").unlink()
     assert [path.name for path in folder.glob("*.json")] == ["ada.json"]

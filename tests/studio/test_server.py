@@ -136,7 +136,7 @@ def test_another_site_cannot_run_code_even_if_it_has_the_address(start_studio, b
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as other:
         Thread(target=other.serve_forever, daemon=True).start()
         with browser.new_page() as page:
-            for host in "127.0.0.1", "localhost":
+            for host in "127.0.0.1", "localhost", "other.localhost":
                 page.goto(f"http://{host}:{other.server_port}/")
                 assert page.evaluate(RUN_FROM_ELSEWHERE, studio.address) == ["close", "refused", "loaded"]
                 assert not [each for each in page.frames if each.url == studio.address and each.title()]

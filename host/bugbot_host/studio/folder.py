@@ -17,8 +17,8 @@ _PLAIN_NAME = re.compile(
 _COMPANIONS = ("", ".cuts", ".deleted", ".labels")  # what we may write beside a file
 
 # Advice for someone at a terminal names a command, an option or a call.
-_TYPED = r"(`bugbot |: bugbot |(?<=\s)--[a-z]|\b(arm|stop|connect)\(\))"
-_LAST_RESORT = re.compile(rf", or [^.,]*{_TYPED}[^.]*")
+_COMMANDS = r"`bugbot |: bugbot |(?<=\s)--[a-z]"
+_TYPED = rf"{_COMMANDS}|\b(arm|stop|connect)\(\)"
 _SENTENCE_GAP = re.compile(r"(?<=[.?]) (?=[A-Z])")
 
 
@@ -45,7 +45,7 @@ class Folder:
         """The path for a new name, which may lack its suffix."""
         name = name.strip()
         path = self.path(name if name.lower().endswith(suffix) else name + suffix, suffix)
-        if suffix == ".py" and path.stem.lower() in ("bugbot", *SHADOWING, *sys.stdlib_module_names):
+        if suffix == ".py" and is_a_library(path.stem):
             raise BugBotError(
                 f"A library needs the name {path.name}. Choose another, such as my_{path.name}."
             )
@@ -76,10 +76,15 @@ class Folder:
             return self.shorten(str(error))
         return self.shorten(explain(error) if isinstance(error, OSError) else f"That did not work: {error!r}")
 
-    def shorten(self, text: str) -> str:
+    def shorten(self, text: str, typed: str = _TYPED) -> str:
         """A message of the library's, without the folder's name or advice on what to type."""
-        cause, *advice = _SENTENCE_GAP.split(_LAST_RESORT.sub("", text.replace(f"{self.root}{os.sep}", "")))
-        return as_text(" ".join([cause, *(each for each in advice if not re.search(_TYPED, each))]))
+        text = re.sub(rf", or [^.,]*({typed})[^.]*", "", text.replace(f"{self.root}{os.sep}", ""))
+        cause, *advice = _SENTENCE_GAP.split(text)
+        return as_text(" ".join([cause, *(each for each in advice if not re.search(typed, each))]))
+
+    def shorten_mistake(self, text: str) -> str:
+        """One in a member's file. It may name a call, and their own line, which is indented, stays whole."""
+        return re.sub(r"(?m)^\S.*", lambda line: self.shorten(line[0], _COMMANDS), text)
 
     def as_listed(self, name: str, suffix: str) -> str:
         """In a folder that ignores case, Net.json may be the net.json that is there already."""
@@ -91,6 +96,11 @@ class Folder:
         if not (isinstance(name, str) and _PLAIN_NAME.fullmatch(name) and name.lower().endswith(suffix)):
             return False
         return all((self.root / (name + ending)).resolve().parent == self.root for ending in _COMPANIONS)
+
+
+def is_a_library(stem: str) -> bool:
+    """A program of that name would hide it from every other in the folder."""
+    return stem.lower() in ("bugbot", *SHADOWING, *sys.stdlib_module_names)
 
 
 def changed_at(path: Path) -> int:

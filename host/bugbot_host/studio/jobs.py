@@ -165,6 +165,7 @@ def _run(
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the studio, which then ends us
     signal.signal(signal.SIGTERM, _unwind)
     os.chdir(folder)
+    os.environ["BUGBOT_NO_ROBOT"] = "1"  # a reward runs in here, and must not reach a robot behind our back
     logging.getLogger("bugbot").addHandler(notices := BufferingHandler(1000))  # what a command would print
     with suppress(BrokenPipeError):  # the studio has gone
         try:

@@ -13,6 +13,8 @@ from bugbot.programs.record import RunOptions, RunRecord, describe
 from bugbot.robot import Robot
 from bugbot_sim.drawing import round_ticks, span
 
+from .folder import Folder
+
 _MOST_SHOWN = 20_000  # letters; the newest of what it has printed
 _NEWS_SECONDS = 0.1
 _PRINT_SECONDS = 0.02
@@ -23,6 +25,7 @@ class RobotHolder(Protocol):
     """What this needs of the `RobotThread`."""
 
     robot: Robot
+    awaits_arming: bool
 
     def arm(self) -> None: ...
     def switch_to(self, address: str | None, seed: int | None = None) -> None: ...
@@ -35,14 +38,16 @@ class Job:
     on_print: Callable[[str], object] = len  # is also given what it prints, from another thread
     seed: int | None = None  # which likewise wins over its own
     stamp: int | None = None  # of its text, so that the editor marks no line of any other
+    keeps_to_show: bool = False  # whether it is refused a robot that is not on show, unless that is simulated
+    on_address: Callable[[str | None], object] = bool  # is told what `bugbot run` would need as --robot
 
 
 class ProgramRunner:
     """Use it in the robot's thread, which calls `step` all the time. Each run gets a fresh simulator."""
 
-    def __init__(self, thread: RobotHolder, tell: Callable[[str, Any], None]) -> None:
+    def __init__(self, thread: RobotHolder, folder: Folder, tell: Callable[[str, Any], None]) -> None:
         self.news: dict[str, Any] = {}  # all that there is to show of the latest run
-        self._thread, self._tell = thread, tell
+        self._thread, self._folder, self._tell = thread, folder, tell
         self._job: Job | None = None
         self._program: LiveProgram | None = None
         self._record: RunRecord | None = None  # until the robot has come to rest
@@ -62,11 +67,14 @@ class ProgramRunner:
         self.close()
         self._job, self._output, self._ending, self._error, self._seconds = job, "", "", "", 0.0
         robot = self._robot = self._thread.robot
-        self._home = robot.address  # a connect() that names no robot gets the one on show
+        self._on_show = robot.address  # which a connect() that names no robot gets
+        on_usb = ("usb", f"usb:{robot.name}") if robot.connection.link.exclusive else ()
+        self._its_names = [name.lower() for name in (robot.address, *on_usb)]
+        job.on_address(job.address)
         try:
             if robot.simulator or robot.closed:  # for one that is lost, this says so
                 self._thread.arm()
-            elif robot.status().latched:  # perhaps by someone else, who had a reason
+            elif self._thread.awaits_arming or robot.status().latched:  # someone may have had a reason
                 raise BugBotError('The robot is stopped. Press "Let it move again", and then Run.')
             robot.start_picture()
             options = job.options
@@ -109,7 +117,7 @@ class ProgramRunner:
             "plots": [_chart(name, series.points) for name, series in robot.sketch.plots.items()],
             "drawings": [layer._asdict() for layer in robot.drawings()],
             "ending": self._ending,
-            "error": self._error,
+            "error": self._folder.shorten_mistake(self._error),
             "stamp": self._job.stamp,
             "line": line_of(self._error, str(script)),
         }
@@ -145,11 +153,9 @@ class ProgramRunner:
     def _connect(self, asked: str | None, seed: int | None) -> Robot:
         """The program has called connect(). One that asks for the simulator must not get a real robot."""
         assert self._job and self._record
-        address = self._job.address or asked or self._home
-        if asked and asked != address.partition("@")[0]:
-            self._print(f"The program asks for {asked!r}, but this is {address}.\n")
-        is_simulated = address.lower().partition(":")[0] == "sim"
-        if is_simulated or address not in (self._robot.address, self._job.address):
+        address = self._address_for(self._job, asked)
+        self._job.on_address(address if self._job.address or address != asked else None)
+        if _kind(address) == "sim" or address not in (self._robot.address, self._job.address):
             self._thread.switch_to(address, seed if self._job.seed is None else self._job.seed)
         robot = self._robot = self._thread.robot
         robot.truth()
@@ -157,6 +163,20 @@ class ProgramRunner:
         simulator = robot.simulator
         self._judge = Judge(simulator) if simulator and simulator.world.goal else None
         return robot
+
+    def _address_for(self, job: Job, asked: str | None) -> str:
+        if job.address:
+            if asked and asked != job.address.partition("@")[0]:
+                self._print(f"The program asks for {asked!r}, but this is {job.address}.\n")
+            return job.address
+        if asked and (_kind(asked) in ("sim", "replay") or not job.keeps_to_show):
+            return asked
+        if asked and asked.lower() not in self._its_names:
+            raise BugBotError(
+                f"{job.options.script} asks for {asked!r}, which is not the robot on show. "
+                'Write connect() for that one, or connect("sim:track") for a simulator.'
+            )
+        return self._on_show
 
     def _print(self, text: str) -> None:
         assert self._job
@@ -176,6 +196,10 @@ class ProgramRunner:
             self._error = self._error or describe(error)
         self._tell_news()
         self._job.on_print("".join(f"{each}\n" for each in (self._error, self._ending) if each))
+
+
+def _kind(address: str) -> str:
+    return address.lower().partition(":")[0]
 
 
 def _chart(name: str, points: list[tuple[float, float]]) -> dict[str, Any]:

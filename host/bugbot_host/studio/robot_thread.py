@@ -57,7 +57,7 @@ class RobotThread(threading.Thread):
         self.drive = SharedDrive(self.robot, None, 0)  # its model's answer goes with each frame
         self.labeller = Labeller()
         self.model_name: str | None = None
-        self.program = ProgramRunner(self, tell)
+        self.program = ProgramRunner(self, folder, tell)
         self.world: World | None = None  # of our own simulator, or a shared one
         self.lost = False
         self.net_stopped: str | None = None  # why, in words that follow "because"
@@ -73,7 +73,7 @@ class RobotThread(threading.Thread):
         self._watched_until = 0.0  # when the page's word that it is watching the net runs out
         self._owes_stop = False  # STOP was pressed, and the robot has not heard yet
         self._stopped_boot: int | None = None  # the robot forgets an emergency stop when it boots again
-        self._awaits_arming = False  # it was out of reach, and may be anywhere now
+        self.awaits_arming = False  # it was out of reach, and may be anywhere now
         self._seen: Frame | None = None
         self._ask_truth()
 
@@ -105,7 +105,7 @@ class RobotThread(threading.Thread):
     def hold(self, ahead: float, turn: float, slide: float, speed: float) -> Decision:
         drive = self.drive
         self.call_off("you pressed a driving key")
-        if self.lost or self._awaits_arming:  # the page says so already
+        if self.lost or self.awaits_arming:  # the page says so already
             return Decision()
         self.program.stop()
         drive.take_over()  # first, as the recording may fail
@@ -136,7 +136,7 @@ class RobotThread(threading.Thread):
             raise BugBotError("The robot is not answering. Try again when it is back.")
         self.let_go()
         self.robot.arm()
-        self._awaits_arming, self._stopped_boot = False, None
+        self.awaits_arming, self._stopped_boot = False, None
 
     def use_model(self, name: str | None, model: Model | None, why: str = "its file changed") -> None:
         """`why` is for a net that was driving."""
@@ -209,7 +209,7 @@ class RobotThread(threading.Thread):
         self.finish_recording("the world changed")
         self.recorder.correcting = False
         self.robot.close()
-        self._awaits_arming = self.lost and robot.board != "replay"
+        self.awaits_arming = self.lost and robot.board != "replay"
         self.robot, self._address, self._seen, self.lost = robot, address, None, False
         self.has_camera = has_camera(robot)
         self.drive.start(robot)
@@ -223,12 +223,12 @@ class RobotThread(threading.Thread):
             self.program.stop()
             self.let_go()  # first, as a robot that is away takes a while not to answer
             self.switch_to(self.home.asked_as)
-            self._awaits_arming = self.robot.board != "replay"
+            self.awaits_arming = self.robot.board != "replay"
 
     def _check_may_move(self) -> None:
         if self.lost or not (self._seen and self._seen.sequence and self._seen.age < _STALE_SECONDS):
             raise BugBotError("The net cannot drive, because the range sensor is sending nothing new.")
-        if self._awaits_arming:
+        if self.awaits_arming:
             raise BugBotError('The robot has been out of reach. Press "Let it move again" first.')
         if self._seen.latched:
             raise BugBotError('The robot is stopped. Press "Let it move again" first.')
@@ -322,7 +322,7 @@ class RobotThread(threading.Thread):
                 view["driver"] = frame.other_driver or "the program"
             if frame.stop_reason in _PASSING_REASONS and time.monotonic() > self._pushed_at + _SHOWN_SECONDS:
                 view["stopReason"] = None
-            if self._awaits_arming and not (frame.latched or is_sent_off):
+            if self.awaits_arming and not (frame.latched or is_sent_off):
                 view |= {"latched": True, "stopReason": "reconnected"}
             self._tell("frame", view)
 

@@ -81,6 +81,7 @@ class Session:
         self._pages: set[_Page] = set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._in_charge: _Page | None = None  # the page that last moved the robot
+        self._stops = 0  # how often STOP has been pressed
         self._telling = threading.Lock()
         self._command: Any = None  # the footer's line, for a page that opens later
         self._folder = Folder(folder)
@@ -91,10 +92,8 @@ class Session:
         self._drive = DriveScreen(label, files.shelf)
         self._screens = [self._drive, label, files, NetsScreen(label, files)]
         code = CodeScreen(*shared)
-        self._challenges = ChallengesScreen(files, code)
-        self._screens += [ReplayScreen(*shared), RaceScreen(*shared), code, self._challenges]
-        self._practice = PracticeScreen(files)
-        self._screens += [SightScreen(files), self._practice]
+        self._screens += [ReplayScreen(*shared), RaceScreen(*shared), code, ChallengesScreen(files, code)]
+        self._screens += [SightScreen(files), PracticeScreen(files)]
         self._screens += [WatchScreen(*shared, watched)] if watched else []
         self._owners = {name: each for each in self._screens for name in each.ACTIONS + each.QUESTIONS}
         self._notices = _Notices(lambda text: self.tell("notice", self._folder.shorten(text)))
@@ -177,7 +176,7 @@ class Session:
             if action in self._owners:
                 if len(page.slow) >= _MOST_AT_ONCE:
                     raise BugBotError("The studio is busy. Try again in a moment.")
-                work: Any = asyncio.to_thread(self._do_file_action, action, arguments)
+                work: Any = asyncio.to_thread(self._do_file_action, action, arguments, self._stops)
             else:
                 work = asyncio.wrap_future(self._ask_robot_thread(page, action, *arguments))
         except Exception as error:
@@ -201,11 +200,14 @@ class Session:
                 "reply", _message("reply", {"id": request.get("id"), "result": result, "error": problem})
             )
 
-    def _do_file_action(self, action: str, arguments: list[Any]) -> Any:
+    def _do_file_action(self, action: str, arguments: list[Any], stops: int) -> Any:
+        owner = self._owners[action]
         try:
-            return getattr(self._owners[action], action)(*arguments)
+            return getattr(owner, action)(*arguments)
         finally:
-            if action in self._owners[action].ACTIONS:
+            if action in owner.ACTIONS:
+                if stops != self._stops:  # STOP overtook it, and so missed whatever it has started
+                    owner.on_stop()
                 self._tell_state()
 
     def _ask_robot_thread(self, page: _Page, action: str, *arguments: Any) -> "Future[Any]":
@@ -217,9 +219,10 @@ class Session:
             # A second window must neither stop the driver nor stand in for them.
             return self.robot_thread.ask(lambda: None)
         asked = self.robot_thread.ask(getattr(self._drive, action), *arguments)
-        if action == "stop":  # a program that is being marked is running too
-            self._challenges.stop_marking()
-            self._practice.cancel_practice("STOP ended the practice.")  # and so is a reward
+        if action == "stop":
+            self._stops += 1
+            for screen in self._screens:
+                screen.on_stop()
         return asked
 
 

@@ -82,6 +82,7 @@ function leave() {
 
 function emergencyStop() {
   send("stop");
+  announce("stops", (latest.stops ?? 0) + 1);
   letGoOfEverything();
 }
 

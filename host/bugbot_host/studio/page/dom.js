@@ -30,6 +30,9 @@ export function emptyTab(title, advice, ...buttons) {
   return h("div.empty.stack", h("h3", title), h("p", advice), h("div.row", buttons));
 }
 
+/** One that does not submit a form. */
+export const button = (id, text, onclick, kind = "button") => h(kind, { id, type: "button", onclick }, text);
+
 export const goTo = (tab, text) => h("button.main", { onclick: () => showTab(tab) }, text);
 
 export function showTab(tab) {

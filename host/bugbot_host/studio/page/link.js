@@ -70,5 +70,8 @@ export function open() {
     const { kind, news } = JSON.parse(data);
     announce(kind, news);
   };
-  socket.onclose = () => announce("closed", true);
+  socket.onclose = () => {
+    announce("closed", true);
+    waiting.forEach((resolve) => resolve()); // no answer will come
+  };
 }

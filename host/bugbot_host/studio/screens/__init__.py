@@ -35,5 +35,8 @@ class Screen:
         """For a Worker, whose failures are in the library's words."""
         self.tell(what, news | {"why": self.folder.shorten(news["why"])} if what == "failed" else news)
 
+    def on_stop(self) -> None:
+        """STOP was pressed. End any of a member's code that is running, without waiting."""
+
     def close(self) -> None:
         """The studio is ending."""

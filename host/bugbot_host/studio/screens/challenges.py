@@ -9,10 +9,11 @@ from bugbot.challenges.mark_book import MARKS_FILE, Mark, add_mark, read_marks
 from bugbot.challenges.marking import mark
 from bugbot.challenges.shipped import SAMPLES_FILE, Challenge, all_challenges, own_challenge
 from bugbot.errors import BugBotError
+from bugbot.files import explain, notices
 from bugbot.member.file import line_of
 from bugbot.programs.editing import read_program, stamp
 
-from ..folder import Version
+from ..folder import Folder, Version, is_a_library
 from ..jobs import Reporter, Worker
 from ..views import View, world_view
 from . import Screen
@@ -72,7 +73,7 @@ class ChallengesScreen(Screen):
 
     def start_challenge(self, world: str) -> str:
         challenge, _ = self._find(world)
-        program, *_ = challenge.start(self.folder.root)
+        program, *_ = challenge.start(self.folder.root, "my_" * is_a_library(Path(world).stem))
         thread = self.robot_thread
         if thread.robot.simulator and not (thread.program.running or thread.drive.recording):
             thread.ask(thread.switch_to, f"sim:{world}").result()  # so that the map shows the task
@@ -90,17 +91,15 @@ class ChallengesScreen(Screen):
     def cancel_marking(self) -> None:
         self._worker.cancel()
 
-    def stop_marking(self) -> None:
-        """For STOP, after which no new state follows by itself."""
+    def on_stop(self) -> None:
         if self._worker.doing:
             self.cancel_marking()
-            self.tell("changed", None)
+            self.tell("changed", None)  # none follows STOP by itself
 
     def repeat_run(self, name: str, world: str, seed: int) -> None:
         """On the map, with the layout and the start that it had when it was marked."""
         address = f"sim:{self._find(world)[0].name}@{int(seed)}"
         self._code.run(name, address, int(seed))
-        self.footer.command("run", name, "--robot", address, "--seed", seed)
 
     def _find(self, world: str) -> tuple[Challenge, int]:
         if not (found := self._challenges().get(world)):
@@ -133,7 +132,10 @@ def mark_job(progress: Reporter, name: str, world: str, world_stamp: int) -> Vie
     if marked != stamp(read_program(Path(name))):
         raise BugBotError(f"{name} changed while it was being marked. Mark it again.")
     result = Mark(world, world_stamp, name, marked, marks.passed, len(marks.runs), marks.seconds)
-    add_mark(Path(), result)
+    try:
+        add_mark(Path(), result)
+    except OSError as error:  # the runs are still worth seeing
+        notices.warning("This mark is not kept. %s", explain(error))
     runs = [
         {
             "seed": run.seed,
@@ -141,6 +143,7 @@ def mark_job(progress: Reporter, name: str, world: str, world_stamp: int) -> Vie
             "path": run.path.round(1).tolist(),
             "line": line_of(run.verdict.reason, name),
             **asdict(run.verdict),
+            "reason": Folder(Path()).shorten_mistake(run.verdict.reason),
         }
         for run in marks.runs
     ]

@@ -73,18 +73,27 @@ class CodeScreen(Screen):
         return lines
 
     def run_program(self, name: str) -> None:
-        robot = ["--robot", self.robot_thread.address]
-        names_its_own = editing.simulated_world(self.run(name))
-        self.footer.command("run", name, *([] if names_its_own else robot))
+        self.run(name)
 
     def end_program(self) -> None:
         self.robot_thread.ask(self.robot_thread.program.stop)
 
-    def run(self, name: str, address: str | None = None, seed: int | None = None) -> str:
-        """Gives the program's text."""
+    def on_stop(self) -> None:
+        self.end_program()
+
+    def run(self, name: str, address: str | None = None, seed: int | None = None) -> None:
         script, thread = self.folder.path(name, ".py"), self.robot_thread
-        text = editing.read_program(script)
-        # By its plain name, as its mistakes will be. The studio works in its folder.
-        job = Job(RunOptions(Path(script.name)), address, seed=seed, stamp=editing.stamp(text))
+
+        def show_command(robot: str | None) -> None:
+            on_robot = ["--robot", self.folder.shorten(robot)] if robot else []
+            self.footer.command("run", name, *on_robot, *([] if seed is None else ["--seed", seed]))
+
+        job = Job(
+            RunOptions(Path(script.name)),  # as its mistakes will name it. The studio works in its folder
+            address,
+            seed=seed,
+            stamp=editing.stamp(editing.read_program(script)),
+            keeps_to_show=True,
+            on_address=show_command,
+        )
         thread.ask(thread.run_program, job).result()
-        return text

@@ -52,6 +52,9 @@ class PracticeScreen(Screen):
     def greeting(self) -> list[tuple[str, Any]]:
         return [("practice", self._practice)] if self._practice else []
 
+    def on_stop(self) -> None:
+        self.cancel_practice("STOP ended the practice.")
+
     def close(self) -> None:
         self._worker.cancel()
 
@@ -101,7 +104,7 @@ class PracticeScreen(Screen):
             if kind == "so far":
                 self._change(checks=[*self._practice["checks"], news.pop("check")], **news)
                 return
-            why = self.folder.shorten(news.get("why", ""))
+            why = self.folder.shorten_mistake(news.get("why", ""))
             self._change(**news | {"why": why, "line": line_of(why, self._practice["reward"] or "")})
 
 

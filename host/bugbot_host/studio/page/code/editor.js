@@ -32,6 +32,7 @@ export function programEditor(id, onRun, onChange) {
     timer ??= setTimeout(() => {
       timer = null;
       save();
+      inTurn(follow); // the edits may have been undone, after they held back another editor's text
     }, milliseconds);
     showStatus();
   }
@@ -65,6 +66,14 @@ export function programEditor(id, onRun, onChange) {
   }
 
   const save = () => inTurn(saveNow);
+
+  /** Saves it. False if the disk then lacks what is on the screen, or if STOP was pressed meanwhile. */
+  async function mayRun() {
+    const { stops } = latest;
+    if (await save()) return stops === latest.stops;
+    announce("notice", status.textContent);
+    return false;
+  }
 
   const open = (name) =>
     inTurn(async () => {
@@ -105,7 +114,7 @@ export function programEditor(id, onRun, onChange) {
     element: box.element,
     status,
     open,
-    save,
+    mayRun,
     focus: () => box.area.focus(),
     name: () => file?.name ?? null,
     /** Marks a line only if the text is still the one that failed. */

@@ -2,7 +2,7 @@
 
 import { challengeRows, markedRuns, taskLine } from "../code/challenges.js";
 import { programEditor } from "../code/editor.js";
-import { emptyTab, fill, goTo, h, showTab } from "../dom.js";
+import { button, emptyTab, fill, goTo, h, showTab } from "../dom.js";
 import { announce, ask, latest, on, oneAtATime, programs, send } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 import { programView } from "../program.js";
@@ -18,7 +18,6 @@ const challengeOf = (program) => challenges.find((each) => each.programs.some(({
 const isBusy = () => Boolean(latest.program?.running || latest.state.marking);
 
 const list = dropDown({ id: "program", ariaLabel: "Program", onchange: () => open(list.value) });
-const button = (id, text, onclick, kind = "button") => h(kind, { id, type: "button", onclick }, text);
 const newButton = button("new-program", "New", () => show("naming"));
 const challengesButton = button("challenges", "Challenges", () => show(view === "challenges" ? "editor" : "challenges"));
 const runButton = button("run-program", "▶ Run", run, "button.main");
@@ -41,7 +40,7 @@ const nothingYet = emptyTab("No programs yet", "Write a few lines of Python, pre
 const runBox = h("div.stack.last-run", programView());
 const marking = h("div.row", "Marking: five runs, each a little different.", progress);
 const marks = markedRuns(
-  async ({ program, world }, seed) => (await isSaved()) && send("repeat_run", program, world, seed),
+  async ({ program, world }, seed) => (await editor.mayRun()) && send("repeat_run", program, world, seed),
   ({ program, stamp }, { line }) => markLine([program, stamp, line]),
 );
 
@@ -68,19 +67,12 @@ async function create(event) {
   open(made);
 }
 
-/** Gives false, and says why, if the disk does not have what is on the screen. */
-async function isSaved() {
-  if (await editor.save()) return true;
-  announce("notice", editor.status.textContent);
-  return false;
-}
-
 async function run() {
-  if (!runButton.disabled && (await isSaved())) send("run_program", editor.name());
+  if (!runButton.disabled && (await editor.mayRun())) send("run_program", editor.name());
 }
 
 async function mark() {
-  if (await isSaved()) send("mark_program", editor.name(), challengeOf(editor.name()).name);
+  if (await editor.mayRun()) send("mark_program", editor.name(), challengeOf(editor.name()).name);
 }
 
 function practise() {
@@ -144,6 +136,7 @@ on("done", (news) => {
   below = "marks";
   draw();
   marks.show(news);
+  if (news.notices.length) announce("notice", news.notices.join(" "));
 });
 on("failed", ({ job, why }) => job === "mark" && announce("notice", why));
 for (const news of ["state", "tab"]) on(news, refresh);

@@ -1,8 +1,8 @@
 // Practice: choose a net and a reward, and watch it improve. The result is always a new net.
 
 import { programEditor } from "../../code/editor.js";
-import { $, fill, h, showTab } from "../../dom.js";
-import { announce, ask, latest, nets, on, oneAtATime, programs, send } from "../../link.js";
+import { $, button, fill, h, showTab } from "../../dom.js";
+import { ask, latest, nets, on, oneAtATime, programs, send } from "../../link.js";
 import { dropDown, fillList } from "../../list.js";
 import { checksView, drawChecks, resultTable } from "./checks.js";
 
@@ -29,7 +29,6 @@ function choice(key, unset) {
 const editor = programEditor("reward", () => form.requestSubmit(), drawPractice);
 const [netList, rewardList, worldList] = [choice("net"), choice("reward", DEFAULT_REWARD), choice("world", ANY_TRACK)];
 const rounds = h("input", { id: "practice-rounds", type: "number", min: 1, value: chosen.rounds ?? "", oninput: () => choose({ rounds: rounds.value }) });
-const button = (id, text, onclick, kind = "button") => h(kind, { id, type: "button", onclick }, text);
 const start = h("button.main", { id: "practise" }, "Practise");
 const finish = button("finish-practice", "Stop and keep the best", () => send("finish_practice"));
 const progress = h("progress", { value: 0, ariaLabel: "Progress" });
@@ -63,8 +62,7 @@ async function practise(event) {
   const { reward } = chosen;
   choose({ net: netList.value }); // or the new net, as the newest, would take its place
   [progress.value, stage.textContent, heardAt] = [0, "Starting", performance.now()];
-  if (await editor.save()) await ask("practise", netList.value, reward, worldList.value === ANY_TRACK ? null : worldList.value, Number(rounds.value || rounds.placeholder));
-  else announce("notice", editor.status.textContent);
+  if (await editor.mayRun()) await ask("practise", netList.value, reward, worldList.value === ANY_TRACK ? null : worldList.value, Number(rounds.value || rounds.placeholder));
   isStarting = false;
   drawPractice();
 }

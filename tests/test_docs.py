@@ -7,16 +7,14 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-import click
 import pytest
 from click.testing import CliRunner
 
 from bugbot_host.cli import COMMANDS, main
 from bugbot_sim.world_file import load_world
+from manual import ROOT, check_links, parse, snippets
 
-ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 # These need a robot, a person or someone else's data, or take long. Their own tests run them.
 ONLY_PARSED = re.compile(
@@ -29,21 +27,6 @@ X = numpy.random.default_rng(0).uniform(10, 60, (99, 16))
 pictures = numpy.random.default_rng(0).integers(0, 255, (99, 48, 64, 3), numpy.uint8)
 steering = X[:, 0] / 60
 """
-
-
-def snippets(page):
-    """Each command, Python program and world file on a page, in order."""
-    pattern = r"```(python|toml)\n(.*?)```|^ *bugbot ([^\n]*)"
-    for language, code, command in re.findall(pattern, page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
-        indent = len(code) - len(code.lstrip(" "))
-        yield (language, re.sub(rf"(?m)^ {{{indent}}}", "", code)) if language else ("command", command)
-
-
-def parse(words):
-    command, context = main, click.Context(main)
-    while isinstance(command, click.Group):
-        command = command.get_command(context, words.pop(0))
-    command.make_context(command.name, words)
 
 
 @pytest.fixture(scope="module")
@@ -83,15 +66,7 @@ def test_what_a_page_shows_runs(name, readers_folder, tmp_path, cli):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[name].read_text("utf-8")):
-        target = PAGES[name].parent / (file or name)
-        assert target.exists(), file
-        if heading:
-            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
-            assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], (
-                file,
-                heading,
-            )
+    check_links(PAGES[name])
 
 
 def test_every_page_and_command_is_listed():

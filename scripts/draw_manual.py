@@ -1,6 +1,6 @@
 """Remake the pictures in docs/term/, and the README's docs/lap.gif and docs/studio.png.
 
-    python scripts/draw_manual.py            # all of them, in about three minutes
+    python scripts/draw_manual.py            # all of them, in a few minutes
     python scripts/draw_manual.py lap races  # or only those that these functions draw
 
 All but three diagrams come from real runs of the guide's own programs. Look at each before you commit it.
@@ -152,8 +152,8 @@ def lap() -> None:
         for angle, reading in zip(COLUMN_ANGLES, readings[now], strict=True):
             if reading < NO_RETURN:
                 tip = step(eye, heading[now] + angle, reading)
-                plot.draw(*np.transpose([eye, tip]), Line(ORANGE, width=1.2))
-                plot.draw(*tip, Mark("dot", ORANGE, radius=2.5))
+                plot.draw([eye[0], tip[0]], [eye[1], tip[1]], Line(ORANGE, width=1.2))
+                plot.draw(tip[0], tip[1], Mark("dot", ORANGE, radius=2.5))
         draw_robot(plot, x[now], y[now], heading[now])
         frames.append(canvas.finished())
     palette = frames[len(frames) // 2].quantize(32, Image.Quantize.MAXCOVERAGE)

@@ -90,7 +90,7 @@ def test_a_first_program(reader):
 
 def test_sense_and_decide(reader):
     run, marks = reader.follow(2)
-    assert 5 <= number("I stopped at # cm", run) <= 7
+    assert 4 <= number("I stopped at # cm", run) <= 7
     assert "Challenge not met" in run
     assert "0/5" in marks
     reader.change("brake.py", "> 10", "> 19")

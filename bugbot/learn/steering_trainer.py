@@ -98,19 +98,25 @@ def train_steering(
         taught = teach(data, options, telling(on_progress, "Training on every row"), None)
 
     error, straight_error = mean_error(guesses, steering), mean_error(straight(data), steering)
-    no_better = "On the held-out rows, the net is no better than always going straight. Add more data."
+    trials, warnings = try_out(taught.model, seed, on_progress), list(taught.warnings)
+    if error >= straight_error and not (trials and taught.views):  # or its trials are the better guide
+        warnings.append(
+            "On the held-out rows, the net is no better than always going straight. Add more data."
+        )
+    if recipe == "copy" and any(trial.clean < len(trial.runs) / 2 for trial in trials):
+        warnings.append("A copy has no memory for corners, and never saw how to get out of trouble.")
     result = SteeringResult(
         model=taught.model,
         losses=taught.model.losses,
         errors=curve.errors,
         **counts,
         line=taught.line,
-        trials=try_out(taught.model, seed, on_progress),
+        trials=trials,
         views=taught.views,
         held_out=len(rows),
         error=error,
         straight_error=straight_error,
-        warnings=[*taught.warnings, *[no_better] * (error >= straight_error and not taught.views)],
+        warnings=warnings,
     )
     result.model.history = _history(result, [sources[each.path] for each in data])
     return result

@@ -26,7 +26,8 @@ def test_recording_driving_and_explaining_by_sight(start_studio, open_page, fold
     expect(recorded).to_have_text("Saving to drive-1.mcap.")
     page.wait_for_timeout(200)
     choose(page, NET, "sight.json")
-    expect(recorded).to_contain_text("because the camera was switched on. drive-1.mcap is kept")
+    expect(page.locator("#camera")).to_be_visible()
+    expect(recorded).to_have_text("Saving to drive-1.mcap.")  # with no pictures, as there is no road here
     expect(page.locator("#net-advice")).to_contain_text("Choose a road")
     expect(page.locator("#no-cable")).to_be_hidden()
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from bugbot.challenges.mark_book import read_marks
 from bugbot.programs.editing import read_program, stamp
+from pages import choose
 from virtual_robots import eventually
 
 ENDLESS = """from bugbot import *
@@ -178,3 +179,19 @@ def test_a_challenge_is_started_marked_and_its_mark_follows_the_program(start_st
     expect(page.locator("#end-program")).to_be_enabled()
     page.click("#stop")
     expect(page.locator("#mark")).to_be_enabled(timeout=5000)  # marking it would take 8 s or more
+
+
+def test_a_reload_keeps_the_open_program_and_a_driver_is_entered(start_studio, open_page, folder):
+    (folder / "mine.py").write_text("def driver(frame):\n    return 0\n")
+    (folder / "newer.py").write_text("print('hello')")
+    page = open_code(open_page, start_studio())
+    page.click("#run-program")
+    expect(page.locator("#output")).to_have_text("hello")
+    expect(page.locator("#run-program")).to_be_enabled()
+    choose(page, "#program", "mine.py")
+    expect(page.locator("#race-driver")).to_be_visible()
+    page.reload()
+    expect(page.locator("#program")).to_have_text("mine.py")
+    expect(page.locator("#output")).to_be_hidden()  # it is another program's
+    page.click("#race-driver")
+    expect(page.locator("#race")).to_have_text("Race 1 on new tracks")

@@ -146,7 +146,6 @@ class RobotThread(threading.Thread):
             self._tell("notice", f"The net stopped because {why}.")  # on whichever tab is open
         self.let_go(why)  # a net never starts to drive just by being chosen
         self.model_name, self.drive.model = name, model
-        self._switch_camera()
 
     def hand_over(self, speed: float) -> None:
         if not self.drive.model:
@@ -234,9 +233,9 @@ class RobotThread(threading.Thread):
             raise BugBotError('The robot is stopped. Press "Let it move again" first.')
 
     def _switch_camera(self) -> None:
-        """It is on where there is a painted road to see, or a net that needs it."""
+        """Recordings have pictures only where there is a painted road to see."""
         is_painted = bool(self.world and self.world.track and not self.world.track.walls)
-        self.recorder.keep_pictures(self.has_camera and (is_painted or by_sight(self.drive.model)))
+        self.recorder.keep_pictures(self.has_camera and is_painted)
 
     # The loop
 
@@ -312,8 +311,9 @@ class RobotThread(threading.Thread):
             view = views.frame_view(drive, frame, self._ask_truth()) | {
                 "netStopped": self.net_stopped,
                 "correcting": self.recorder.correcting,
+                "keepsPictures": self.recorder.with_pictures,
             }
-            if self.recorder.with_pictures:
+            if self.recorder.with_pictures or (self.has_camera and by_sight(drive.model)):
                 view |= picture_view(take_image(self.robot.connection), drive.model)
             is_sent_off = self.sent_off.net is not None
             if is_sent_off and view["moving"]:

@@ -91,6 +91,7 @@ def serve(listener: socket.socket, session: Session, on_ready: Callable[[str, st
         ws="websockets-sansio",
         ws_max_size=_LONGEST_REQUEST,
         ws_per_message_deflate=False,
+        ws_ping_interval=None,  # or a page that stalled for 20 s, as when the laptop sleeps, would be cut off
         lifespan="off",
         log_level="error",
         timeout_graceful_shutdown=1,

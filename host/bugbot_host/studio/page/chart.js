@@ -17,7 +17,8 @@ export function chart(canvas, { lines, xRange, yRange, ticks, ends, bands = [], 
 
   pen.fillStyle = "#c6282822";
   for (const [from, to] of bands) pen.fillRect(at(from, 0)[0], top, at(to, 0)[0] - at(from, 0)[0] || 1, bottom - top);
-  for (const [value, text] of ticks) {
+  const isCrowded = ticks.length * em > bottom - top;
+  for (const [value, text] of isCrowded ? [ticks[0], ticks.at(-1)].filter(Boolean) : ticks) {
     line(pen, [at(xRange[0], value), at(xRange[1], value)], FAINT, 1);
     write(text, left - 6, at(0, value)[1], "right");
   }
@@ -36,6 +37,7 @@ export function chart(canvas, { lines, xRange, yRange, ticks, ends, bands = [], 
     disc(pen, [across, down], 6, SOFT);
     disc(pen, [across, down], 3, "white");
     line(pen, [[across, top + 1.5 * em], [across, down - 6]], SOFT, 1);
+    Object.assign(pen, { textAlign: across > width / 2 ? "right" : "left", strokeStyle: "white", lineWidth: 5 }).strokeText(text, across, top + 0.8 * em);
     write(text, across, top + 0.8 * em, across > width / 2 ? "right" : "left");
   }
   if (cursor !== undefined) line(pen, [at(cursor, yRange[0]), at(cursor, yRange[1])], SOFT, 2);

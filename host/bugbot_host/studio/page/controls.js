@@ -101,7 +101,7 @@ addEventListener("keydown", (event) => {
   const typing = event.target.matches?.("input[type=text], input[type=number], textarea, [contenteditable]");
   // A label may have a space in it, but never at the cost of STOP.
   if (event.code === "Space" && (!typing || latest.frame?.moving)) {
-    event.preventDefault();
+    if (!typing) event.preventDefault();
     if (!event.repeat) emergencyStop();
   } else if (event.ctrlKey || event.metaKey || event.altKey) {
     if (held.size) letGoOfEverything(); // macOS reports no key-up while Command is down

@@ -53,6 +53,7 @@ export function markedRuns(watch, onPick) {
   const [heading, maps, reason] = [h("h3", { id: "marks" }), h("div.marked-runs"), h("div.row.top")];
   let marked = null;
   let picked = 0;
+  let lastStamp;
 
   function drawRun({ world, path, outcome }, canvas) {
     const { pen, at } = drawWorld(canvas, world, path.at(-1));
@@ -61,10 +62,12 @@ export function markedRuns(watch, onPick) {
     disc(pen, at(path.at(-1)), 5, BLUE);
   }
 
-  function draw() {
+  /** `stampNow` is of the program's text. */
+  function draw(stampNow = lastStamp) {
+    lastStamp = stampNow;
     if (!marked) return;
     const { mark, runs } = marked;
-    heading.textContent = `${mark.program} passed ${mark.passed} of ${mark.runs} runs`;
+    heading.textContent = `${mark.program} passed ${mark.passed} of ${mark.runs} runs${mark.stamp === stampNow ? "" : ", before it changed"}`;
     fill(maps, runs.map(({ outcome, seconds }, place) =>
       h("button", { id: `marked-${place}`, ariaPressed: String(place === picked), onclick: () => pick(place) },
         h("canvas"), h("small", outcome === "passed" ? `✓ ${seconds.toFixed(1)} s` : `✗ ${CAPTIONS[outcome] ?? outcome}`))));

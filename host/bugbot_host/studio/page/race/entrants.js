@@ -92,5 +92,6 @@ on("last entry", (last) => {
   Object.entries(last.ticks).forEach(([name, ticked]) => ticks.set(name, ticked));
   announce("entry");
 });
+on("enter", (name) => tick([{ name }], true));
 on("state", draw);
 on("entry", draw);

@@ -2,19 +2,20 @@
 
 import { challengeRows, markedRuns, taskLine } from "../code/challenges.js";
 import { programEditor } from "../code/editor.js";
-import { button, emptyTab, fill, goTo, h, showTab } from "../dom.js";
+import { button, emptyTab, fill, h, showTab } from "../dom.js";
 import { announce, ask, latest, on, oneAtATime, programs, send } from "../link.js";
 import { dropDown, fillList } from "../list.js";
 import { programView } from "../program.js";
 
 let view = "editor"; // or "challenges", or "naming" a new program
-let below = null; // the editor: the latest "run", or the latest "marks"
+let below = {}; // the editor: the latest "run" or "marks", and the program that it is of
 let failure = null; // a program's name and stamp, and the line where it failed
 let challenges = [];
 let hintFor = null;
 
 const editor = programEditor("code", run, draw);
 const challengeOf = (program) => challenges.find((each) => each.programs.some(({ name }) => name === program));
+const programCalled = (wanted) => programs().find(({ name }) => name === wanted);
 const isBusy = () => Boolean(latest.program?.running || latest.state.marking);
 
 const list = dropDown({ id: "program", ariaLabel: "Program", onchange: () => open(list.value) });
@@ -75,6 +76,11 @@ async function mark() {
   if (await editor.mayRun()) send("mark_program", editor.name(), challengeOf(editor.name()).name);
 }
 
+function enter() {
+  announce("enter", editor.name());
+  showTab("Race");
+}
+
 function practise() {
   showTab("Train");
   announce("practise with", editor.name());
@@ -87,7 +93,8 @@ function markLine(place) {
 function draw() {
   if (latest.tab !== "Code" || !latest.state) return;
   const [name, all] = [editor.name(), programs()];
-  if (!name && all.length) editor.open(all.at(-1).name); // the one that was last changed
+  if (!name && all.length) editor.open((programCalled(sessionStorage.program) ?? all.at(-1)).name); // or the last changed
+  if (name) sessionStorage.program = name; // for a reload
   const [editing, challenge] = [Boolean(name) && view !== "challenges", challengeOf(name)];
   const names = all.map((each) => each.name).toSorted((one, other) => one.localeCompare(other, undefined, { numeric: true }));
   fillList(list, names, name, name ?? "");
@@ -102,19 +109,19 @@ function draw() {
   fill(task, challenge && taskLine(challenge, name, toggleHint));
   hint.textContent = challenge?.hint;
   fill(table, challengeRows(challenges, open));
-  const defines = all.find((each) => each.name === name)?.defines ?? [];
-  fill(next, defines.includes("driver") && ["This is a driver, so it can race.", goTo("Race", "Race it")],
+  const defines = programCalled(name)?.defines ?? [];
+  fill(next, defines.includes("driver") && ["This is a driver, so it can race.", button("race-driver", "Race it", enter, "button.main")],
     defines.includes("reward") && ["This is a reward, so a net can practise with it.", button("practise-with", "Practise with it", practise, "button.main")]);
 
+  const result = editing && !latest.state.marking && (below.name === name || latest.program?.running) && below.kind;
   const shown = [
     [list, name], [controls, editing || isBusy()], [editor.status, editing], [naming, view === "naming"],
     [table, view === "challenges"], [nothingYet, !all.length && !name && view === "editor"],
     [taskBox, editing && challenge], [hint, hintFor === name], [next, editing && defines.length], [editor.element, editing],
-    [marking, editing && latest.state.marking], [runBox, editing && !latest.state.marking && below === "run"],
-    [marks.element, editing && !latest.state.marking && below === "marks"],
+    [marking, editing && latest.state.marking], [runBox, result === "run"], [marks.element, result === "marks"],
   ];
   for (const [element, isShown] of shown) element.hidden = !isShown;
-  marks.draw();
+  marks.draw(programCalled(name)?.stamp);
 }
 
 const refresh = oneAtATime(async () => {
@@ -126,14 +133,17 @@ const refresh = oneAtATime(async () => {
 
 let wasRunning = null;
 on("program", ({ name, stamp, line, running, error }) => {
-  if (running !== wasRunning || error) [below, wasRunning] = ["run", running];
+  if (running !== wasRunning || error) [below, wasRunning] = [{ kind: "run", name }, running];
   draw();
-  if (below === "run") markLine([name, stamp, line]);
+  if (below.kind === "run") markLine([name, stamp, line]);
 });
-on("progress", ({ job, share }) => job === "mark" && (progress.value = share));
+on("progress", ({ job, share }) => job === "mark" && ([progress.value, below] = [share, {}]));
 on("done", (news) => {
   if (news.job !== "mark") return;
-  below = "marks";
+  const { program, stamp } = news.mark;
+  // A page that has just opened hears of both, and a run of newer text came later.
+  if (below.name === program && below.kind === "run" && latest.program.stamp !== stamp && latest.program.stamp === programCalled(program)?.stamp) return;
+  below = { kind: "marks", name: program };
   draw();
   marks.show(news);
   if (news.notices.length) announce("notice", news.notices.join(" "));

@@ -44,15 +44,14 @@ function say(element, text) {
 function whatToRecord() {
   const world = latest.state?.robot.ownSimulator ? latest.state.robot.world : null;
   if (liveFrame().picture && world?.track?.painted) return "Record two minutes along the road, pictures and all. Then go to Train.";
-  if (liveFrame().picture && world) return "The chosen net steers by sight, so pictures are recorded too. Choose a road, above the map.";
   if (world && !world.track) return "Choose the track world, above the map. Then record two minutes of laps, and go to Train.";
   return "Record two minutes of laps, and go to Train.";
 }
 
 function aboutRecording() {
-  const { recording, picture } = latest.frame ?? {};
+  const { recording, keepsPictures } = latest.frame ?? {};
   if (recording && latest.closed) return `The studio closed while it was saving to ${recording.name}. The last second may be missing.`;
-  if (liveFrame().recording) return `Saving to ${recording.name}${picture ? ", with pictures" : ""}.`;
+  if (liveFrame().recording) return `Saving to ${recording.name}${keepsPictures ? ", with pictures" : ""}.`;
   return latest.state?.recorded ?? whatToRecord();
 }
 

@@ -16,7 +16,7 @@ const asideBox = h("details", asideTitle, aside);
 
 function aboutNet(net) {
   return [
-    h("div", NET_KINDS[net.kind], net.kind !== "unknown" && [" · ", net.score ? h("b", net.score) : net.since ? "no score of its own" : "no score"]),
+    h("div", NET_KINDS[net.kind], net.camera && " by sight", net.kind !== "unknown" && [" · ", net.score ? h("b", net.score) : net.since ? "no score of its own" : "no score"]),
     net.sources && h("small", learntFrom(net, Infinity)),
     (net.problem || net.outOfDate) && h("div.warning", net.problem ?? whyOutOfDate(net)),
   ];
@@ -27,9 +27,9 @@ const aboutDrive = (recording) => [
   recording.unfit && h("div.warning", `It ${recording.unfit}.`),
 ];
 
-function aboutProgram({ problem, defines }) {
+function aboutProgram({ problem, defines, world }) {
   if (problem) return h("div.warning", problem);
-  return defines.map((name) => FUNCTIONS[name]).join(" · ") || "Has no driver(frame) or reward(step)";
+  return defines.map((name) => FUNCTIONS[name]).join(" · ") || (world ? `Runs in the simulator, in ${world}` : "Runs on the Code tab");
 }
 
 function startRenaming(name) {

@@ -70,5 +70,6 @@ on("progress", ({ job, share }) => job === "race" && (progress.value = share));
 on("failed", ({ job, why }) => job === "race" && Object.assign(failure, { textContent: why, hidden: false }));
 on("state", draw);
 on("entry", draw);
+on("enter", () => show("Entrants"));
 
 export default [h("div.row.top.race-bar", start, progress, cancel, title, h("div.switch.push", switches), project), failure, ...Object.values(VIEWS), news];

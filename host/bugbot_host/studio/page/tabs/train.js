@@ -113,6 +113,7 @@ function drawChoices() {
   const hasData = steering ? recordings().length > 0 : state.sampleCount > 0;
   const problem = !steering && state.samplesProblem;
   name.placeholder = kind();
+  if (steering && ticked(netCalled(saveAs())).some(hasPictures)) name.placeholder = "sight"; // or it would replace their other net
   const replaced = netCalled(saveAs());
   fill(data, h("b", "From"), steering ? recordingChips(replaced, draw) : `${count(state.sampleCount, "sample")} in ${state.samplesFile}`);
   fill(remarks, steering && tickRemarks(replaced, draw));
@@ -151,7 +152,7 @@ function drawResult() {
   const { net, history } = (!isTraining() && shown?.net.kind === kind() && shown) || {};
   result.hidden = !nothingYet.hidden;
   const notices = net && finished[kind()]?.version === net.version ? finished[kind()].notices : [];
-  const next = kind() === "steering" ? goTo("Drive", "Let it drive") : goTo("Explain", "See what it thinks");
+  const next = kind() === "steering" ? goTo("Drive", "Try it on Drive") : goTo("Explain", "See what it thinks");
   next.addEventListener("click", () => latest.state.model !== shown.net.name && send("use_model", shown.net.name));
   fill(heading, net && [
     h("p", h("b", net.name), " ", h("span.hint", net.camera && "Steers by sight. ", learntFrom(net), net.score ? "" : " It has no score of its own.")),

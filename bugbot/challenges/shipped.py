@@ -43,8 +43,9 @@ class Challenge:
         if not self.samples or free_name(samples) != samples:
             return [program]
         readings, labels = sign_samples(_SAMPLES)
-        rows = [[*(f"r{zone}" for zone in range(READINGS)), "label"]]
-        rows += [[*row, label] for row, label in zip(readings.tolist(), labels, strict=True)]
+        rows = [[*(f"r{zone}" for zone in range(READINGS)), "label", "take"]]
+        # Each is from a place of its own, and so is a take of its own.
+        rows += [[*row, labels[take], take] for take, row in enumerate(readings.tolist())]
         write_whole(samples, "".join(",".join(map(str, row)) + "\n" for row in rows).encode())
         return [program, samples]
 

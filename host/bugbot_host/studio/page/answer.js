@@ -28,7 +28,7 @@ export function answerView() {
     const x = net.bump.map((_, output) => output);
     const lines = [
       { name: `the ${x.length} outputs`, colour: BLUE, x, y: net.bump },
-      { name: `best gaussian: steer ${net.answer.toFixed(2)}`, colour: ORANGE, x, y: net.best },
+      { name: `closest tidy bump: steer ${net.answer.toFixed(2)}`, colour: ORANGE, x, y: net.best },
     ];
     chart(bump, { lines, xRange: [0, x.length - 1], yRange: [-0.15, 1.1], ticks: [], ends: ["◀ left", "right ▶"] });
   };

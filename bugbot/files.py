@@ -5,6 +5,7 @@ import itertools
 import logging
 import os
 import re
+import stat
 import time
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,7 @@ Paths = PathLike | Iterable[PathLike]
 notices = logging.getLogger("bugbot.files")  # what we did to keep users' work; the studio shows these too
 
 _SET_ASIDE = re.compile(r"(.+)\.(?:removed|old)-[0-9]+")
+_READ_ONLY = "It is read-only"
 SHADOWING = ("random", "numpy")  # members' names for a program that would hide a library that we need
 
 
@@ -58,22 +60,27 @@ def free_name(
     path: Path, *, number_first: bool = False, is_taken: Callable[[Path], bool] = os.path.lexists
 ) -> Path:
     """The first of race.png, race-2.png... that is free; or with `number_first`, of race-1.png..."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2 - number_first))
-    return next(
-        name for name in itertools.chain([] if number_first else [path], numbered) if not is_taken(name)
-    )
+    if not (number_first or is_taken(path)):
+        return path
+    names = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(1 if number_first else 2))
+    return next(name for name in names if not is_taken(name))
 
 
 def check_writable(path: Path) -> None:
-    """Raise the OSError that saving a new file there would, if the folder is read-only or the disk full."""
+    """Raise the OSError that saving there would, if the file or folder is read-only, or the disk full."""
     with _draft_for(path) as draft:
         draft.write_bytes(b"\n")
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Save so that a kill, a power cut or a full disk leaves the old file or the new, and never half."""
+def write_whole(path: Path, content: bytes, like: Path | None = None) -> None:
+    """Save so that a kill, a power cut or a full disk leaves the old file or the new, and never half.
+
+    It gets the permissions of the file that it replaces, or of the one that it is `like`.
+    """
     with _draft_for(path) as draft:
         with draft.open("xb") as file:
+            with suppress(OSError):  # there may be no such file, and a memory stick has no permissions
+                draft.chmod(stat.S_IMODE((like or path).stat().st_mode))
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -93,6 +100,7 @@ def _replace(draft: Path, path: Path) -> None:
 def write_keeping_old(path: Path, content: bytes) -> Path | None:
     """Save net.json, after copying any other that has its name to net.json.old-1, or -2... Gives the copy."""
     with lock_for(path):
+        _refuse_read_only(path)
         old = path.read_bytes() if path.exists() else b""
         kept = _keep(path, old) if old not in (b"", content) else None
         write_whole(path, content)
@@ -112,7 +120,7 @@ def _keep(path: Path, content: bytes) -> Path:
             return copy
     numbers = itertools.count(max(copies.values(), default=0) + 1)
     copy = next(itertools.filterfalse(os.path.lexists, (Path(f"{path}.old-{each}") for each in numbers)))
-    write_whole(copy, content)
+    write_whole(copy, content, like=path)
     return copy
 
 
@@ -170,6 +178,12 @@ def cuts_file(recording: Path) -> Path:
     return recording.with_name(recording.name + ".cuts")
 
 
+def set_aside_old_cuts(recording: Path) -> None:
+    """A new recording must not inherit the cuts of one that had its name, and was moved or deleted."""
+    if (cuts := cuts_file(recording)).is_file():
+        notices.warning("%s was for an earlier recording, and is kept as %s.", cuts, remove(cuts).name)
+
+
 def _is_taken(path: Path) -> bool:
     return os.path.lexists(path) or os.path.lexists(cuts_file(path))
 
@@ -197,12 +211,19 @@ def appending(path: Path, content: bytes) -> Iterator[os.stat_result]:
 
 @contextmanager
 def _draft_for(path: Path) -> Iterator[Path]:
+    _refuse_read_only(path)
     draft = path.resolve().with_name(f".{os.urandom(6).hex()}.part")
     with _naming(path):
         try:
             yield draft
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _refuse_read_only(path: Path) -> None:
+    """Windows would refuse to replace it, but Unix asks only whether the folder may be changed."""
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(errno.EACCES, _READ_ONLY, str(path))
 
 
 @contextmanager
@@ -226,6 +247,8 @@ def lock_for(path: Path) -> AbstractContextManager[object]:
 
 def explain(error: OSError) -> str:
     """A failure to read or write, and its fix."""
+    if error.strerror == _READ_ONLY:
+        return f"{error.filename}: {_READ_ONLY}. Use another name, or allow changes to that file."
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         fix = "Make room on the disk, or use another one."
     elif error.filename is None:

@@ -1,5 +1,6 @@
 """Renaming and removing users' files: nothing is ever replaced, and cuts go with their recording."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,3 +52,24 @@ def test_all_that_is_removed_comes_back_even_if_its_name_is_taken(tmp_path):
     assert contents(tmp_path) == {"a.mcap": "second", "a-2.mcap": "a.mcap", "a-2.mcap.cuts": "a.mcap.cuts"}
     with pytest.raises(DataError, match="never removed"):
         files.put_back(tmp_path / "a.mcap")
+
+
+@pytest.mark.parametrize("write", [files.write_whole, files.write_keeping_old])
+def test_a_read_only_file_is_never_replaced(tmp_path, write):
+    (path := tmp_path / "net.json").write_text("old")
+    before = contents(tmp_path)
+    path.chmod(0o444)
+    for attempt in (lambda: write(path, b"new"), lambda: files.check_writable(path)):
+        with pytest.raises(PermissionError) as refusal:
+            attempt()
+        assert "net.json: It is read-only. Use another name" in files.explain(refusal.value)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o755])
+def test_a_file_and_its_older_copy_keep_their_permissions(tmp_path, mode):
+    (path := tmp_path / "mine.py").write_text("old")
+    path.chmod(mode)
+    files.write_keeping_old(path, b"new")
+    assert [each.stat().st_mode & 0o777 for each in tmp_path.iterdir()] == [mode, mode]

@@ -7,6 +7,7 @@ import pytest
 
 import bugbot
 from bugbot.data.recording import read_recording
+from bugbot.data.recording.cuts import add_cut
 from bugbot.errors import DataError
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows lets nobody move an open file")
@@ -47,3 +48,10 @@ def test_it_says_so_when_the_folder_has_gone(tmp_path):
     (folder := tmp_path / "stick").mkdir()
     with pytest.raises(DataError, match="could not be saved again"):
         record(folder / "drive.mcap", lambda: shutil.rmtree(folder))
+
+
+def test_a_new_drive_does_not_inherit_the_cuts_of_one_that_has_gone(tmp_path, caplog):
+    add_cut(path := tmp_path / "drive.mcap", (0, 100))
+    record(path, lambda: None)
+    assert read_recording(path).kept.all()
+    assert (tmp_path / "drive.mcap.cuts.removed-1").exists() and "cuts.removed-1" in caplog.text

@@ -5,8 +5,7 @@ import math
 from pathlib import Path
 
 from bugbot.errors import DataError
-from bugbot.files import cuts_file as cuts_file
-from bugbot.files import lock_for, write_whole
+from bugbot.files import cuts_file, lock_for, write_whole
 
 VERSION = 1
 _MAX_BYTES = 1_000_000

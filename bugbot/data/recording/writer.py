@@ -12,7 +12,7 @@ from typing import Any, Self
 from bugbot.data.recording import camera_channel
 from bugbot.data.recording.reader import DROPPED_TOPIC, FIELDS, FRAMES_TOPIC, MAGIC, MAX_FRAMES, VERSION
 from bugbot.errors import DataError
-from bugbot.files import PathLike, appending, as_text, check_output, explain, free_name, unused_name
+from bugbot.files import PathLike, appending, as_text, check_output, explain, set_aside_old_cuts, unused_name
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.camera import Image
 
@@ -35,6 +35,7 @@ class RecordingWriter:
         self._first_sequence = self._last_sequence = 0
         self._saved_bytes = self._saved_frames = 0
         check_output(self.path, "a recording")
+        set_aside_old_cuts(self.path)
         self._file = self.path.open("x+b")
         self._made_at, self._made = self.path.absolute(), os.fstat(self._file.fileno())
         self._writer = Writer(self._file)
@@ -162,7 +163,7 @@ class RecordingWriter:
                 self.path.unlink()
                 return
             os.truncate(self.path, self._saved_bytes)
-            self.path = self.path.rename(free_name(self.path.with_stem(f"{self.path.stem}-unfinished")))
+            self.path = self.path.rename(unused_name(self.path.with_stem(f"{self.path.stem}-unfinished")))
             ending: Any = RecordBuilder()  # the shortest that MCAP allows: it has no index
             DataEnd(0).write(ending)
             Footer(0, 0, 0).write(ending)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bugbot.errors import BugBotError, ModelError
+from bugbot.errors import BugBotError, MemberFileError, ModelError
 from bugbot.files import PathLike
 from bugbot.league import choose_worlds
 from bugbot.learn.history import History, changed_by
@@ -64,6 +64,14 @@ class Check:
         return sum(trial.clean for trial in self.trials)
 
 
+class RewardError(MemberFileError):
+    """A member's reward failed part-way. `best` is the best check before that, if practice had helped."""
+
+    def __init__(self, mistake: MemberFileError, checks: list[Check]) -> None:
+        super().__init__(str(mistake))
+        self.best = next((check for check in reversed(checks) if check.is_best and check.changed), None)
+
+
 @dataclass(frozen=True)
 class PracticeResult:
     model: Steering  # the one that was given, if practice did not help
@@ -104,6 +112,7 @@ def practise(
     """Improve a copy of a steering net. `reward` is a function, or a file with a `reward(step)`.
 
     A KeyboardInterrupt, from the keys or from `on_progress`, ends it early with the best net so far.
+    If a reward's file fails once practice has begun, the RewardError holds that net.
     """
     start, speed, own = _steering(model), number("speed", speed, 0, 100), _own_worlds(worlds)
     if not (isinstance(rounds, int) and 1 <= rounds <= MOST_ROUNDS):
@@ -150,6 +159,8 @@ def practise(
                 check(learning)
     except KeyboardInterrupt:
         interrupted = True
+    except MemberFileError as mistake:
+        raise RewardError(mistake, checks) from mistake
 
     best = max(checks, key=merit).model
     is_new = best is not checks[0].model
@@ -159,6 +170,8 @@ def practise(
             after = try_net(best, unseen, rewards, SECONDS, speed, seed + 1, tell("Trying it out"))
     except KeyboardInterrupt:  # the checks are then all that we have to go by
         return PracticeResult(best if is_new else start, [], [], is_new, lessons // LESSONS_A_ROUND, True)
+    except MemberFileError as mistake:
+        raise RewardError(mistake, checks) from mistake
     improved = mean_reward(after[: len(mix)]) > mean_reward(before[: len(mix)])
     if improved:
         best.history = _with_scores(changed_by("practice", start.history), before, after)

@@ -202,3 +202,30 @@ def test_the_example_rewards_rank_steps_as_they_say():
     for name, best in {"keep_left": left, "careful": middle, "goes_wrong": parked}.items():
         rewards = Reward(ROOT / f"examples/reward_{name}.py")(steps)
         assert (rewards.argmax(), rewards.argmin()) == (best, crashed) and rewards[scraping] < rewards[best]
+
+
+@pytest.mark.parametrize("good_trials", [2, 3])
+def test_a_reward_that_fails_late_keeps_the_best_net(command, monkeypatch, good_trials):
+    def try_net(*arguments, real=session.try_net):
+        trials.append(real(*arguments))
+        if len(trials) == good_trials:
+            Path("fail").touch()
+        return trials[-1]
+
+    trials = []
+    monkeypatch.setattr(session, "try_net", try_net)
+    Path("r.py").write_text(
+        "import os\nn = 0\ndef reward(step):\n    global n\n    n += 1\n"
+        "    return n / (not os.path.exists('fail'))\n"
+    )
+    result = command("--reward", "r.py", "--rounds", "3")  # the third trial is its last check
+    assert result.exit_code == 1 and "r.py line 6: ZeroDivisionError" in result.stderr
+    assert "kept as new.json" in result.stderr and bugbot.load("new.json").nudger
+
+
+def test_a_reward_cannot_use_a_robot(command):
+    Path("r.py").write_text("import bugbot\nbugbot.connect('sim')\ndef reward(step):\n    return 1\n")
+    result = command("--reward", "r.py", "--rounds", "1")
+    assert result.exit_code == 1 and "r.py line 2" in result.stderr and "cannot use a robot" in result.stderr
+    with bugbot.connect("sim") as robot:  # but we still can
+        assert robot.simulator

@@ -1,7 +1,9 @@
 """`bugbot practice`: a net gets better by trial and error."""
 
+import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,12 +46,21 @@ def command(
     """
     from bugbot.learn.load import load
     from bugbot.learn.model_file import check_model_output
-    from bugbot.practice import practise
+    from bugbot.practice.session import RewardError, practise
 
     model = load(model_path)
     check_model_output(output)
-    with redirect_stdout(sys.stderr if as_json else sys.stdout), progress_bar() as show:  # a reward may print
-        result = practise(model, reward, worlds, speed, seed, rounds, on_progress=show, on_check=_print_check)
+    prints = sys.stderr if as_json else sys.stdout  # a reward's
+    try:
+        with _no_robot(), redirect_stdout(prints), progress_bar() as show:
+            result = practise(
+                model, reward, worlds, speed, seed, rounds, on_progress=show, on_check=_print_check
+            )
+    except RewardError as error:
+        if not error.best:
+            raise
+        error.best.model.save(output)
+        raise click.ClickException(f"{error}\nThe best net from before that is kept as {output}.") from error
     result.model.save(output)
     if as_json:
         echo_json({**result.summary(), "model": str(output)})
@@ -61,15 +72,23 @@ def command(
     click.echo(f"Saved {output}" if result.improved else f"{result.why_unchanged} {output} is a plain copy.")
 
 
+@contextmanager
+def _no_robot() -> Iterator[None]:
+    """A reward runs in this process, and a connect() in its file must not reach the robot on USB."""
+    before = os.environ.get("BUGBOT_NO_ROBOT", "")
+    os.environ["BUGBOT_NO_ROBOT"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["BUGBOT_NO_ROBOT"] = before
+
+
 def _print_check(check: "Check") -> None:
     runs = sum(len(trial.runs) for trial in check.trials)
-    when = (
-        f"Round {check.rounds:2}"
-        if check.rounds
-        else "With the corners learnt"
-        if check.changed
-        else "At the start"
-    )
+    if check.rounds:
+        when = f"Round {check.rounds:2}"
+    else:
+        when = "With the corners learnt" if check.changed else "At the start"
     print(f"{when}: reward {check.reward:.3f}, {check.clean} of {runs} runs clean", file=sys.stderr)
 
 

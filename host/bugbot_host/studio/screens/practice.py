@@ -12,13 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from bugbot.errors import MemberFileError
 from bugbot.files import free_name
 from bugbot.learn.load import load
 from bugbot.learn.model_file import check_model_output
 from bugbot.member.file import line_of
 from bugbot.practice import PracticeResult, practise
-from bugbot.practice.session import CHECK_SECONDS, MOST_ROUNDS, ROUNDS, Check
+from bugbot.practice.session import CHECK_SECONDS, MOST_ROUNDS, ROUNDS, Check, RewardError
 from bugbot.programs import editing
 from bugbot.progress import Progress
 from bugbot.robot.arguments import number
@@ -142,10 +141,10 @@ def practice_job(
             result = practise(
                 load(net), reward, worlds, rounds=rounds, on_progress=on_progress, on_check=on_check
             )
-    except MemberFileError as error:
-        if not (better := [check for check in checks if check.is_best and check.changed]):
+    except RewardError as error:
+        if not error.best:
             raise
-        return keep(better[-1]) | {
+        return keep(error.best) | {
             "why": str(error),
             "verdict": "The best net from before the mistake was kept.",
         }

@@ -74,6 +74,11 @@ def is_tub(path: str | Path) -> bool:
     return path.is_dir() and any(any(path.glob(sign)) for sign in signs)
 
 
+def has_records(folder: Path) -> bool:
+    """Whether that very folder is a tub, of either layout."""
+    return (folder / "manifest.json").exists() or any(folder.glob("record_*.json"))
+
+
 def read_tub(path: str | Path) -> Tub:
     folder = Path(path)
     if not folder.is_dir():

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,6 +80,22 @@ def shown_option(
 
 def flag(name: str, meaning: str) -> Callable[[Command], Command]:
     return click.option(name, is_flag=True, help=meaning)
+
+
+class Training(click.Command):
+    """--report needs no name, so click would take the data that follows it for the name of the page."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for place, (word, following) in enumerate(pairwise(args)):
+            if word == "--report" and _is_data(Path(following)):
+                args[place] = "--report="
+        return super().parse_args(ctx, args)
+
+
+def _is_data(path: Path) -> bool:
+    from bugbot.data.tub import has_records
+
+    return has_records(path) if path.is_dir() else path.suffix.lower() not in ("", ".html", ".htm")
 
 
 def training_options(command: Command) -> Command:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import Between, echo_json, from_names_option, report_path, training_options
+from .options import Between, Training, echo_json, from_names_option, report_path, training_options
 from .progress import progress_bar
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _WIDEST = 100  # characters of a table, unless the terminal has room for more
 
 
-@click.command("classifier")
+@click.command("classifier", cls=Training)
 @training_options
 @from_names_option
 @click.option("--recipe", type=click.Choice(["default", "lesson"]), help="lesson repeats lesson 8.4 exactly.")

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import echo_json, report_path, training_options
+from .options import Training, echo_json, report_path, training_options
 from .progress import progress_bar
 
 if TYPE_CHECKING:
     from bugbot.learn.steering_trainer import SteeringResult
 
 
-@click.command("steering")
+@click.command("steering", cls=Training)
 @training_options
 @click.option(
     "--recipe",

@@ -110,8 +110,29 @@ def test_the_report_lands_beside_the_model_and_keeps_labels_as_text(cli, tmp_pat
 @pytest.mark.parametrize("report", ["s.csv", "net.json", "missing/r.html"])
 def test_a_report_that_would_replace_something_is_refused_before_training(cli, tmp_path, report):
     before = write(tmp_path / "s.csv", *clusters(15, 15)).read_bytes()
-    cli("train", "classifier", "s.csv", "-o", "net.json", "--report", report, fails=True)
+    cli("train", "classifier", "s.csv", "-o", "net.json", f"--report={report}", fails=True)
     assert (tmp_path / "s.csv").read_bytes() == before and not (tmp_path / "net.json").exists()
+
+
+@pytest.mark.parametrize("data", [["a.csv"], ["a.csv", "b.txt"]])
+def test_data_that_follows_report_is_still_data(cli, tmp_path, data):
+    for name in data:
+        write(tmp_path / name, *clusters(15, 15))
+    cli("train", "classifier", *data, "-o", "plain.json", "--epochs", "2")
+    cli("train", "classifier", "--report", *data, "-o", "net.json", "--epochs", "2")
+    assert (tmp_path / "net.json").read_bytes() == (tmp_path / "plain.json").read_bytes()
+    assert (tmp_path / "net.html").exists()
+
+
+def test_a_tub_that_follows_report_is_data_and_any_other_folder_gets_the_page(cli, tmp_path):
+    write(tmp_path / "s.csv", *clusters(15, 15))
+    (tmp_path / "folder").mkdir()
+    line = "train", "classifier", "--report", "folder", "s.csv", "-o", "net.json", "--epochs", "2"
+    cli(*line)
+    (tmp_path / "folder/net.html").unlink()
+    (tmp_path / "folder/manifest.json").write_text("[]")
+    cli(*line, fails=True)
+    assert not (tmp_path / "folder/net.html").exists()
 
 
 def test_pooled_files_keep_their_takes_apart(tmp_path):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from bugbot.connection import Connection
 from bugbot.connection.connection import SILENCE_SECONDS
-from bugbot.connection.frame import Frame
+from bugbot.connection.frame import Frame, printable
 from bugbot.errors import RecordingEndedError, RobotSilentError
 from bugbot.robot.access import Access, exclusive
 from bugbot.robot.motors import Motors
@@ -110,5 +110,6 @@ class Senses:
         frame.age = max(0.0, self._link.now() - self._connection.frame_made_at) + frame.ranges_delay
         if frame.battery_low and not self._warned_of_battery:
             self._warned_of_battery = True
-            log.warning("The robot's battery is low (%d%%). Charge it soon.", frame.battery)
+            name = printable(str(self._connection.greeting.get("name")))
+            log.warning("%s's battery is low (%d%%). Charge it soon.", name, frame.battery)
         return frame

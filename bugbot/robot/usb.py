@@ -32,6 +32,7 @@ class Found(NamedTuple):
     battery: int | None = None
     wifi_address: str | None = None
     problem: RobotConnectError | RobotBusyError | None = None
+    untethered: bool = False
 
 
 def candidate_ports() -> list[Port]:
@@ -87,8 +88,14 @@ def greet(port: Port) -> Found:
         return Found(port.device, problem=_no_micropython(port.device))
     try:
         with closing(SerialLink(port.device)) as link, Robot(Connection(link, "bugbot list")) as robot:
+            frame = robot.connection.frame
             return Found(
-                port.device, robot.name, robot.board, robot.connection.frame.battery, robot.wifi_address
+                port.device,
+                robot.name,
+                robot.board,
+                frame.battery,
+                robot.wifi_address,
+                untethered=frame.untethered,
             )
     except (RobotConnectError, RobotBusyError) as problem:
         return Found(port.device, problem=problem)

@@ -3,6 +3,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from bugbot import pilot
+from bugbot.robot import usb
 from bugbot_host.cli import main
 from bugbot_host.doctor.checkup import check_up
 
@@ -105,3 +107,20 @@ def test_the_simulator_is_never_a_fall_back(monkeypatch):
     monkeypatch.setattr("bugbot.robot.usb.candidate_ports", list)
     result = CliRunner().invoke(main, ["doctor"])
     assert result.exit_code == 1 and "--robot sim" in result.output and "frame rate" not in result.output
+
+
+def test_doctor_and_list_say_when_a_hand_could_start_it(plug_in, steering_model, monkeypatch):
+    robot = plug_in()
+    monkeypatch.setattr(usb, "candidate_ports", lambda: [usb.Port("COM5", False)])
+    monkeypatch.setattr(usb, "SerialLink", lambda device: robot.connection.link)
+    assert not problems(check_up(robot))
+    pilot.untether(robot, steering_model)
+    assert "a hand" in problems(check_up(robot))["net"].detail
+    assert "a hand" in CliRunner().invoke(main, ["list"]).stdout
+
+
+def test_the_notice_of_a_low_battery_names_the_robot(plug_in, caplog):
+    robot = plug_in("p4", ["low-battery"])
+    check_up(robot)
+    robot.status()
+    assert f"{robot.name}'s battery is low" in caplog.text

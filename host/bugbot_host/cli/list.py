@@ -21,5 +21,7 @@ def command() -> None:
             click.echo(f"{robot.device}: {robot.problem}")
         else:
             click.echo(f"usb:{robot.name}  on {robot.device}, {robot.board} board, battery {robot.battery}%")
+        if robot.untethered:
+            click.echo("  it holds a net, so a hand before its sensor starts it driving")
         if robot.wifi_address:
             click.echo(f"  also at {robot.wifi_address}")

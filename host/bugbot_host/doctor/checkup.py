@@ -75,6 +75,9 @@ def check_up(robot: Robot) -> Report:
     if any(any(report.motors) for report in reports):
         fix = "Let it come to rest, and run `bugbot doctor` again."
         findings.append(Finding("motion", "warning", "it was driving, so these checks mean little", fix))
+    if reports[-1].untethered:
+        detail = "it holds one, so a hand before its sensor starts it driving"
+        findings.append(Finding("net", "warning", detail, f"{_RESTART} It then forgets the net."))
     if reports[-1].latched:
         findings.append(Finding("stop", "warning", "the emergency stop is on", f"{_RESTART} Or call arm()."))
     if health.get("micropython"):

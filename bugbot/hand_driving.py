@@ -107,7 +107,8 @@ class SharedDrive(Driver):
     ) -> None:
         super().__init__(speed)
         self._file = model if isinstance(model, Path) else None  # a member's, which takes the net's turns
-        self.model = learner.model if learner else None if isinstance(model, Path) else model
+        net = None if isinstance(model, Path) else model
+        self.model = learner.model if learner else net
         self.controls, self.recording, self.learner = Controls(robot, speed), recording, learner
         self.net: Driver | None = None  # while it is the net's turn
         self.gave_up: str | None = None  # why the net stopped, in words that follow "because"

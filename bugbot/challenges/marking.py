@@ -151,7 +151,9 @@ def _mark_one(marks: Marks, worlds: dict[int, World], cancelled: threading.Event
             if program:
                 program.run_again(robot, patience)
             else:
-                program = SimulatedProgram(marks.file, robot, len, (), patience, cancelled, repeats=True)
+                program = SimulatedProgram(
+                    marks.file, robot, lambda printed: None, (), patience, cancelled, repeats=True
+                )
                 stack.callback(program.end)
             verdict = _run_to_verdict(program, judge)
             if cancelled.is_set():

@@ -1,6 +1,7 @@
 """The challenges that come with bugbot: their tasks, hints and starter code."""
 
 import json
+import os
 import textwrap
 import tomllib
 from contextlib import suppress
@@ -40,7 +41,7 @@ class Challenge:
         address = json.dumps(f"sim:{self.name}", ensure_ascii=False)  # which is a Python string too
         write_whole(program, f"{heading}connect({address})\n{self.starter}".encode())
         samples = folder / SAMPLES_FILE
-        if not self.samples or free_name(samples) != samples:
+        if not self.samples or os.path.lexists(samples):
             return [program]
         readings, labels = sign_samples(_SAMPLES)
         rows = [[*(f"r{zone}" for zone in range(READINGS)), "label", "take"]]

@@ -41,10 +41,19 @@ def is_unix_time(values: Floats) -> bool:
 
 def keeps_time_as_named(name: str, steps: Floats) -> bool:
     """Whether a column is named as a clock is, and runs one way but for restarts."""
-    if len(name) > 60 or not _CLOCK_NAME.fullmatch(name):
+    if not _names_a_clock(name):
         return False
-    fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
-    return bool(4 * fewer <= more and (more > 0 or not len(steps) or name == "take"))
+    fewer, more = _steps_each_way(steps)
+    return 4 * fewer <= more and (more > 0 or not len(steps) or name == "take")
+
+
+def _names_a_clock(name: str) -> bool:
+    return len(name) <= 60 and _CLOCK_NAME.fullmatch(name) is not None
+
+
+def _steps_each_way(steps: Floats) -> list[int]:
+    """How many go up and how many down, the smaller count first."""
+    return sorted([int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))])
 
 
 def names_part_of_date(name: str) -> bool:
@@ -53,8 +62,8 @@ def names_part_of_date(name: str) -> bool:
 
 def stands_or_runs_on(steps: Floats) -> bool:
     """As an hour or a minute does, which may start again once in a short file."""
-    fewer, more = sorted((np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)))
-    return bool(4 * fewer <= more + 3)
+    fewer, more = _steps_each_way(steps)
+    return 4 * fewer <= more + 3
 
 
 def carries_into(minute_steps: Floats, second_steps: Floats) -> bool:
@@ -70,7 +79,7 @@ def carries_into(minute_steps: Floats, second_steps: Floats) -> bool:
 
 def is_shuffled_clock(name: str, values: Floats) -> bool:
     """Whether a column is named as a clock is, and would tick steadily if the rows were put in order."""
-    if len(name) > 60 or not _CLOCK_NAME.fullmatch(name) or len(values) <= 3 * LEAST_STEPS:
+    if not _names_a_clock(name) or len(values) <= 3 * LEAST_STEPS:
         return False
     steps = np.diff(np.sort(values))
     return bool(steps.min() > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < 0.5) >= 0.9)

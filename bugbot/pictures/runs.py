@@ -41,7 +41,10 @@ def check_picture(path: Path, may_replace: bool = False) -> None:
     """Refuse a name before the run and not after. With `may_replace`, an older `path_on_map` can go."""
     if path.suffix.lower() != ".png":
         raise BugBotError(f"Cannot write {path}. Give a name that ends in .png.")
-    check_output(path, *(("a picture of a run", _is_ours) if may_replace else ("a picture", None)))
+    if may_replace:
+        check_output(path, "a picture of a run", _is_ours)
+    else:
+        check_output(path, "a picture")
 
 
 def path_on_map(

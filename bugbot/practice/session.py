@@ -52,7 +52,7 @@ class Check:
     rounds: int
     trials: list[Trial]
     model: Steering
-    changed: bool  # since it was given to us
+    changed: bool  # since it was given to us; learning the corners does that before the first round
     is_best: bool = True  # so far
 
     @property

@@ -1,1 +1,1 @@
-"""What `bugbot run` does round a member's program: the time limit, trace, picture and last line."""
+"""A member's program: saving it as it is edited, and running it with a time limit, a trace and a picture."""

@@ -51,9 +51,9 @@ def command(
     if sum(option is not None for option in (labels, label, auto)) > 1:
         raise click.UsageError("Give only one of --labels, --label and --auto.")
     by_hand = label is None and auto is None
-    names = list(
-        map(check_label, [label] if label is not None else [] if labels is None else labels.split(","))
-    )
+    names = [] if labels is None else list(map(check_label, labels.split(",")))
+    if label is not None:
+        names = [check_label(label)]
     if by_hand:
         need_terminal("Collecting by hand", "use --label L for a burst, or --auto N in the simulator")
     elif auto:

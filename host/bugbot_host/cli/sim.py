@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from .options import FILE, SEED, flag
+from .options import FILE, flag, noise_option
 
 
 def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> None:
@@ -30,7 +30,7 @@ def _list_faults(ctx: click.Context, param: click.Parameter, asked: bool) -> Non
 @click.option(
     "--board", type=click.Choice(["s3", "p4"], case_sensitive=False), default="s3", show_default=True
 )
-@click.option("--seed", type=SEED, metavar="N", help="Makes the simulator's noise repeat.")
+@noise_option
 @click.option("--trace", type=FILE, metavar="T.csv", help="Write the robot's true path as it goes.")
 @click.option(
     "--fault",

@@ -176,13 +176,9 @@ def _follows(value: float | None) -> str:
     if value is None:
         return "cannot be compared with the miss, since one of them never changes"
     value = round(value, 2)
-    how = (
-        "closely follows"
-        if value > _CLOSELY
-        else "loosely follows"
-        if value > _LOOSELY
-        else "does not follow"
-    )
+    how = "loosely follows" if value > _LOOSELY else "does not follow"
+    if value > _CLOSELY:
+        how = "closely follows"
     return f"{how} the squared miss (correlation {value:.2f})"
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 from bugbot.connection import Connection
 from bugbot.connection.transfers import fetch
 from bugbot.errors import BugBotError
+from bugbot.robot.arguments import COLOURS
 from bugbot_firmware import messages, untethered
 
 from ..firmware_files import MAIN
@@ -32,10 +33,7 @@ log = logging.getLogger("bugbot")
 _LONGEST_START = 20.0  # simulated seconds
 _BACKED_UP_SECONDS = 0.002
 _LONGEST_LINE = 1000
-_LIGHTS = {
-    untethered.WAITING: "orange", untethered.READY: "blue", untethered.HAND: "white",
-    untethered.WARNING: "red", untethered.DRIVING: "green", untethered.FORGOTTEN: "off",
-}  # fmt: skip
+_LIGHTS = {light: name for name, light in COLOURS.items()} | {untethered.WAITING: "orange"}
 
 
 class VirtualRobot:

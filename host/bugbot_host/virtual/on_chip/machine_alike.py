@@ -1,7 +1,7 @@
 """A stand-in for MicroPython's `machine` module on an ESP32, for CPython and MicroPython alike.
 
-It has only what the firmware uses. A transfer that would outlast the bus's timeout fails, as it does on
-the chip.
+It has only what the firmware uses, and `scan`. A transfer that would outlast the bus's timeout fails, as it
+does on the chip.
 """
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ _CLOCKS_PER_BYTE = 9
 
 class _Pin:
     IN, OUT, OPEN_DRAIN = 1, 3, 7
-    PULL_DOWN, PULL_UP = 1, 2
+    PULL_UP = 2
     WAKE_HIGH = 5
     wires: "Any"
     waker: "_Pin | None" = None
@@ -64,13 +64,6 @@ class _I2C:
             found.append(address)
         return found
 
-    def writeto(self, address: int, data: bytes, stop: bool = True) -> int:
-        self._transfer(address, bytes(data), 0)
-        return len(data)
-
-    def readfrom_into(self, address: int, buffer: bytearray, stop: bool = True) -> None:
-        buffer[:] = self._transfer(address, b"", len(buffer))
-
     def writeto_mem(self, address: int, register: int, data: bytes, *, addrsize: int = 8) -> None:
         self._transfer(address, register.to_bytes(addrsize // 8, "big") + bytes(data), 0)
 
@@ -89,7 +82,7 @@ class _I2C:
 
 
 class _ADC:
-    ATTN_0DB, ATTN_2_5DB, ATTN_6DB, ATTN_11DB = 0, 1, 2, 3
+    ATTN_11DB = 3
     wires: "Any"
 
     def __init__(self, pin: _Pin, *, atten: int = 3) -> None:

@@ -46,7 +46,7 @@ class Challenge:
         readings, labels = sign_samples(_SAMPLES)
         rows = [[*(f"r{zone}" for zone in range(READINGS)), "label", "take"]]
         # Each is from a place of its own, and so is a take of its own.
-        rows += [[*row, labels[take], take] for take, row in enumerate(readings.tolist())]
+        rows += [[*row, labels[take], str(take)] for take, row in enumerate(readings.tolist())]
         write_whole(samples, "".join(",".join(map(str, row)) + "\n" for row in rows).encode())
         return [program, samples]
 

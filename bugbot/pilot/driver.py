@@ -86,7 +86,7 @@ class Driver:
     """A new kind of driver needs only `decide`. This one never moves."""
 
     ends_at = frozenset(WHY)  # when the robot stops itself for one of these reasons, the driver gives up
-    fleet_size = 512  # robots at once; more take more memory, and are no faster
+    fleet_size = 1024  # robots at once; more take more memory, and are no faster
 
     def __init__(self, speed: float) -> None:
         self.speed = number("speed", speed, 0, 100)

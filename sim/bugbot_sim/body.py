@@ -12,7 +12,7 @@ import numpy as np
 from bugbot_firmware.dimensions import FRAME_RATE, FULL_SPEED, FULL_SPIN
 from bugbot_firmware.motion import clamp
 
-from .geometry import Number
+from .geometry import Number, turned_left
 from .noise import ROUGH_DELAYS, Quirks
 
 FRAME = 1 / FRAME_RATE
@@ -44,7 +44,7 @@ class Body:
         turn = turn + shake * FRAME * (abs(travel) > 0)
         # The path is an arc. Its chord points halfway through the turn and is a little shorter.
         half_turn = turn * (math.pi / 360)
-        chord = math.e ** (-1j * half_turn) * (1 - half_turn * half_turn / 6)
+        chord = turned_left(-half_turn) * (1 - half_turn * half_turn / 6)
         return travel * self._full_step * chord, turn
 
 

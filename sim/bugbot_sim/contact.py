@@ -87,5 +87,8 @@ def _first_contact(place: complex, move: complex, walls: Walls) -> tuple[float, 
 
 def _blocks(place: complex, move: complex, start: complex, end: complex) -> bool:
     """A path comes closest to a wall at its own end, or as it passes one of the wall's two ends."""
-    passes = (place + move, start, end - start), (start, place, move), (end, place, move)
-    return any(abs(offset_from(*each)) < RADIUS - _GRAZE for each in passes)
+    return bool(
+        abs(offset_from(place + move, start, end - start)) < RADIUS - _GRAZE
+        or abs(offset_from(start, place, move)) < RADIUS - _GRAZE
+        or abs(offset_from(end, place, move)) < RADIUS - _GRAZE
+    )

@@ -11,7 +11,7 @@ from .body import FRAME, Body
 from .camera import Camera, Image
 from .contact import Walls, find_close_walls, room_around, slide
 from .floor import Floor
-from .geometry import Floats, Ints, Number, Points
+from .geometry import Floats, Ints, Number, Points, turned_left
 from .noise import Noise
 from .range_sensor import sensor_for
 from .wall_index import WallIndex
@@ -162,7 +162,7 @@ class Fleet:
 
     def _face(self, heading: Number) -> None:
         self.heading = heading % 360 % 360  # once would turn -1e-20 into 360
-        self._facing = 1j * math.e ** (self.heading * (-1j * math.pi / 180))
+        self._facing = 1j * turned_left(self.heading * (-math.pi / 180))
 
     def _state(self, values: Number) -> Number:
         """numpy is slow on arrays of one, so a lone robot keeps plain numbers."""
@@ -172,7 +172,7 @@ class Fleet:
 
 
 def _plain(value: Number) -> Number:
-    return value.item() if isinstance(value, np.ndarray | np.generic) else value
+    return value.item() if isinstance(value, (np.ndarray, np.generic)) else value
 
 
 def _whole(lengths: Floats) -> Ints:

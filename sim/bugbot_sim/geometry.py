@@ -4,6 +4,7 @@ A point is the complex number x + yj. So `abs` gives a length, multiplying by a 
 a point, and one numpy operation does the work of two.
 """
 
+import cmath
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -35,6 +36,11 @@ def cross(first: Number, second: Number) -> Number:
     return (first.conjugate() * second).imag
 
 
+def turned_left(radians: Number) -> Number:
+    """A step of 1 at that angle. Multiplying a point by it turns the point."""
+    return cmath.exp(1j * radians) if isinstance(radians, float) else np.exp(1j * radians)
+
+
 def heading_of(direction: complex) -> float:
     """Degrees clockwise from +y."""
     return float(np.degrees(np.arctan2(direction.real, direction.imag))) % 360
@@ -48,10 +54,10 @@ def pure_pursuit(aim: Number) -> Number:
 def offset_from(point: Number, start: Number, span: Number) -> Number:
     """The step to `point` from the nearest place on the segment from `start` to `start + span`."""
     from_start = point - start
-    along = (from_start / (span + 1e-100)).real  # the tiny number lets a segment have no length
+    along = (from_start * (1 / (span + 1e-100))).real  # the tiny number lets a segment have no length
     if isinstance(along, float):  # numpy is slow on plain numbers
         return from_start - span * (0.0 if along < 0 else 1.0 if along > 1 else along)
-    return from_start - span * np.minimum(np.maximum(along, 0.0), 1.0)
+    return from_start - span * along.clip(0.0, 1.0)
 
 
 def blocks(count: int) -> Iterator[slice]:

@@ -27,10 +27,9 @@ _EYE_AHEAD = SENSOR_AHEAD - 1e-4  # a hair inside the rim, so a touched wall is 
 _QUARTERS = np.array([-1, 1]) * ZONE_ANGLE / 4  # a cone is cast as a ray through each of its quarters
 _FAINTEST = 0.1 / 130**2  # the least light that gives a range, where a wall 1 cm away gives 1
 
-# A lone robot picks out the walls of a wider view, and keeps them until it has moved or turned this far.
-_SPARE_CM = 15.0
-_SPARE_DEGREES = 45.0
-_SPARE_SWING = 2 * np.sin(np.radians(_SPARE_DEGREES / 2))  # how far that turn moves a unit vector
+# Robots pick out the walls of a wider view, and keep them until one has gone this many cm or degrees.
+_SPARE_ALONE = 15.0, 45.0  # for one robot, picking costs far more than a few extra walls
+_SPARE_IN_A_FLEET = 4.5, 12.0
 
 
 def sensor_for(
@@ -88,21 +87,34 @@ class RangeSensor:
         angles[angles == 0] = 1e-9
         self._slopes, self._stretches = np.tan(angles), 1 / np.cos(angles)
         self._row_starts = np.arange(len(angles))[:, None] * len(columns)
+
+        def for_each_zone(of_rows: Floats) -> Floats:
+            return np.broadcast_to(of_rows.T, (robot_count, len(angles))).repeat(len(columns), axis=1)
+
         to_mat = np.where(angles < 0, np.minimum(-SENSOR_HEIGHT / np.sin(angles), NO_RETURN), NO_RETURN)
-        self.no_walls = np.broadcast_to(to_mat.T, (robot_count, len(angles))).repeat(len(columns), axis=1)
+        self.no_walls = for_each_zone(to_mat)
         self._half_view = float(columns.max())
         self._columns = np.exp(-1j * np.radians(columns))  # as the robot sees them: ahead + 1j * left
         self._left_of_columns = np.array([-self._columns.imag, self._columns.real])
 
         # Further than this, every ray has met the mat or risen over the tallest wall.
         rise = np.where(angles < 0, -SENSOR_HEIGHT, index.tallest - SENSOR_HEIGHT)
-        self._reach = min(
-            float((rise / self._slopes).max()), NO_RETURN if len(columns) == GRID_SIDE else ROUGH_REACH[1]
-        )
+        is_thin = len(columns) == GRID_SIDE  # and not the quarters of cones
+        self._reach = min(float((rise / self._slopes).max()), NO_RETURN if is_thin else ROUGH_REACH[1])
+        # A cone, or a ray that finds no mat, can still be changed by a wall beyond that.
+        self._strict = is_thin and not (floor.is_dark or floor.ends)
+
+        # Most worlds allow a short cut: a ray that passes over one wall passes over all that are behind it.
+        self._first_wall_hides_the_rest = index.all_as_tall and index.tallest >= SENSOR_HEIGHT
+        self._no_crossings = np.full((robot_count, len(columns)), float(NO_RETURN))
+        self._zone_stretches = for_each_zone(self._stretches)
+        self._over_the_top = for_each_zone(np.where(angles < 0, np.inf, rise / np.sin(angles)))
 
         self._is_low_box = (index.heights < SENSOR_HEIGHT) & ~np.isnan(index.box_bounds[:, 0])
         self._any_low_box = bool(self._is_low_box.any())
-        self._view_eye, self._view_facing = complex("inf"), 0j
+        self._view_eyes, self._view_facings = complex("inf"), 0j
+        self._spare = _SPARE_ALONE if robot_count == 1 else _SPARE_IN_A_FLEET if self._strict else (0.0, 0.0)
+        self._spare_swing = 2 * math.sin(math.radians(self._spare[1] / 2))  # how far that moves a facing
 
     def ray_lengths(self, places: Number, facings: Number, sines: Floats | None = None) -> Floats:
         """Centimetres to a wall or the mat, or NO_RETURN, with one row for each robot.
@@ -110,38 +122,32 @@ class RangeSensor:
         Where a ray meets a wall, the sine of the angle between them is put in `sines`.
         """
         eyes = places + _EYE_AHEAD * facings
-        if self._robot_count == 1:
-            robots: Number = 0
-            walls, ends = self._remembered_view(eyes, facings)
-            seen = (ends - eyes) * facings.conjugate()
-        else:
-            robots, walls, seen = self._fresh_views(eyes, facings)
-
+        robots, walls, seen = self._walls_in_view(eyes, facings)
         columns, crossed, distances = _crossings(seen, self._left_of_columns)
-        walls = walls[crossed]
-        zones = columns + self._row_starts
         if self._robot_count > 1:
-            robots = robots[crossed]
-            zones += robots * self.no_walls.shape[1]
+            robots = robots.take(crossed)
 
-        slopes, stretches = self._slopes, self._stretches
-        if slopes.shape[1] > 1:
-            slopes, stretches = slopes[:, robots], stretches[:, robots]
-
-        headroom = self._index.heights_of(walls, robots) - SENSOR_HEIGHT
-        hits = (distances * slopes <= headroom) & (distances > 0)
         lengths = self.no_walls.copy()
         if self._floor.is_dark:
             lengths.fill(NO_RETURN)
         elif self._floor.ends:
             lengths[~self._lands_on_floor(eyes, facings)] = NO_RETURN
+        if self._first_wall_hides_the_rest and sines is None:
+            return np.minimum(lengths, self._to_first_walls(robots, columns, distances), out=lengths)
+
+        walls, zones = walls.take(crossed), self._row_starts + (columns + robots * lengths.shape[1])
+        slopes, stretches = self._slopes, self._stretches
+        if slopes.shape[1] > 1:
+            slopes, stretches = slopes.take(robots, axis=1), stretches.take(robots, axis=1)
+        headroom = self._index.heights_of(walls, robots) - SENSOR_HEIGHT
+        hits = (distances * slopes <= headroom) & (distances > 0)
         found = np.where(hits, distances * stretches, NO_RETURN)
         np.minimum.at(lengths.ravel(), zones.ravel(), found.ravel())
         if sines is not None:
-            spans = (seen[1] - seen[0])[crossed]
-            first = hits & (found == lengths.take(zones))
-            squareness = abs(cross(self._columns[columns], spans)) / abs(spans)
-            sines.put(zones[first], np.broadcast_to(squareness, zones.shape)[first])
+            spans = (seen[1] - seen[0]).take(crossed)
+            (first,) = (hits & (found == lengths.take(zones))).ravel().nonzero()
+            squareness = abs(cross(self._columns.take(columns), spans)) / abs(spans)
+            sines.put(zones.take(first), np.tile(squareness, len(zones)).take(first))
 
         if self._any_low_box:  # a ray that clears the side of a low box may come down on its top
             to_top = headroom / slopes
@@ -151,34 +157,44 @@ class RangeSensor:
             np.minimum.at(lengths.ravel(), zones[hits], (to_top * stretches)[hits])
         return lengths
 
+    def _to_first_walls(self, robots: Number, columns: Ints, distances: Floats) -> Floats:
+        """Each ray's length to the first wall in its column, or at least NO_RETURN if it passes over."""
+        nearest = self._no_crossings.copy()
+        distances[distances <= 0] = NO_RETURN
+        lines = columns if self._robot_count == 1 else columns + robots * len(self._columns)
+        np.minimum.at(nearest.ravel(), lines, distances)
+        found = nearest.repeat(len(self._slopes), axis=0).reshape(self.no_walls.shape)
+        found *= self._zone_stretches
+        found[found > self._over_the_top] = NO_RETURN
+        return found
+
     def _lands_on_floor(self, eyes: Number, facings: Number) -> Number:
         """For each robot and ray, whether there is floor where it comes down."""
         steps = self._columns[:, None] * (-SENSOR_HEIGHT / self._slopes)[:, None]  # (rows, columns, robots)
         return self._floor.is_under(eyes + facings * steps).reshape(-1, self._robot_count).T
 
-    def _fresh_views(self, eyes: Points, facings: Points) -> tuple[Ints, Ints, Points]:
-        robots, walls, seen = self._index.in_view(eyes, facings, self._half_view, self._reach)
-        seen -= eyes.take(robots)
-        seen *= facings.conjugate().take(robots)
-        # Most of a bundle's walls lie wholly to one side of the view.
-        edge = seen.real * math.tan(math.radians(self._half_view))
-        left, right = seen.imag > edge, seen.imag < np.negative(edge, out=edge)
-        (kept,) = (~(left[0] & left[1] | right[0] & right[1])).nonzero()
-        return robots.take(kept), walls.take(kept), seen.take(kept, axis=1)
-
-    def _remembered_view(self, eye: complex, facing: complex) -> tuple[Ints, Points]:
-        if abs(eye - self._view_eye) > _SPARE_CM or abs(facing - self._view_facing) > _SPARE_SWING:
-            self._view_eye, self._view_facing = eye, facing
-            _, walls, ends = self._index.in_view(
-                np.array([eye]), np.array([facing]), self._half_view + _SPARE_DEGREES, self._reach, _SPARE_CM
+    def _walls_in_view(self, eyes: Number, facings: Number) -> tuple[Number, Ints, Points]:
+        """The robots, the walls that each may see, and their two ends as ahead + 1j * left."""
+        alone, (cm, degrees) = self._robot_count == 1, self._spare
+        is_stale = (abs(eyes - self._view_eyes) > cm) | (
+            abs(facings - self._view_facings) > self._spare_swing
+        )
+        if is_stale if alone else is_stale.any():
+            self._view_eyes, self._view_facings = eyes, facings
+            self._view = self._index.in_view(
+                *np.atleast_1d(eyes, facings), self._half_view + degrees, self._reach, cm, self._strict
             )
-            self._view = walls, ends
-        return self._view
+        robots, walls, ends = self._view
+        if alone:
+            return 0, walls, (ends - eyes) * facings.conjugate()
+        seen = ends - eyes.take(robots)
+        seen *= facings.conjugate().take(robots)
+        return robots, walls, seen
 
 
 def _crossings(seen: Points, left_of_columns: Floats) -> tuple[Ints, Ints, Floats]:
     """The column, wall and distance of every crossing. `seen` is (2, walls), measured from the eye."""
-    sides = (seen.view(float).reshape(-1, 2) @ left_of_columns).reshape(2, -1)
+    sides = seen.view(float).reshape(-1, 2).dot(left_of_columns).reshape(2, -1)
     start_sides, end_sides = sides[0], sides[1]
     # A wall crosses a line if its ends lie on opposite sides. One seen exactly edge-on does not.
     (pairs,) = (start_sides * end_sides < -1e-18).nonzero()

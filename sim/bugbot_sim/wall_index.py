@@ -1,7 +1,7 @@
 """Finds the few walls that matter to each robot, so that the rest cost almost nothing.
 
 Neighbouring walls are tied into bundles, each with a circle round it. One test against the
-circle rules out the whole bundle.
+circle rules out the whole bundle. The walls that are left then have a circle each.
 """
 
 import math
@@ -30,13 +30,17 @@ class WallIndex:
         self.heights: Floats = table[:, 4].copy()
         self._rough_heights = np.array(rough_heights) if any(rough_heights) else None
         self.tallest = max(float(self.heights.max()), *rough_heights)
+        self.all_as_tall = self._rough_heights is None and self.heights.min() == self.tallest
         self.box_bounds: Floats = table[:, 5:].copy()  # of the box that a wall belongs to, or NaN
         spans = self.ends[1] - self.ends[0]
-        self.ends += np.array([[-_OVERLAP], [_OVERLAP]]) * np.exp(1j * np.angle(spans))
+        self.ends += np.array([[-_OVERLAP], [_OVERLAP]]) * (spans / (abs(spans) + 1e-100))
 
-        self._bundled_ends = self.ends.reshape(2, -1, _BUNDLE)
         self._bundled_walls = np.arange(len(table)).reshape(-1, _BUNDLE)
-        corners = np.hstack(list(self._bundled_ends))
+        # Single precision is twice as quick. These circles are a little too large, to cover its rounding.
+        middles = (self.ends[0] + spans / 2).reshape(-1, _BUNDLE)
+        self._wall_centres = middles.astype(np.complex64)
+        self._wall_radii = (abs(spans).reshape(-1, _BUNDLE) * 0.501 + 0.01 + 1e-6 * abs(middles)).astype("f4")
+        corners = np.hstack(list(self.ends.reshape(2, -1, _BUNDLE)))
         xs, ys = corners.real, corners.imag
         centres = (xs.min(axis=1) + xs.max(axis=1) + 1j * (ys.min(axis=1) + ys.max(axis=1))) / 2
         radii = abs(corners - centres[:, None]).max(axis=1)
@@ -47,7 +51,8 @@ class WallIndex:
             first += len(walls) // _BUNDLE
         # One entry for each bundle of each robot.
         self._bundles = np.concatenate([bundles_of[world] for world in worlds])
-        self._robots = np.repeat(np.arange(len(worlds)), [len(bundles_of[world]) for world in worlds])
+        self._counts = np.array([len(bundles_of[world]) for world in worlds])
+        self._robots = np.arange(len(worlds)).repeat(self._counts)
         self._centres, self._radii = centres[self._bundles], radii[self._bundles]
 
     def heights_of(self, walls: Ints, robots: Number) -> Floats:
@@ -59,25 +64,39 @@ class WallIndex:
 
     def around(self, places: Points, reach: float, asking: Number) -> Found:
         """At least the walls within `reach` of each robot for which `asking` is true."""
-        (entries,) = asking[self._robots].nonzero()
+        (entries,) = asking.repeat(self._counts).nonzero()
         distances = abs(self._centres[entries] - places[self._robots[entries]])
-        return self._walls_of(entries[distances <= self._radii[entries] + reach])
+        entries = entries[distances <= self._radii[entries] + reach]
+        walls = self._bundled_walls.take(self._bundles[entries], axis=0).ravel()
+        return self._robots[entries].repeat(_BUNDLE), walls, self.ends.take(walls, axis=1)
 
     def in_view(
-        self, eyes: Points, facings: Points, half_angle: float, reach: float, slack: float = 0.0
+        self, eyes: Points, facings: Points, half_angle: float, reach: float, slack: float, strict: bool
     ) -> Found:
-        """At least the walls that come within `slack` of each robot's wedge of view."""
-        seen = (self._centres - eyes[self._robots]) * facings.conjugate()[self._robots]
-        ahead, aside = seen.real, abs(seen.imag)
-        half_angle = math.radians(half_angle)
-        beside_wedge = aside * math.cos(half_angle) - ahead * math.sin(half_angle)
-        (entries,) = (np.maximum(beside_wedge, ahead - reach) <= self._radii + slack).nonzero()
-        return self._walls_of(entries)
+        """At least the walls that come within `slack` of each robot's wedge of view.
 
-    def _walls_of(self, entries: Ints) -> Found:
-        bundles = self._bundles[entries]  # copying a whole bundle at a time is much quicker
-        walls, ends = self._bundled_walls.take(bundles, axis=0), self._bundled_ends.take(bundles, axis=1)
-        return self._robots[entries].repeat(_BUNDLE), walls.ravel(), ends.reshape(2, -1)
+        Unless `strict`, a bundle that is within `reach` keeps the walls that lie beyond it.
+        """
+        back = facings.conjugate()
+        seen = (self._centres - eyes.repeat(self._counts)) * back.repeat(self._counts)
+        (entries,) = (_outside(seen, half_angle, reach) - slack <= self._radii).nonzero()
+        robots, bundles = self._robots.take(entries), self._bundles.take(entries)
+
+        seen = self._wall_centres.take(bundles, axis=0).ravel()
+        seen -= eyes.astype(np.complex64).take(robots).repeat(_BUNDLE)
+        seen *= back.astype(np.complex64).take(robots).repeat(_BUNDLE)
+        gaps = _outside(seen, half_angle, reach if strict else math.inf) - slack
+        (kept,) = (gaps <= self._wall_radii.take(bundles, axis=0).ravel()).nonzero()
+        entries = kept // _BUNDLE
+        walls = (bundles.take(entries) - entries) * _BUNDLE + kept
+        return robots.take(entries), walls, self.ends.take(walls, axis=1)
+
+
+def _outside(seen: Number, half_angle: float, reach: float) -> Number:
+    """How far, at least, each point (ahead + 1j * left) lies outside a wedge of view."""
+    half_angle = math.radians(half_angle)
+    beside = abs(seen.imag) * math.cos(half_angle) - seen.real * math.sin(half_angle)
+    return np.maximum(beside, seen.real - reach)
 
 
 def _bundled_walls(world: World) -> Floats:

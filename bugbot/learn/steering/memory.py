@@ -44,9 +44,10 @@ class WallMemory:
         self._is_close = self._is_wall.copy()
         self.nearest = np.full(robots, np.inf)  # cm from the sensor to what has just left its view
         self._robots = np.arange(robots)
+        self._first_slots = self._robots + np.array([[0], [POINTS * robots]])  # in the flattened points
         self._odometer: Odometer | None = None
         self._view: Array | None = None
-        self.around = self._points  # the points as the robot now sees them
+        self.around = self._points.copy()  # the points as the robot now sees them
 
     @property
     def walls(self) -> Array:
@@ -89,30 +90,44 @@ class WallMemory:
 
         place, facing = odometer.y + 1j * odometer.x, np.exp(1j * np.radians(frame.heading))
         newest, outer = np.int64(odometer.travelled / POINT_EVERY) % POINTS, view[:: GRID_SIDE - 1]
-        self._points[:, newest, self._robots] = place + facing * (SENSOR_AHEAD + outer * _OUTER_RAYS)
-        self._is_wall[:, newest, self._robots] = outer < SIGHT
-        self._is_close[:, newest, self._robots] = outer < CLOSE
-        self.around = (self._points - np.complex64(place)) * np.complex64(facing.conjugate())
-        ahead, aside = self.around.real, np.abs(self.around.imag)
+        slots = self._first_slots + newest * len(self._robots)
+        self._points.put(slots, place + facing * (SENSOR_AHEAD + outer * _OUTER_RAYS))
+        self._is_wall.put(slots, outer < SIGHT)
+        self._is_close.put(slots, outer < CLOSE)
+        np.subtract(self._points, np.complex64(place), out=self.around)
+        self.around *= np.complex64(facing.conjugate())
+        # numpy is several times quicker on numbers that lie side by side, as these copies do.
+        ahead, right = self.around.real.copy(), self.around.imag.copy()
+        is_right, aside = right > 0, np.abs(right, out=right)
         self._is_wall &= IN_VIEW * aside >= ahead
+        self.nearest = self._nearest_in_the_way(ahead, aside)
 
-        # A box can slide out of view and still be in the way.
-        in_the_way = (
-            self._is_close & (aside < IN_THE_WAY) & (ahead > 0) & (IN_VIEW * aside > ahead - SENSOR_AHEAD)
-        )
-        self.nearest = np.where(in_the_way, ahead, np.inf).min(axis=(0, 1)) - SENSOR_AHEAD
-
-        # In each band across the way, and on each side: the nearest wall, and how far out the rays reached.
-        band = np.clip((ahead - (FIRST_BAND - BAND_DEPTH)) / BAND_DEPTH, 0, BANDS + 1).astype(np.intp)
-        cell = ((2 * band + (self.around.imag > 0)) * len(self._robots) + self._robots).ravel()
-        nearest, widest = np.zeros((2, 2 * BANDS + 4, len(self._robots)), np.float32)
-        np.maximum.at(nearest.ravel(), cell, ((NO_WALL - aside) * self._is_wall).ravel())
-        np.maximum.at(widest.ravel(), cell, aside.ravel())
-        nearest, widest = NO_WALL - nearest[2:-2], np.minimum(widest[2:-2], NO_WALL)
+        nearest, widest = self._bands(ahead, aside, is_right)
         inputs = np.empty((MEMORY_INPUTS, len(self._robots)), np.float32)
         inputs[: 2 * BANDS], inputs[2 * BANDS : -3] = nearest / 8 - 3, widest / 8 - 2
         inputs[-3], inputs[-2], inputs[-1] = odometer.inputs(nearest[2 * _BESIDE], nearest[2 * _BESIDE + 1])
         return inputs.T
+
+    def _nearest_in_the_way(self, ahead: Array, aside: Array) -> Array:
+        """A box can slide out of view and still be in the way."""
+        nearest = np.full(len(self._robots), np.inf, np.float32)
+        (few,) = (self._is_close & (aside < IN_THE_WAY)).ravel().nonzero()
+        ahead, aside = ahead.take(few), aside.take(few)
+        is_unseen = (ahead > 0) & (IN_VIEW * aside > ahead - SENSOR_AHEAD)
+        np.minimum.at(nearest, few[is_unseen] % len(nearest), ahead[is_unseen])
+        return nearest - SENSOR_AHEAD
+
+    def _bands(self, ahead: Array, aside: Array, is_right: Array) -> tuple[Array, Array]:
+        """In each band across the way, and on each side: the nearest wall, and how far out the rays reached."""
+        band = ((ahead - (FIRST_BAND - BAND_DEPTH)) / BAND_DEPTH).clip(0, BANDS + 1).astype(np.uint8)
+        cell = (2 * band + is_right).astype(np.intp)
+        cell *= len(self._robots)
+        cell += self._robots
+        nearest, widest = np.zeros((2, 2 * BANDS + 4, len(self._robots)), np.float32)
+        for most, values in (nearest, (NO_WALL - aside) * self._is_wall), (widest, aside):
+            # Read as whole numbers, floats above 0 keep their order, and are compared twice as quickly.
+            np.maximum.at(most.view(np.int32).ravel(), cell.ravel(), values.view(np.int32).ravel())
+        return NO_WALL - nearest[2:-2], np.minimum(widest[2:-2], NO_WALL)
 
 
 def nothing_remembered() -> Array:

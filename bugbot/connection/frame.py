@@ -43,9 +43,11 @@ class Origin(NamedTuple):
         sine, cosine = math.sin(math.radians(self.turn)), math.cos(math.radians(self.turn))
         return self.x + raw_x * cosine - raw_y * sine, self.y + raw_x * sine + raw_y * cosine
 
-    def raw_position(self, x: float, y: float) -> tuple[float, float]:
-        """The reverse of `position`."""
-        return Origin(turn=-self.turn).position(x - self.x, y - self.y)
+    def raw_positions(self, places: list[tuple[float, float]]) -> list[tuple[float, float]]:
+        """The reverse of `position`, for many places."""
+        cosine, sine = Origin(turn=-self.turn).position(1, 0)
+        right, up = Origin(turn=-self.turn).position(-self.x, -self.y)
+        return [(right + x * cosine - y * sine, up + x * sine + y * cosine) for x, y in places]
 
 
 class Frame:
@@ -65,7 +67,7 @@ class Frame:
     def __init__(self, report: bytes, origin: Origin) -> None:
         self._report = report
         self._origin = origin
-        self._state = state = State._make(_STATE.unpack_from(report, 1))
+        self._state = state = tuple.__new__(State, _STATE.unpack_from(report, 1))  # _make, but quicker
         self.stamp: int = state.stamp
         self.sequence = state.sequence
         self.ranges_delay: float = state.ranges_age / 1000

@@ -76,6 +76,8 @@ class SimLink(VirtualClockLink):
     def receive(self, timeout: float) -> bytes:
         if timeout > 0 and not self._arrived:
             self.run_until(min(self.simulator.now + timeout, self.simulator.next_frame_at))
+        if not self._arrived:
+            return b""
         data = bytes(self._arrived)
         self._arrived.clear()
         return data

@@ -44,7 +44,7 @@ class Motors:
         self._open_ended = False  # a learner's command that is not part of a move
         self._waited = False
         self._looked = False  # at a sensor, since the last command
-        self._fastest = 0  # of all commands so far
+        self._fastest = 0  # of all commands so far, until one is clearly no fraction
         self._sender = 0  # a thread, as are those in the two sets
         self._in_move: set[int] = set()
         self._cut_short: set[int] = set()
@@ -132,8 +132,8 @@ class Motors:
         self._connection.refresh(made_after)
         self._looked = True
         if (
-            self._is_moving
-            and self._connection.gaps != self._gaps
+            self._connection.gaps != self._gaps
+            and self._is_moving
             and process.resumptions() != self._resumptions
         ):
             self._notice_sleep(self._sent_at)
@@ -209,7 +209,8 @@ class Motors:
         if way != self._way or not self._command:
             self._way, self._began_at, self._waited = way, self._sent_at, False
         self._command, self._looked = command if accepted else None, False
-        self._explain_fractions(command)
+        if self._fastest <= _ONE_PERCENT:
+            self._explain_fractions(command)
         return accepted
 
     def _explain_fractions(self, command: Command) -> None:

@@ -5,7 +5,11 @@ import math
 from . import ticks
 from .devices import Devices
 from .dimensions import FRAME_RATE
-from .motion import hold_heading, mix, ramp, shortest_turn
+from .motion import RISE_A_SECOND, hold_heading, mix, ramp, shortest_turn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    Outputs = tuple[float, float, float, float]
 
 STILL = (0.0, 0.0, 0.0)
 _OFF = (0.0, 0.0, 0.0, 0.0)
@@ -22,7 +26,7 @@ class Drivetrain:
         self.x = self.y = self.heading = 0.0
         self.speed_right = self.speed_ahead = 0.0
         self._devices = devices
-        self._course = 0.0
+        self._course = self._steered_at = 0.0  # headings
         self._reckoned_at = self._ticked_at = now
         self._tick_seconds = 1 / FRAME_RATE
 
@@ -36,21 +40,16 @@ class Drivetrain:
         self.reckon(now, self.heading)
         if self.motion == STILL:
             self._course = self.heading  # it may have been turned by hand while it stood
-        # A turn holds no course, so once it is under way its outputs stay the same.
-        if rot and self.motion == (fwd, lat, rot) and self.outputs == self._wanted:
-            self._course = self.heading
+        # Once a motion is under way, its outputs change only to hold a course, which a turn does not do.
+        is_under_way = self.motion == (fwd, lat, rot) and self.outputs == self._wanted
+        if is_under_way and (rot or self.heading == self._steered_at):
+            self._course = self.heading if rot else self._course
             self._devices.set_motors(_OFF if self.on_bench else self.outputs)
             return
-        self.motion = (fwd, lat, rot)
+        self.motion, self._steered_at = (fwd, lat, rot), self.heading
         spin, self._course = hold_heading(fwd, lat, rot, self.heading, self._course)
         wanted = self._wanted = mix(fwd, lat, spin)
-        before, seconds = self._before, self._tick_seconds
-        self.outputs = (
-            ramp(before[0], wanted[0], seconds),
-            ramp(before[1], wanted[1], seconds),
-            ramp(before[2], wanted[2], seconds),
-            ramp(before[3], wanted[3], seconds),
-        )
+        self.outputs = _ramped(self._before, wanted, self._tick_seconds)
         self._devices.set_motors(_OFF if self.on_bench else self.outputs)
         # Holding the course takes a little of the motors' power from the travel.
         front_left, front_right, back_left, back_right = self.outputs
@@ -68,3 +67,16 @@ class Drivetrain:
         self.x += (self.speed_ahead * sine + self.speed_right * cosine) * seconds
         self.y += (self.speed_ahead * cosine - self.speed_right * sine) * seconds
         self.heading = heading % 360
+
+
+def _ramped(before: "Outputs", wanted: "Outputs", seconds: float) -> "Outputs":
+    a, b, c, d = wanted
+    change = abs(a - before[0]) + abs(b - before[1]) + abs(c - before[2]) + abs(d - before[3])
+    if change <= RISE_A_SECOND * seconds:
+        return wanted  # as in most ticks, the change is too small for the ramp to matter
+    return (
+        ramp(before[0], a, seconds),
+        ramp(before[1], b, seconds),
+        ramp(before[2], c, seconds),
+        ramp(before[3], d, seconds),
+    )

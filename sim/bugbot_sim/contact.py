@@ -15,6 +15,7 @@ from .wall_index import WallIndex
 Walls: TypeAlias = list[tuple[complex, complex]]  # the two ends of each
 
 _LOOK_AROUND = 12.0  # cm beyond the rim; a wider search costs more but is needed less often
+_LOOK_AROUND_ALONE = 48.0  # a lone robot's search costs much the same however wide it is
 _CLOSE = 2.5  # cm beyond the end of a move
 _SLIDES = 3  # walls that one move may meet in turn; after that the robot is wedged
 _GRAZE = 1e-6  # cm of overlap that is only rounding
@@ -28,28 +29,31 @@ def find_close_walls(
     Returns the close walls of those that have any, and how far each can surely travel after
     this move before it meets some other wall.
     """
-    robots, starts, ends, gaps = _walls_around(index, places, asking)
+    reach = _LOOK_AROUND_ALONE if len(places) == 1 else _LOOK_AROUND
+    robots, starts, ends, gaps = _walls_around(index, places, asking, reach)
     (close,) = (gaps < lengths[robots] + _CLOSE).nonzero()
     found: dict[int, Walls] = {}
     for robot, start, end in zip(*(part[close].tolist() for part in (robots, starts, ends)), strict=True):
         found.setdefault(robot, []).append((start, end))
-    gaps[close] = _LOOK_AROUND
-    room = np.full(len(places), _LOOK_AROUND)
+    gaps[close] = reach
+    room = np.full(len(places), reach)
     np.minimum.at(room, robots, gaps)
     return found, room - lengths
 
 
 def room_around(index: WallIndex, places: Points) -> Floats:
     """The cm from each robot's rim to the nearest wall, up to _LOOK_AROUND."""
-    robots, _, _, gaps = _walls_around(index, places, np.ones(len(places), bool))
+    robots, _, _, gaps = _walls_around(index, places, np.ones(len(places), bool), _LOOK_AROUND)
     room = np.full(len(places), _LOOK_AROUND)
     np.minimum.at(room, robots, gaps)
     return room.clip(0)
 
 
-def _walls_around(index: WallIndex, places: Points, asking: Number) -> tuple[Ints, Points, Points, Floats]:
+def _walls_around(
+    index: WallIndex, places: Points, asking: Number, reach: float
+) -> tuple[Ints, Points, Points, Floats]:
     """For each wall that is near a robot: the robot, the wall's two ends, and the gap between them."""
-    robots, _, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
+    robots, _, (starts, ends) = index.around(places, RADIUS + reach, asking)
     return robots, starts, ends, abs(offset_from(places[robots], starts, ends - starts)) - RADIUS
 
 
@@ -58,11 +62,9 @@ def slide(place: complex, move: complex, walls: Walls) -> tuple[complex, bool]:
 
     Returns the new place, and whether a wall got in the way.
     """
-    reach = RADIUS + abs(move)
-    walls = [(start, end) for start, end in walls if abs(offset_from(place, start, end - start)) < reach]
     wish, touching = move, False
     for _ in range(_SLIDES):
-        share, normal = _first_contact(place, move, walls)
+        share, normal, walls = _first_contact(place, move, walls, abs(wish))
         place += share * move
         if share == 1:
             break
@@ -73,16 +75,21 @@ def slide(place: complex, move: complex, walls: Walls) -> tuple[complex, bool]:
     return place, touching
 
 
-def _first_contact(place: complex, move: complex, walls: Walls) -> tuple[float, complex]:
-    """How much of the move is safe, from 0 to 1, and the direction out of the wall that ends it."""
-    share, way_out = 1.0, 0j
+def _first_contact(place: complex, move: complex, walls: Walls, reach: float) -> tuple[float, complex, Walls]:
+    """How much of the move is safe, from 0 to 1; the direction out of the wall that ends it; and the walls
+    that are within `reach`, as no others can matter to what is left.
+    """
+    share, way_out, near = 1.0, 0j, []
     for start, end in walls:
         offset = offset_from(place, start, end - start)
-        normal, gap = offset / abs(offset), max(abs(offset) - RADIUS, 0)
-        closing = -(move * normal.conjugate()).real
-        if closing * share > gap + 1e-10 and _blocks(place, move, start, end):
-            share, way_out = gap / closing, normal
-    return share, way_out
+        gap = abs(offset) - RADIUS
+        if gap < reach:
+            near.append((start, end))
+            normal, gap = offset / abs(offset), gap if gap > 0 else 0.0
+            closing = -(move * normal.conjugate()).real
+            if closing * share > gap + 1e-10 and _blocks(place, move, start, end):
+                share, way_out = gap / closing, normal
+    return share, way_out, near
 
 
 def _blocks(place: complex, move: complex, start: complex, end: complex) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from bugbot_firmware.dimensions import FIRST_READING, GRID_SIDE, RADIUS, READINGS, ROW_ANGLES
 
@@ -71,13 +72,17 @@ class Fleet:
     def y(self) -> Number:
         return self._place.imag
 
+    @property
+    def pose(self) -> tuple[Number, Number, Number]:
+        return self._place.real, self._place.imag, self.heading
+
     def step(self, motors: Sequence[Number]) -> None:
         """Advance one frame, with the four outputs of `motion.mix` on the motors."""
         move, turn = self._body.step(motors, self._noise.shake(self.frame))
         if self.floor.ends:
             move, turn = move * (1 - self.fallen), turn * (1 - self.fallen)
-        if self._alone:
-            move, turn = _plain(move), _plain(turn)
+        if self._alone and type(move) is not complex:
+            move, turn = self._state(move), self._state(turn)
         self._move(move * self._facing)
         if self.floor.ends:
             self.fallen = self._state(~self.floor.is_under(self._place))
@@ -111,9 +116,9 @@ class Fleet:
         rays = self._sense(0, GRID_SIDE)
         return np.minimum(rays, _HAND_CM) if self.frame < self.hand_until else rays
 
-    def grid(self) -> Ints:
+    def grid(self, dtype: DTypeLike = np.intp) -> Ints:
         """This frame's (robots, 64) ranges in whole cm."""
-        return _whole(self.ray_lengths())
+        return _whole(self.ray_lengths(), dtype)
 
     def readings(self) -> Ints:
         """The (robots, 16) level rows of `grid()`, for less work."""
@@ -171,9 +176,5 @@ class Fleet:
         return np.full(len(self.worlds), values)
 
 
-def _plain(value: Number) -> Number:
-    return value.item() if isinstance(value, (np.ndarray, np.generic)) else value
-
-
-def _whole(lengths: Floats) -> Ints:
-    return (lengths + 0.5).astype(np.intp)
+def _whole(lengths: Floats, dtype: DTypeLike = np.intp) -> Ints:
+    return (lengths + 0.5).astype(dtype)

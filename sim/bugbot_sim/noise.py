@@ -34,11 +34,14 @@ ROUGH_WALLS = (7.0, 15.0)  # cm high, where the world does not say
 _FRAMES_PER_DRAW = 64
 _DROPOUT = 1e6  # an error so large that the zone reads NO_RETURN
 _QUIRKS, _LEVEL_ROWS, _ALL_ROWS, _SHAKES = range(4)  # the streams
+# numpy takes longer to turn a plain number into an array than to work on one robot's zones.
+_NOTHING, _NO_RETURN = np.array(0.0), np.array(float(NO_RETURN))
+_VARIANCE, _VARIANCE_SHARE = np.array(RANGE_ERROR**2), np.array(RANGE_ERROR_SHARE**2)
 
 
 def range_error(lengths: Number) -> Number:
     """The standard deviation of a reading at each of these ranges."""
-    return np.sqrt(RANGE_ERROR**2 + RANGE_ERROR_SHARE**2 * lengths * lengths)
+    return np.sqrt(_VARIANCE + _VARIANCE_SHARE * lengths * lengths)
 
 
 class Quirks(NamedTuple):
@@ -111,11 +114,14 @@ class Noise:
         if lengths.shape[1] == ZONES:  # the level rows read the same whichever way they are asked for
             level, errors = errors, self._errors_in(frame, _ALL_ROWS, ZONES)
             errors[:, FIRST_READING : FIRST_READING + READINGS] = level
-        blurred: Floats = np.minimum(np.maximum(lengths + range_error(lengths) * errors, 0.0), NO_RETURN)
+        blurred: Floats = range_error(lengths)
+        blurred *= errors
+        blurred += lengths
+        np.minimum(np.maximum(blurred, _NOTHING, out=blurred), _NO_RETURN, out=blurred)
         if self._any_rough:
             blurred = np.clip(blurred.T + self.quirks.bias * (blurred.T < NO_RETURN), 0, NO_RETURN).T
             blurred[(self.quirks.reach < lengths.T).T] = NO_RETURN
-        blurred[lengths >= NO_RETURN] = NO_RETURN
+        np.putmask(blurred, lengths >= _NO_RETURN, _NO_RETURN)
         return blurred
 
     def _errors_in(self, frame: int, stream: int, zones: int) -> Floats:

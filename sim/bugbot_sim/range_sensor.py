@@ -114,7 +114,7 @@ class RangeSensor:
         self._any_low_box = bool(self._is_low_box.any())
         self._view_eyes, self._view_facings = complex("inf"), 0j
         self._spare = _SPARE_ALONE if robot_count == 1 else _SPARE_IN_A_FLEET if self._strict else (0.0, 0.0)
-        self._spare_swing = 2 * math.sin(math.radians(self._spare[1] / 2))  # how far that moves a facing
+        self._swing = 2 * math.sin(math.radians(self._spare[1] / 2))  # how far that turn moves a facing
 
     def ray_lengths(self, places: Number, facings: Number, sines: Floats | None = None) -> Floats:
         """Centimetres to a wall or the mat, or NO_RETURN, with one row for each robot.
@@ -127,18 +127,19 @@ class RangeSensor:
         if self._robot_count > 1:
             robots = robots.take(crossed)
 
-        lengths = self.no_walls.copy()
+        lengths: Floats = self.no_walls.copy()
         if self._floor.is_dark:
             lengths.fill(NO_RETURN)
         elif self._floor.ends:
             lengths[~self._lands_on_floor(eyes, facings)] = NO_RETURN
         if self._first_wall_hides_the_rest and sines is None:
-            return np.minimum(lengths, self._to_first_walls(robots, columns, distances), out=lengths)
+            np.minimum(lengths, self._to_first_walls(robots, columns, distances), out=lengths)
+            return lengths
 
         walls, zones = walls.take(crossed), self._row_starts + (columns + robots * lengths.shape[1])
         slopes, stretches = self._slopes, self._stretches
         if slopes.shape[1] > 1:
-            slopes, stretches = slopes.take(robots, axis=1), stretches.take(robots, axis=1)
+            slopes, stretches = (np.asarray(each.take(robots, axis=1)) for each in (slopes, stretches))
         headroom = self._index.heights_of(walls, robots) - SENSOR_HEIGHT
         hits = (distances * slopes <= headroom) & (distances > 0)
         found = np.where(hits, distances * stretches, NO_RETURN)
@@ -176,9 +177,7 @@ class RangeSensor:
     def _walls_in_view(self, eyes: Number, facings: Number) -> tuple[Number, Ints, Points]:
         """The robots, the walls that each may see, and their two ends as ahead + 1j * left."""
         alone, (cm, degrees) = self._robot_count == 1, self._spare
-        is_stale = (abs(eyes - self._view_eyes) > cm) | (
-            abs(facings - self._view_facings) > self._spare_swing
-        )
+        is_stale = (abs(eyes - self._view_eyes) > cm) | (abs(facings - self._view_facings) > self._swing)
         if is_stale if alone else is_stale.any():
             self._view_eyes, self._view_facings = eyes, facings
             self._view = self._index.in_view(

@@ -2,12 +2,16 @@
 
 import secrets
 
+import numpy as np
+
 from bugbot_firmware import messages, ticks
 from bugbot_firmware.core import Firmware
 from bugbot_firmware.devices import Devices
 
 from .simulator import Motors, Simulator
 from .truth import TruthReader
+
+_ON_THE_WIRE = np.dtype("<u2")
 
 
 class SimulatedDevices(Devices):
@@ -31,7 +35,7 @@ class SimulatedDevices(Devices):
         if self._frame_read == self.simulator.frames:
             return None
         self._frame_read = self.simulator.frames
-        return self.simulator.fleet.grid().astype("<u2").tobytes()
+        return self.simulator.fleet.grid(_ON_THE_WIRE).tobytes()
 
     def read_imu(self, now: int) -> tuple[float, float, float, bool]:
         touching = self.simulator.touching

@@ -25,6 +25,7 @@ class Simulator:
         self.fleet = Fleet([world], seed)
         self.now = 0.0
         self.frames = 0
+        self.next_frame_at = 1 / FRAME_RATE
         self.motors: Motors = _OFF
         self.led = (0, 0, 0)
         self.servos = [90, 90]
@@ -38,7 +39,7 @@ class Simulator:
     @property
     def pose(self) -> tuple[float, float, float]:
         """The true x, y and heading."""
-        return self.fleet.x, self.fleet.y, self.fleet.heading
+        return self.fleet.pose
 
     @property
     def touching(self) -> bool:
@@ -49,10 +50,6 @@ class Simulator:
     def fallen(self) -> bool:
         """Whether the robot has gone over the edge of a desk."""
         return bool(self.fleet.fallen)
-
-    @property
-    def next_frame_at(self) -> float:
-        return (self.frames + 1) / FRAME_RATE
 
     @cached_property
     def camera(self) -> Camera:
@@ -91,6 +88,7 @@ class Simulator:
         while self.next_frame_at <= time + _ROUNDING:
             self.now = self.next_frame_at
             self.frames += 1
+            self.next_frame_at = (self.frames + 1) / FRAME_RATE
             self.fleet.step(self._mean_motors)
             self._mean_motors = self.motors
             on_frame()
@@ -98,7 +96,8 @@ class Simulator:
                 self._write_trace(self._trace)
             for watcher in self.watchers:
                 watcher()
-        self.now = max(self.now, time)
+        if time > self.now:
+            self.now = time
 
     @contextmanager
     def tracing(self, path: str | Path) -> Iterator[None]:

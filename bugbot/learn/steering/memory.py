@@ -118,7 +118,7 @@ class WallMemory:
         return nearest - SENSOR_AHEAD
 
     def _bands(self, ahead: Array, aside: Array, is_right: Array) -> tuple[Array, Array]:
-        """In each band across the way, and on each side: the nearest wall, and how far out the rays reached."""
+        """In each band across the way, on each side: the nearest wall, and how far out the rays reached."""
         band = ((ahead - (FIRST_BAND - BAND_DEPTH)) / BAND_DEPTH).clip(0, BANDS + 1).astype(np.uint8)
         cell = (2 * band + is_right).astype(np.intp)
         cell *= len(self._robots)

@@ -16,6 +16,7 @@ RATE = 0.01
 _STEPS, _SMOOTH_STEPS, _TRIAL_STEPS = 11_000, 2000, 600
 _LEAST_EPOCHS, _MOST_EPOCHS = 10, 500
 _MOST_COPIED = 4_000_000  # numbers; a larger table of inputs is not held twice
+_AT_ONCE = 64  # rows of such a table, which stay in the processor's cache
 _LEAST_ROWS, _MOST_HELD, _BLOCKS = 20, 400, 8
 _MOST_TRIED = 5000  # rows
 _NOISELESS = 0.01  # an error, as a share of the steering's range
@@ -109,10 +110,11 @@ def _loss_and_targets(x: Array, answers: Array) -> tuple[Loss, Array]:
         return squared_loss, np.hstack([answers, x * gain])
 
     def loss(outputs: Array, rows: Array) -> tuple[float, Array]:
-        rebuilt = x.take(rows, axis=0)
-        rebuilt *= gain
         outputs[:, : bump.OUTPUTS] -= answers.take(rows, axis=0)
-        outputs[:, bump.OUTPUTS :] -= rebuilt
+        for first in range(0, len(rows), _AT_ONCE):
+            rebuilt = x.take(rows[first : first + _AT_ONCE], axis=0)
+            rebuilt *= gain
+            outputs[first : first + _AT_ONCE, bump.OUTPUTS :] -= rebuilt
         return squared_errors(outputs)
 
     return loss, np.arange(len(x))

@@ -6,7 +6,6 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from bugbot.connection.frame import Frame, printable
@@ -21,6 +20,9 @@ from bugbot_firmware.motion import fit_motors, spin_for
 
 if TYPE_CHECKING:
     from bugbot.data.recording import RecordingWriter
+    from bugbot_sim.camera import Image
+
+_IMAGE_LASTS = 0.2  # seconds; on a slow link, newer frames arrive while a picture does
 
 
 class Robot(Showing):
@@ -29,6 +31,8 @@ class Robot(Showing):
     The motors stop half a second after the last motion command. `wait` and the blocking moves keep
     them going; reading a sensor does not. Threads may share a robot.
     """
+
+    _image: tuple[Frame, Image] | None = None
 
     @property
     def wifi_address(self) -> str | None:
@@ -203,6 +207,17 @@ class Robot(Showing):
         self.connection.listen(self._link.poll_seconds)
         return [[(r, g, b) for r, g, b in row] for row in take_image(self.connection, width, height).tolist()]
 
+    @exclusive
+    def frame_image(self) -> Image:
+        """The camera's whole picture, as an array, to go with the last frame. It is fetched only once."""
+        from bugbot.robot.camera import take_image
+
+        frame = self._senses.handed_over
+        is_recent = self._connection.frame.time - frame.time < _IMAGE_LASTS
+        if not (self._image and self._image[0] is frame and is_recent):
+            self._image = frame, take_image(self.connection)
+        return self._image[1]
+
     # The rest
 
     @exclusive
@@ -274,13 +289,11 @@ class Robot(Showing):
     def open_recording(self, path: PathLike, camera: bool = False) -> RecordingWriter:
         """A new recording to `add` this robot's frames to, with its camera's pictures if wanted."""
         from bugbot.data.recording import RecordingWriter  # these need numpy, which is slow to import
-        from bugbot.robot.camera import need_camera, take_image
+        from bugbot.robot.camera import need_camera
 
         if camera:
             need_camera(self.connection)
-        return RecordingWriter(
-            path, self.source, camera=partial(take_image, self.connection) if camera else None
-        )
+        return RecordingWriter(path, self.source, camera=self.frame_image if camera else None)
 
     @exclusive
     def let_net_drive(self, checksum: int, speed: float) -> None:

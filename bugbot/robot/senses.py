@@ -25,6 +25,7 @@ class Senses:
         self._connection, self._link = connection, connection.link
         self._changed_at = -math.inf
         self._last_sequence = 0
+        self.handed_over = connection.frame  # the one that the program is working on
         self._warned_of_battery = False
 
     def expect_change(self) -> None:
@@ -107,6 +108,7 @@ class Senses:
             )
 
     def _hand_over(self, frame: Frame) -> Frame:
+        self.handed_over = frame
         frame.age = max(0.0, self._link.now() - self._connection.frame_made_at) + frame.ranges_delay
         if frame.battery_low and not self._warned_of_battery:
             self._warned_of_battery = True

@@ -1,8 +1,11 @@
 """The part of `Robot` that shows what it did: `plot`, `draw` and its picture. None of it moves the robot."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from bugbot.connection import Connection
@@ -67,7 +70,7 @@ class Showing(Session):
             self._motors.adviser.say(f"draw() shows only the last {MOST_POINTS:,} points of a drawing.")
         with self._access.lock:  # only now, or points that never end would keep stop() out
             if self._has_room(name, self.sketch.layers, "draw"):
-                raw = [self._connection.origin.raw_position(*place) for place in places[-MOST_POINTS:]]
+                raw = self._connection.origin.raw_positions(places[-MOST_POINTS:])
                 self.sketch.set_layer(name, Layer(raw, shade, style, size))
 
     @exclusive
@@ -144,5 +147,8 @@ def _points(points: Any) -> list[Point]:
         raise TypeError(
             f"draw(): points must be a list of (x, y), such as [(0, 10), (5, 20)], not {points!r:.40}."
         ) from None
+    with suppress(TypeError, OverflowError):  # one quick look clears nearly every drawing
+        if math.hypot(*chain.from_iterable(pairs)) <= _FURTHEST:
+            return [(float(x), float(y)) for x, y in pairs]
     within = partial(number, "draw(): each x and y in points", low=-_FURTHEST, high=_FURTHEST)
     return [(within(x), within(y)) for x, y in pairs]

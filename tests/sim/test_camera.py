@@ -121,6 +121,19 @@ def test_a_loop_that_only_looks_lets_time_pass_and_does_not_feed_the_deadman():
         assert not any(robot.simulator.motors)
 
 
+def test_all_who_want_a_frames_picture_share_one_fetch(monkeypatch):
+    with bugbot.connect("sim:road", seed=1) as robot, robot.ignoring_pauses():
+        taken, take = [], robot.simulator.image
+        monkeypatch.setattr(robot.simulator, "image", lambda: taken.append(1) or take())
+        for frames, _ in enumerate(robot.frames(0.5), 1):
+            robot.forward(50)
+            assert all((robot.frame_image() == take()).all() for _ in range(3))
+            assert len(taken) == frames
+        while robot.clock() < 1.5:  # a program that asks for no more frames gets no stale picture
+            pass
+        assert (robot.frame_image() == take()).all()
+
+
 def test_pictures_cross_a_bridge():
     with running_bridge("sim:lesson") as bridge, bugbot.connect(bridge.address) as robot:
         picture = np.array(robot.camera_image(64, 48))

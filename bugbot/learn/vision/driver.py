@@ -10,7 +10,7 @@ from bugbot.learn.retina import retina
 from bugbot.pilot import Decision
 from bugbot.pilot.driver import NetDriver, pace
 from bugbot.robot import Robot
-from bugbot.robot.camera import need_camera, take_image
+from bugbot.robot.camera import need_camera
 from bugbot_sim.fleet import Fleet
 from bugbot_sim.tracks import painted
 from bugbot_sim.world import World
@@ -29,7 +29,7 @@ class SightDriver(NetDriver):
     def start(self, robot: Robot) -> None:
         need_camera(robot.connection)
         super().start(robot)
-        self._look_with(lambda: take_image(robot.connection))
+        self._look_with(robot.frame_image)
 
     def start_fleet(self, fleet: Fleet) -> None:
         self._look_with(lambda: [fleet.image(robot) for robot in range(len(fleet.worlds))])

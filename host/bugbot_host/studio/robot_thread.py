@@ -17,7 +17,6 @@ from bugbot.hand_driving import SharedDrive
 from bugbot.learn.model import Model
 from bugbot.pilot import Decision
 from bugbot.pilot.driver import WHY
-from bugbot.robot.camera import take_image
 from bugbot.robot.connect import connect
 from bugbot.robot.truth import Truth
 from bugbot_sim.world import World
@@ -314,7 +313,7 @@ class RobotThread(threading.Thread):
                 "keepsPictures": self.recorder.with_pictures,
             }
             if self.recorder.with_pictures or (self.has_camera and by_sight(drive.model)):
-                view |= picture_view(take_image(self.robot.connection), drive.model)
+                view |= picture_view(self.robot.frame_image(), drive.model)
             is_sent_off = self.sent_off.net is not None
             if is_sent_off and view["moving"]:
                 view["driver"], self._pushed_at = "its own net", time.monotonic()

@@ -1,7 +1,6 @@
 """The challenges on the Code screen, and their marks."""
 
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,7 @@ class ChallengesScreen(Screen):
         self._shelf, self._code = files.shelf, code
         self._worker = Worker(self.folder.root, self.tell_of_job)
         self._seen: dict[str, Version] = {}
+        self._own: dict[tuple[str, Version], tuple[Challenge, int] | None] = {}
 
     def state(self) -> View:
         return {"marking": bool(self._worker.doing)}
@@ -52,6 +52,11 @@ class ChallengesScreen(Screen):
         stamps = {each["name"]: each["stamp"] for each in programs}
         marks = {(each.world, each.program): each for each in read_marks(self.folder.root, stamps)}
 
+        by_world: dict[str, list[str]] = {}
+        for each in programs:  # the names of the challenges that ship may be typed in any case
+            for world in {each["world"], each["world"].lower()} if each["world"] else ():
+                by_world.setdefault(world, []).append(each["name"])
+
         def entry(name: str, world: str, world_stamp: int) -> View:
             known = marks.get((world, name))
             is_current = known and (known.stamp, known.world_stamp) == (stamps[name], world_stamp)
@@ -64,9 +69,7 @@ class ChallengesScreen(Screen):
                 "task": " ".join(challenge.full_task.split()),
                 "hint": challenge.hint,
                 "samples": SAMPLES_FILE if challenge.samples else None,
-                "programs": [
-                    entry(each["name"], world, world_stamp) for each in programs if _is(each["world"], world)
-                ],
+                "programs": [entry(name, world, world_stamp) for name in by_world.get(world, [])],
             }
             for world, (challenge, world_stamp) in self._challenges().items()
         ]
@@ -109,19 +112,17 @@ class ChallengesScreen(Screen):
     def _challenges(self) -> dict[str, tuple[Challenge, int]]:
         """With the stamp of each one's world file."""
         versions = self.folder.versions().items()
-        own = (_own(self.folder.root / name, at) for name, at in versions if name.lower().endswith(".toml"))
-        found = [*((each, 0) for each in all_challenges().values()), *filter(None, own)]
+        known = self._own  # a file is read again only once it has changed
+        self._own = own = {
+            (name, at): known[name, at] if (name, at) in known else _own(self.folder.root / name)
+            for name, at in versions
+            if name.lower().endswith(".toml")
+        }
+        found = [*((each, 0) for each in all_challenges().values()), *filter(None, own.values())]
         return {challenge.name: (challenge, world_stamp) for challenge, world_stamp in found}
 
 
-def _is(named: str | None, world: str) -> bool:
-    """The names of the challenges that ship may be typed in any case."""
-    return named is not None and world in (named, named.lower())
-
-
-@lru_cache(256)
-def _own(path: Path, version: Version) -> tuple[Challenge, int] | None:
-    """`version` is only there so that a file which has changed is read again."""
+def _own(path: Path) -> tuple[Challenge, int] | None:
     challenge = own_challenge(path)
     return (challenge, stamp(path.read_text("utf-8", "replace"))) if challenge else None
 

@@ -1,5 +1,6 @@
 """The Code screen: editing the folder's programs, and running them. Train's reward editor asks here too."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,11 @@ _STYLES = {
     Name.Function: "name",
     Name.Class: "name",
 }
+
+
+@cache
+def _style_of(token: Any) -> str:
+    return next((style for kind, style in _STYLES.items() if is_token_subtype(token, kind)), "")
 
 
 class CodeScreen(Screen):
@@ -64,7 +70,7 @@ class CodeScreen(Screen):
         """For each line, its pieces: a style, and the letters that have it."""
         lines: list[list[tuple[str, str]]] = [[]]
         for _, token, letters in PythonLexer().get_tokens_unprocessed(text[: editing.LONGEST]):
-            style = next((style for kind, style in _STYLES.items() if is_token_subtype(token, kind)), "")
+            style = _style_of(token)
             first, *others = letters.split("\n")
             if lines[-1] and lines[-1][-1][0] == style:
                 first = lines[-1].pop()[1] + first

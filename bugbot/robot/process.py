@@ -74,7 +74,7 @@ def resumptions() -> int:
 
 
 def _is_main() -> bool:
-    return threading.current_thread() is threading.main_thread()
+    return threading.get_ident() == threading.main_thread().ident
 
 
 def _main_gave_up() -> bool:

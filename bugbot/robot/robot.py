@@ -53,8 +53,12 @@ class Robot(Showing):
         Pass guarded=True when a net chooses the move: the robot then stops short of a wall too.
         Guarded or not, it sees only ahead, so a sideways part can take it off a desk.
         """
-        motion = percent("drive(): fwd", fwd), percent("drive(): lat", lat), percent("drive(): rot", rot)
-        self._drive(*motion, guarded, by_learner=not guarded)
+        fwd, lat, rot = (
+            percent("drive(): fwd", fwd),
+            percent("drive(): lat", lat),
+            percent("drive(): rot", rot),
+        )
+        self._drive(fwd, lat, rot, guarded, not guarded)
 
     def steer(self, steering: float, speed: float = 50) -> None:
         """Drive along a curve, under the guard. Steering is -1 (hard left) to 1 (hard right)."""
@@ -325,8 +329,8 @@ class Robot(Showing):
         elif not frame.sequence and fwd > 0 and by_learner and _is_starting(frame):
             self.next_frame()  # it has just been switched on, and will not go forward until it can see
         fwd, lat, rot = fit_motors(fwd, lat, rot)
-        values = round(fwd * 100), round(lat * 100), round(rot * 100), guarded
-        return self._motors.send(messages.DRIVE, *values, by_learner=by_learner)
+        ahead, right, clockwise = round(fwd * 100), round(lat * 100), round(rot * 100)
+        return self._motors.send(messages.DRIVE, ahead, right, clockwise, guarded, by_learner=by_learner)
 
     @exclusive
     def _travel(self, call: str, ahead: int, right: int, speed: float, distance: float | None) -> None:

@@ -37,7 +37,7 @@ class Decoder:
         for body in bodies:
             if not body:
                 continue
-            if _ESCAPE in body:
+            if body.find(_ESCAPE) >= 0:  # `in` is slower
                 body = body.replace(b"\x7d\x23", b"\x03").replace(b"\x7d\x5e", _FLAG)
                 body = body.replace(b"\x7d\x5d", _ESCAPE)
             message = body[:-4]

@@ -26,10 +26,12 @@ from .wall_index import WallIndex
 _EYE_AHEAD = SENSOR_AHEAD - 1e-4  # a hair inside the rim, so a touched wall is still in front
 _QUARTERS = np.array([-1, 1]) * ZONE_ANGLE / 4  # a cone is cast as a ray through each of its quarters
 _FAINTEST = 0.1 / 130**2  # the least light that gives a range, where a wall 1 cm away gives 1
+_EDGE_ON, _TINY, _NO_RETURN = np.array(-1e-18), np.array(1e-100), np.array(float(NO_RETURN))  # see noise.py
 
 # Robots pick out the walls of a wider view, and keep them until one has gone this many cm or degrees.
 _SPARE_ALONE = 15.0, 45.0  # for one robot, picking costs far more than a few extra walls
 _SPARE_IN_A_FLEET = 4.5, 12.0
+_FEW_WALLS = 40  # a lone robot does best to try them all
 
 
 def sensor_for(
@@ -106,13 +108,13 @@ class RangeSensor:
 
         # Most worlds allow a short cut: a ray that passes over one wall passes over all that are behind it.
         self._first_wall_hides_the_rest = index.all_as_tall and index.tallest >= SENSOR_HEIGHT
-        self._no_crossings = np.full((robot_count, len(columns)), float(NO_RETURN))
         self._zone_stretches = for_each_zone(self._stretches)
         self._over_the_top = for_each_zone(np.where(angles < 0, np.inf, rise / np.sin(angles)))
 
         self._is_low_box = (index.heights < SENSOR_HEIGHT) & ~np.isnan(index.box_bounds[:, 0])
         self._any_low_box = bool(self._is_low_box.any())
         self._view_eyes, self._view_facings = complex("inf"), 0j
+        self._sees_all = robot_count == 1 and self._strict and len(index.heights) <= _FEW_WALLS
         self._spare = _SPARE_ALONE if robot_count == 1 else _SPARE_IN_A_FLEET if self._strict else (0.0, 0.0)
         self._swing = 2 * math.sin(math.radians(self._spare[1] / 2))  # how far that turn moves a facing
 
@@ -123,19 +125,18 @@ class RangeSensor:
         """
         eyes = places + _EYE_AHEAD * facings
         robots, walls, seen = self._walls_in_view(eyes, facings)
+        lengths = self.no_walls
+        if self._floor.is_dark:
+            lengths = np.full_like(lengths, NO_RETURN)
+        elif self._floor.ends:
+            lengths = np.where(self._lands_on_floor(eyes, facings), lengths, NO_RETURN)
+        if self._first_wall_hides_the_rest and sines is None:
+            return np.minimum(lengths, self._to_first_walls(robots, seen))
+
+        lengths = lengths.copy()
         columns, crossed, distances = _crossings(seen, self._left_of_columns)
         if self._robot_count > 1:
             robots = robots.take(crossed)
-
-        lengths: Floats = self.no_walls.copy()
-        if self._floor.is_dark:
-            lengths.fill(NO_RETURN)
-        elif self._floor.ends:
-            lengths[~self._lands_on_floor(eyes, facings)] = NO_RETURN
-        if self._first_wall_hides_the_rest and sines is None:
-            np.minimum(lengths, self._to_first_walls(robots, columns, distances), out=lengths)
-            return lengths
-
         walls, zones = walls.take(crossed), self._row_starts + (columns + robots * lengths.shape[1])
         slopes, stretches = self._slopes, self._stretches
         if slopes.shape[1] > 1:
@@ -158,15 +159,22 @@ class RangeSensor:
             np.minimum.at(lengths.ravel(), zones[hits], (to_top * stretches)[hits])
         return lengths
 
-    def _to_first_walls(self, robots: Number, columns: Ints, distances: Floats) -> Floats:
+    def _to_first_walls(self, robots: Number, seen: Points) -> Floats:
         """Each ray's length to the first wall in its column, or at least NO_RETURN if it passes over."""
-        nearest = self._no_crossings.copy()
-        distances[distances <= 0] = NO_RETURN
-        lines = columns if self._robot_count == 1 else columns + robots * len(self._columns)
-        np.minimum.at(nearest.ravel(), lines, distances)
-        found = nearest.repeat(len(self._slopes), axis=0).reshape(self.no_walls.shape)
-        found *= self._zone_stretches
-        found[found > self._over_the_top] = NO_RETURN
+        # The first wall has the greatest 1 / distance. For one behind the eye, that is under 0.
+        if self._robot_count == 1:  # it has few walls, so the fewest calls are the quickest
+            start_sides, end_sides, crosses = _sides(seen, self._left_of_columns)
+            each = (end_sides - start_sides) * crosses / (cross(seen[0], seen[1]) + _TINY)[:, None]
+            found = self._stretches / np.maximum.reduce(each, initial=1 / NO_RETURN)
+        else:
+            columns, crossed, distances = _crossings(seen, self._left_of_columns)
+            nearness = np.full((self._robot_count, len(self._columns)), 1 / NO_RETURN)
+            np.maximum.at(
+                nearness.ravel(), columns + robots.take(crossed) * nearness.shape[1], 1 / (distances + _TINY)
+            )
+            found = self._zone_stretches / np.tile(nearness, len(self._slopes))
+        found = found.reshape(self.no_walls.shape)
+        np.putmask(found, found > self._over_the_top, _NO_RETURN)
         return found
 
     def _lands_on_floor(self, eyes: Number, facings: Number) -> Number:
@@ -176,6 +184,8 @@ class RangeSensor:
 
     def _walls_in_view(self, eyes: Number, facings: Number) -> tuple[Number, Ints, Points]:
         """The robots, the walls that each may see, and their two ends as ahead + 1j * left."""
+        if self._sees_all:
+            return 0, self._index.every_wall, (self._index.ends - eyes) * facings.conjugate()
         alone, (cm, degrees) = self._robot_count == 1, self._spare
         is_stale = (abs(eyes - self._view_eyes) > cm) | (abs(facings - self._view_facings) > self._swing)
         if is_stale if alone else is_stale.any():
@@ -191,15 +201,24 @@ class RangeSensor:
         return robots, walls, seen
 
 
-def _crossings(seen: Points, left_of_columns: Floats) -> tuple[Ints, Ints, Floats]:
-    """The column, wall and distance of every crossing. `seen` is (2, walls), measured from the eye."""
-    sides = seen.view(float).reshape(-1, 2).dot(left_of_columns).reshape(2, -1)
-    start_sides, end_sides = sides[0], sides[1]
+def _sides(seen: Points, left_of_columns: Floats) -> tuple[Floats, Floats, Number]:
+    """For each wall and column: how far left of its line the two ends lie, and whether the wall crosses it.
+
+    `seen` is (2, walls), measured from the eye.
+    """
+    sides = seen.view(float).reshape(-1, 2).dot(left_of_columns)
+    start_sides, end_sides = sides[: len(sides) // 2], sides[len(sides) // 2 :]
     # A wall crosses a line if its ends lie on opposite sides. One seen exactly edge-on does not.
-    (pairs,) = (start_sides * end_sides < -1e-18).nonzero()
+    return start_sides, end_sides, start_sides * end_sides < _EDGE_ON
+
+
+def _crossings(seen: Points, left_of_columns: Floats) -> tuple[Ints, Ints, Floats]:
+    """The column, wall and distance of every crossing."""
+    start_sides, end_sides, crosses = _sides(seen, left_of_columns)
+    (pairs,) = crosses.ravel().nonzero()
     walls = pairs // left_of_columns.shape[1]
     columns = pairs - walls * left_of_columns.shape[1]  # several times quicker than %
-    distances = cross(seen[0], seen[1])[walls] / (end_sides[pairs] - start_sides[pairs])
+    distances = cross(seen[0], seen[1]).take(walls) / (end_sides.take(pairs) - start_sides.take(pairs))
     return columns, walls, distances
 
 

@@ -35,7 +35,8 @@ class WallIndex:
         spans = self.ends[1] - self.ends[0]
         self.ends += np.array([[-_OVERLAP], [_OVERLAP]]) * (spans / (abs(spans) + 1e-100))
 
-        self._bundled_walls = np.arange(len(table)).reshape(-1, _BUNDLE)
+        self.every_wall = np.arange(len(table))
+        self._bundled_walls = self.every_wall.reshape(-1, _BUNDLE)
         # Single precision is twice as quick. These circles are a little too large, to cover its rounding.
         middles = (self.ends[0] + spans / 2).reshape(-1, _BUNDLE)
         self._wall_centres = middles.astype(np.complex64)

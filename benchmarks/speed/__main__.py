@@ -1,4 +1,4 @@
-"""Prints one table, in Markdown. Name some parts to run only those."""
+"""Prints the first table in docs/benchmarks.md. Name some parts to run only those."""
 
 import importlib
 import os
@@ -16,7 +16,7 @@ def main(parts: list[str]) -> None:
         os.environ.pop(name, None)
     sys.dont_write_bytecode = False
 
-    print("| Work | bugbot | Peer | Ratio | Goal | Verdict |\n|---|--:|---|--:|--:|---|")
+    print("| Work | bugbot | Peer | Ratio | Goal | Met |\n|---|--:|---|--:|--:|---|")
     for part in parts:
         for row in importlib.import_module(f"{__package__}.{part}").measure():
             print(row, flush=True)

@@ -74,7 +74,7 @@ def serial_receive() -> str:
             "`read_until`": Job(read_until, short_stream.__eq__, few),
         }
         times = best_times(jobs, rounds=5, clock=time.thread_time)
-    return faster("A serial report, decoded and checked", times, 50)
+    return faster("Serial report", times, 50, 50)
 
 
 @contextmanager
@@ -119,9 +119,9 @@ def bridge() -> str:
         # stop() returns only once the firmware has answered.
         took = median_waits({"bare": bare, "bridge": shared.stop, "direct": direct.stop})
     added = took["bridge"] - took["direct"]
-    return within("What the bridge adds to a round trip", added, "pyzmq echo", took["bare"], 2)
+    return within("Bridge", added, "pyzmq", took["bare"], 2)
 
 
 def measure() -> Iterator[str]:
-    yield skipped("A serial report", "a pty") if sys.platform == "win32" else serial_receive()
+    yield skipped("Serial report", "a pty") if sys.platform == "win32" else serial_receive()
     yield bridge()

@@ -40,7 +40,7 @@ def compare(model: Any, theirs: Callable[[Array], Any], x: Array) -> str:
 
     with torch.inference_mode():
         times = best_times({"bugbot": job(model.predict), "PyTorch": job(theirs)}, rounds=15)
-    return faster(f"`{type(model).__name__}.predict`, one row", times, 2)
+    return faster(f"`{type(model).__name__}.predict`", times, 1.2, 2)
 
 
 def measure() -> Iterator[str]:

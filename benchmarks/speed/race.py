@@ -11,6 +11,7 @@ import numpy as np
 
 from bugbot.league import choose_worlds, run_league
 from bugbot.learn.model import Model
+from bugbot.learn.steering.memory_model import MemorySteering
 from bugbot.learn.steering_trainer import train_steering
 from bugbot.race.runs import count_frames
 from bugbot_firmware.dimensions import READINGS, SENSOR_AHEAD, SENSOR_HEIGHT
@@ -27,6 +28,7 @@ PEER_STEPS = 40_000
 
 
 def ours(model: Model) -> Job:
+    assert isinstance(model, MemorySteering)  # the default net, whose memory is timed too
     worlds = choose_worlds(TRACKS)
     return Job(
         lambda: run_league({"net": model}, worlds, SECONDS).standings[0],
@@ -73,4 +75,4 @@ def measure() -> Iterator[str]:
             main(["record", str(drive), *options], standalone_mode=False)
         ring.write_text(SCENES[400], encoding="utf-8")
         jobs = {"bugbot": ours(train_steering([drive]).model), "MuJoCo": bare_rays(load_world(ring))}
-    yield faster(f"A robot's step in a race of {TRACKS:,} tracks", best_times(jobs, rounds=3), 3)
+    yield faster(f"Race of {TRACKS:,}", best_times(jobs, rounds=3), 2, 4)

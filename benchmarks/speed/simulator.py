@@ -44,6 +44,7 @@ def ours(robot: bugbot.Robot, commands: list[Command]) -> Job:
                 readings = frame.readings
                 poses.append(simulator.pose)
                 robot.drive(*command)
+            robot.let_go()  # or the deadman would stop it during the others' turns, and say so
         return poses, readings
 
     return _checked(work, world, commands, COLUMNS)
@@ -115,4 +116,4 @@ def measure() -> Iterator[str]:
                     jobs | {"ir-sim": ir_sim(robot.simulator.world, file.with_suffix(".yaml"))}
                 )
             for name in jobs:
-                yield faster(f"A step of one robot, {walls} walls, {name.split()[1]}", times, 2, name)
+                yield faster(f"One robot, {walls} walls, {name.split()[1]}", times, 3, 5, name)

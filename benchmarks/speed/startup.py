@@ -22,4 +22,4 @@ def measure() -> Iterator[str]:
     numpy = python("-c", "import numpy; print(numpy.ndarray)", prints="ndarray")
     times = best_times(ours | {"numpy": numpy}, rounds=10, clock=time.perf_counter)
     for name in ours:
-        yield within(name, times[name], "`import numpy`", times["numpy"], 2)
+        yield within(name, times[name], "numpy", times["numpy"], 2)

@@ -19,11 +19,12 @@ from bugbot_host.studio.robot_thread import RobotThread
 from bugbot_host.studio.screens.files import FilesScreen
 
 from .links import serving
-from .timing import Job, best_times, duration, row, skipped
+from .timing import Job, best_times, duration, met, row, skipped
 
 SAMPLES, MEMBERS, WATCH_SECONDS = 10_000, 30, 4
 READY_SECONDS, MOST_DELAY, LEAST_RATE = 2, 0.05, 14.5
 MOST_LOOK = 0.01
+STUDIO = "-m", "bugbot_host", "studio", "--no-browser", "--robot"
 
 # A frame's age covers its wait before it was sent. A task queued from an animation frame runs once the
 # browser has painted it.
@@ -33,6 +34,12 @@ import(new URL("link.js", location.href)).then(({ on }) => on("frame", (frame) =
     window.delays?.push(Date.now() / 1000 - frame.sentAt + frame.age)))
 )); undefined
 """
+HAND_OVER = """async () => {
+  window.link = await import(new URL("link.js", location.href));
+  await link.ask("use_model", "sight.json");
+  await link.ask("hand_over", 50);
+  setInterval(() => link.send("still_watching", 50), 200);
+}"""
 
 
 def watch(page: Page, name: str) -> str:
@@ -41,9 +48,8 @@ def watch(page: Page, name: str) -> str:
     page.wait_for_timeout(WATCH_SECONDS * 1000)
     delays = page.evaluate("window.delays")
     slow, rate = float(np.percentile(delays, 95)), len(delays) / (time.perf_counter() - began)
-    ours, goal = f"{duration(slow)}, {rate:.1f} a second", f"{duration(MOST_DELAY)}, {LEAST_RATE} a second"
-    verdict = "met" if slow <= MOST_DELAY and rate >= LEAST_RATE else "OVER"
-    return row(f"Studio, frame to screen, {name}", ours, "", "", goal, verdict)
+    ours, goal = f"{duration(slow)}, {rate:.1f}/s", f"{duration(MOST_DELAY)}, {LEAST_RATE}/s"
+    return row(f"Studio, {name}", ours, "", "", goal, met(slow <= MOST_DELAY and rate >= LEAST_RATE))
 
 
 def fill_folder(folder: Path) -> None:
@@ -76,8 +82,25 @@ def following_the_disk(folder: Path) -> str:
     )
     seconds = best_times({"look": job})["look"]
     thread.robot.close()
-    verdict = "met" if seconds <= MOST_LOOK else "OVER"
-    return row("Studio, one look at the folder", duration(seconds), "", "", duration(MOST_LOOK), verdict)
+    return row("Studio, folder", duration(seconds), "", "", duration(MOST_LOOK), met(seconds <= MOST_LOOK))
+
+
+def by_camera(page: Page, folder: Path) -> str:
+    """Through a bridge, so that each picture is fetched in pieces, while a net steers by it."""
+    drive = ["--driver", "teacher", "--seconds", "60", "--camera", "--robot", "sim:road", "--seed", "1"]
+    bugbot(folder, "record", "film.mcap", *drive)
+    bugbot(folder, "train", "steering", "film.mcap", "-o", "sight.json")
+    with (
+        serving("-m", "bugbot_host", "serve", "--robot", "sim:road", "--port", "0") as bridge,
+        serving(*STUDIO, bridge, folder=str(folder)) as url,
+    ):
+        page.goto(url)
+        page.wait_for_selector("#battery:has-text('%')")
+        page.evaluate(WATCH)
+        page.evaluate(HAND_OVER)
+        watched = watch(page, "camera")
+        assert page.evaluate("window.link.latest.frame.retina && window.link.latest.frame.moving")
+        return watched
 
 
 def measure() -> Iterator[str]:
@@ -91,20 +114,19 @@ def measure() -> Iterator[str]:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_viewport_size({"width": 1366, "height": 768})
         began = time.perf_counter()
-        with serving(
-            "-m", "bugbot_host", "studio", "--no-browser", "--robot", "sim:track", folder=folder
-        ) as url:
+        with serving(*STUDIO, "sim:track", folder=folder) as url:
             page.goto(url)
             page.wait_for_selector("#battery:has-text('%')")
             ready = time.perf_counter() - began
-            verdict = "met" if ready <= READY_SECONDS else "OVER"
-            yield row("Studio, command to live page", duration(ready), "", "", f"{READY_SECONDS} s", verdict)
+            yield row(
+                "Studio, start", duration(ready), "", "", f"{READY_SECONDS} s", met(ready <= READY_SECONDS)
+            )
             page.evaluate(WATCH)
             yield watch(page, "watching")
             page.click("#tab-Label")
             page.wait_for_selector(".count")
             page.keyboard.down("1")
-            yield watch(page, f"adding to {SAMPLES:,} samples")
+            yield watch(page, "labelling")
             page.keyboard.up("1")
             page.click("#tab-Train")
             page.click("summary")
@@ -114,3 +136,4 @@ def measure() -> Iterator[str]:
             assert page.is_visible("#cancel-training")
             yield training
         yield following_the_disk(Path(folder))
+        yield by_camera(page, Path(folder))

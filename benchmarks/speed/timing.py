@@ -28,20 +28,27 @@ def best_times(
     return {name: min(each) for name, each in times.items()}
 
 
-def faster(work: str, times: Mapping[str, float], goal: float, ours: str = "bugbot") -> str:
-    """A row for a goal of being `goal` times as fast as the fastest peer."""
+def faster(work: str, times: Mapping[str, float], must: float, goal: float, ours: str = "bugbot") -> str:
+    """A row for being so many times as fast as the fastest peer."""
     peer = min((name for name in times if not name.startswith("bugbot")), key=times.__getitem__)
     ratio = times[peer] / times[ours]
-    verdict = "met" if ratio >= goal else "ahead, short of the goal" if ratio > 1 else "BEHIND"
-    against = f"{peer}, {duration(times[peer])}"
-    return row(work, duration(times[ours]), against, f"{ratio:.2f}x as fast", f"{goal:g}x", verdict)
+    verdict = "goal" if ratio >= goal else "must" if ratio >= must else "NEITHER"
+    against, aims = (
+        f"{peer}, {duration(times[peer])}",
+        f"{must:g}x/{goal:g}x" if must < goal else f"{goal:g}x",
+    )
+    return row(work, duration(times[ours]), against, f"{ratio:.2f}x", aims, verdict)
 
 
 def within(work: str, ours: float, peer: str, theirs: float, bound: float) -> str:
     """A row for a goal of taking at most `bound` times as long as something plainer."""
     ratio = ours / theirs
-    against, verdict = f"{peer}, {duration(theirs)}", "met" if ratio <= bound else "OVER"
-    return row(work, duration(ours), against, f"{ratio:.2f}x as long", f"at most {bound:g}x", verdict)
+    against = f"{peer}, {duration(theirs)}"
+    return row(work, duration(ours), against, f"{1 / ratio:.2f}x", f"{1 / bound:g}x", met(ratio <= bound))
+
+
+def met(is_met: bool) -> str:
+    return "goal" if is_met else "NEITHER"
 
 
 def skipped(work: str, needs: str) -> str:

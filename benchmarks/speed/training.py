@@ -14,12 +14,13 @@ from bugbot.learn.net import Array
 from .nets import Size, made_up, pytorch, scikit_learn
 from .timing import Job, best_times, faster
 
-GOALS = {
-    Size(34, 16, 8, 4, 300, 34): 2.5,
-    Size(250, 960, 4, 30, 200, 250): 2.5,
-    Size(50_000, 16, 32, 30, 10, 256): 2.5,
-    Size(20_000, 960, 16, 30, 5, 256): 1.3,
-}
+MUST, GOAL = 1.3, 2
+SIZES = (
+    Size(34, 16, 8, 4, 300, 34),
+    Size(250, 960, 4, 30, 200, 250),
+    Size(50_000, 16, 32, 30, 10, 256),
+    Size(20_000, 960, 16, 30, 5, 256),
+)
 
 
 def rivals(
@@ -45,12 +46,12 @@ def rivals(
         ),
     }
     shape = f"{size.inputs}-{size.hidden}-{size.outputs if targets.ndim == 1 else targets.shape[1]}"
-    work = f"`{kind.__name__}.fit`, {size.rows:,} rows, {shape}, {size.epochs} epochs"
-    return faster(work, best_times(jobs, rounds=7 if size.rows < 1000 else 3), GOALS[size])
+    work = f"`{kind.__name__}.fit`, {size.rows:,}x{size.epochs}, {shape}"
+    return faster(work, best_times(jobs, rounds=7 if size.rows < 1000 else 3), MUST, GOAL)
 
 
 def measure() -> Iterator[str]:
-    for size in GOALS:
+    for size in SIZES:
         x, labels, steering = made_up(size)
         yield rivals(Classifier, size, x, labels, labels, lambda out: out.argmax(1) if out.ndim == 2 else out)
         # A steering net also rebuilds its inputs, so the peers' nets do too.

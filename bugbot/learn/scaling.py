@@ -29,8 +29,11 @@ class Line:
 
     def __call__(self, readings: Array) -> Array:
         # Narrow readings lose nothing in float32, which is quicker; wide ones may sit on a large offset.
-        centre = self._narrow_centre if readings.itemsize <= 4 else self.centre
-        scaled: Array = np.subtract(readings, centre, np.empty(readings.shape, np.float32))
+        if readings.dtype.type is np.float32:
+            scaled: Array = np.subtract(readings, self._narrow_centre, order="C")
+        else:
+            centre = self._narrow_centre if readings.itemsize <= 4 else self.centre
+            scaled = np.subtract(readings, centre, np.empty(readings.shape, np.float32))
         scaled *= self._gain
         if not np.vdot(scaled, scaled) < 1e12:  # NaN spreads through a sum, so one quick pass finds it
             np.clip(np.nan_to_num(scaled, copy=False), -1e6, 1e6, out=scaled)

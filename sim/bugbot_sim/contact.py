@@ -15,7 +15,6 @@ from .wall_index import WallIndex
 Walls: TypeAlias = list[tuple[complex, complex]]  # the two ends of each
 
 _LOOK_AROUND = 12.0  # cm beyond the rim; a wider search costs more but is needed less often
-_LOOK_AROUND_ALONE = 48.0  # a lone robot's search costs much the same however wide it is
 _CLOSE = 2.5  # cm beyond the end of a move
 _SLIDES = 3  # walls that one move may meet in turn; after that the robot is wedged
 _GRAZE = 1e-6  # cm of overlap that is only rounding
@@ -29,31 +28,28 @@ def find_close_walls(
     Returns the close walls of those that have any, and how far each can surely travel after
     this move before it meets some other wall.
     """
-    reach = _LOOK_AROUND_ALONE if len(places) == 1 else _LOOK_AROUND
-    robots, starts, ends, gaps = _walls_around(index, places, asking, reach)
+    robots, starts, ends, gaps = _walls_around(index, places, asking)
     (close,) = (gaps < lengths[robots] + _CLOSE).nonzero()
     found: dict[int, Walls] = {}
     for robot, start, end in zip(*(part[close].tolist() for part in (robots, starts, ends)), strict=True):
         found.setdefault(robot, []).append((start, end))
-    gaps[close] = reach
-    room = np.full(len(places), reach)
+    gaps[close] = _LOOK_AROUND
+    room = np.full(len(places), _LOOK_AROUND)
     np.minimum.at(room, robots, gaps)
     return found, room - lengths
 
 
 def room_around(index: WallIndex, places: Points) -> Floats:
     """The cm from each robot's rim to the nearest wall, up to _LOOK_AROUND."""
-    robots, _, _, gaps = _walls_around(index, places, np.ones(len(places), bool), _LOOK_AROUND)
+    robots, _, _, gaps = _walls_around(index, places, np.ones(len(places), bool))
     room = np.full(len(places), _LOOK_AROUND)
     np.minimum.at(room, robots, gaps)
     return room.clip(0)
 
 
-def _walls_around(
-    index: WallIndex, places: Points, asking: Number, reach: float
-) -> tuple[Ints, Points, Points, Floats]:
+def _walls_around(index: WallIndex, places: Points, asking: Number) -> tuple[Ints, Points, Points, Floats]:
     """For each wall that is near a robot: the robot, the wall's two ends, and the gap between them."""
-    robots, _, (starts, ends) = index.around(places, RADIUS + reach, asking)
+    robots, _, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
     return robots, starts, ends, abs(offset_from(places[robots], starts, ends - starts)) - RADIUS
 
 

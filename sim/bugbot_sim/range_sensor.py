@@ -165,7 +165,7 @@ class RangeSensor:
         if self._robot_count == 1:  # it has few walls, so the fewest calls are the quickest
             start_sides, end_sides, crosses = _sides(seen, self._left_of_columns)
             each = (end_sides - start_sides) * crosses / (cross(seen[0], seen[1]) + _TINY)[:, None]
-            found = self._stretches / np.maximum.reduce(each, initial=1 / NO_RETURN)
+            found: Floats = self._stretches / np.maximum.reduce(each, initial=1 / NO_RETURN)
         else:
             columns, crossed, distances = _crossings(seen, self._left_of_columns)
             nearness = np.full((self._robot_count, len(self._columns)), 1 / NO_RETURN)

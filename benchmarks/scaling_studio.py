@@ -80,7 +80,7 @@ Job = Callable[[Studio, int], float]
 
 
 def program_of(letters: int) -> str:
-    return (RULE * letters)[:letters]
+    return (RULE * (letters // len(RULE) + 1))[:letters]
 
 
 def save(studio: Studio, n: int) -> float:

@@ -181,6 +181,8 @@ def _drivers(models: Mapping[str, Any], speed: float) -> tuple[dict[str, Driver]
             errors[name] = model
             continue
         try:
+            if getattr(model, "kind", None) == "classifier":
+                raise ModelError("a classifier cannot race. Only a net that steers can.")
             driver = as_driver(model, speed)
             driver.check_can_race()
             drivers[name] = driver

@@ -71,7 +71,11 @@ class _Run:
 
     def run_script(self, script: Path) -> None:
         try:
-            runpy.run_path(str(script), run_name="__main__")
+            names = runpy.run_path(str(script), run_name="__main__")
+            if callable(names.get("driver")) and not self._record.robot:
+                self._on_notice(
+                    f"This is a driver, and moved no robot. Try: bugbot race {self._record.options.script}"
+                )
         except Exception as error:
             has_only_lost_its_robot = self._was_cut_off and isinstance(error, RobotConnectError)
             if not has_only_lost_its_robot:

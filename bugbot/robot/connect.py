@@ -49,7 +49,7 @@ def connect(
         link.asked_for(address and named_address(address), _checked_seed(seed))
     elif os.environ.get("BUGBOT_NO_ROBOT"):  # or a file in a race could move the robot on USB
         raise RobotConnectError(
-            "This file is handed its frames, so it cannot use a robot itself. Use frame.readings, or put "
+            "A driver or a reward is handed all that it needs, so it cannot use a robot itself. Put "
             'that line under: if __name__ == "__main__":'
         )
     else:

@@ -5,7 +5,7 @@ import math
 import signal
 import sys
 import threading
-import time
+from time import monotonic, sleep  # the real ones: a marked program's time module follows its robot
 from types import FrameType
 
 _LOOK_SECONDS, _ASLEEP_SECONDS = 0.25, 2.0
@@ -40,11 +40,11 @@ def watch_for_sleep() -> None:
     def keep_looking() -> None:
         global _awake_at, _resumptions
         while True:
-            time.sleep(_LOOK_SECONDS)
-            _resumptions, _awake_at = resumptions(), time.monotonic()
+            sleep(_LOOK_SECONDS)
+            _resumptions, _awake_at = resumptions(), monotonic()
 
     if _awake_at == math.inf:
-        _awake_at = time.monotonic()
+        _awake_at = monotonic()
         threading.Thread(target=keep_looking, daemon=True).start()
 
 
@@ -69,7 +69,7 @@ def ignores_ctrl_c() -> bool:
 
 def resumptions() -> int:
     """How often it has gone on after Ctrl-Z or a sleep. By the clock alone, those look like time.sleep."""
-    is_uncounted = time.monotonic() - _awake_at > _ASLEEP_SECONDS  # that thread has not had its turn yet
+    is_uncounted = monotonic() - _awake_at > _ASLEEP_SECONDS  # that thread has not had its turn yet
     return _resumptions + is_uncounted
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     Outputs = tuple[float, float, float, float]
 
 STILL = (0.0, 0.0, 0.0)
+_ROUNDING = 1e-6
 _OFF = (0.0, 0.0, 0.0, 0.0)
 
 
@@ -74,9 +75,14 @@ def _ramped(before: "Outputs", wanted: "Outputs", seconds: float) -> "Outputs":
     change = abs(a - before[0]) + abs(b - before[1]) + abs(c - before[2]) + abs(d - before[3])
     if change <= RISE_A_SECOND * seconds:
         return wanted  # as in most ticks, the change is too small for the ramp to matter
-    return (
+    outputs = (
         ramp(before[0], a, seconds),
         ramp(before[1], b, seconds),
         ramp(before[2], c, seconds),
         ramp(before[3], d, seconds),
     )
+    if a + b + c + d > _ROUNDING or sum(outputs) < _ROUNDING:
+        return outputs
+    # One side is still turning round. The other waits for it, or a spin at a wall or an edge would creep on.
+    share = min(outputs[motor] / wanted[motor] for motor in range(4) if wanted[motor])
+    return a * share, b * share, c * share, d * share

@@ -108,3 +108,7 @@ def test_a_beginners_slip_gets_the_right_hint(tmp_path, code, hint):
 def test_seconds_counts_from_connect_however_slow_the_start(run):
     said = run("import time; time.sleep(0.5); forward(50)\nwhile True: pass", "--seconds", 0.3).stderr
     assert "has run out. In 0.3 s" in said
+
+
+def test_running_a_driver_says_what_to_do_with_it(run):
+    assert "bugbot race p.py" in run("def driver(frame): return 0").stderr

@@ -59,7 +59,7 @@ def test_each_failure_costs_only_its_own_runs_and_names_its_line(cli, steering_m
         driver_file("peeks.py", "return frame.x"): "line 3: AttributeError: A driver's frame has readings",
         write(
             "club/moves.py", "from bugbot import *", "forward(50)"
-        ): "line 2: RobotConnectError: This file is",
+        ): "line 2: RobotConnectError: A driver or",
         driver_file("lags.py", shorter_limit, "time.sleep(0.2)", "return 0"): "line 5: It is too slow",
         write("typo.py", "def driver(frame)"): "line 1: SyntaxError",
         write("damaged.json", "{"): "model",

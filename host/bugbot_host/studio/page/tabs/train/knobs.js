@@ -1,18 +1,18 @@
-// The settings that a member may choose. Those left at "auto" are chosen from the data.
+// The settings that a member may choose. Those left at "default" are chosen from the data.
 
 import { h } from "../../dom.js";
 import { dropDown, fillList } from "../../list.js";
 
-const AUTO = "auto";
-const numberBox = (id, step) => h("input", { id, type: "number", step, placeholder: AUTO });
+const DEFAULT = "default";
+const numberBox = (id, step) => h("input", { id, type: "number", step, placeholder: DEFAULT });
 const knobs = {
   hidden: numberBox("hidden", 1), epochs: numberBox("epochs", 1), rate: numberBox("rate", "any"),
   scaling: dropDown({ id: "scaling", type: "button" }), recipe: dropDown({ id: "recipe", type: "button" }),
 };
 const CLASSIFIERS_ONLY = ["rate", "scaling"];
-const RECIPES = { classifier: [AUTO, "lesson"], steering: [AUTO, "copy"] };
+const RECIPES = { classifier: [DEFAULT, "lesson"], steering: [DEFAULT, "copy"] };
 const aboutCopy = h("small", { id: "about-copy" },
-  "With the recipe copy, it learns only the frames that you recorded, mistakes and all. With auto, it also learns how to get back on course.");
+  "With the recipe copy, it learns only the frames that you recorded, mistakes and all. By default, it also learns how to get back on course.");
 knobs.rate.min = 0.000001;
 
 const labels = Object.entries(knobs).map(([name, knob]) => h("label", name, knob));
@@ -21,16 +21,16 @@ export const knobsBox = h("details", h("summary", "The lesson's knobs"), h("div.
 knobsBox.addEventListener("invalid", () => (knobsBox.open = true), true);
 
 export function drawKnobs(kind, bySight, { scalings, limits }) {
-  const recipes = bySight ? [AUTO] : RECIPES[kind];
-  fillList(knobs.recipe, recipes, recipes.includes(knobs.recipe.value) ? knobs.recipe.value : AUTO);
+  const recipes = bySight ? [DEFAULT] : RECIPES[kind];
+  fillList(knobs.recipe, recipes, recipes.includes(knobs.recipe.value) ? knobs.recipe.value : DEFAULT);
   knobs.recipe.parentNode.hidden = bySight;
   aboutCopy.hidden = !recipes.includes("copy");
-  fillList(knobs.scaling, [AUTO, ...scalings], knobs.scaling.value || AUTO);
+  fillList(knobs.scaling, [DEFAULT, ...scalings], knobs.scaling.value || DEFAULT);
   for (const name of ["hidden", "epochs"]) [knobs[name].min, knobs[name].max] = limits[name];
   for (const name of CLASSIFIERS_ONLY) knobs[name].parentNode.hidden = knobs[name].disabled = kind !== "classifier";
 }
 
 export function settings() {
-  const chosen = Object.entries(knobs).filter(([, { value }]) => value && value !== AUTO);
+  const chosen = Object.entries(knobs).filter(([, { value }]) => value && value !== DEFAULT);
   return Object.fromEntries(chosen.map(([name, { type, value }]) => [name, type === "number" ? Number(value) : value]));
 }

@@ -37,7 +37,8 @@ TRIAL_NUMBERS = 500_000  # and trials at no more than this
 ROUGH_NUMBERS = 12_000_000  # memory for roughened copies of the data, which epochs take in turn
 MOST_STEPS = 12_000
 TRIAL_STEPS = 400
-FEWEST_FOR_TRIALS = 60
+SHORT_TRIAL_STEPS = 150  # a few rows are soon learnt
+FEW_ROWS = 60
 FEW_INPUTS = 4  # with no more than this, each is probably needed
 TRUSTS = (1.0, 0.5, 0.25, 0.1, 0.02, 0.0)  # the last is always guessing, which is only for comparison
 
@@ -128,7 +129,7 @@ def lesson_plan(rows: int, given: dict[str, object]) -> Plan:
 
 def suits_ranges(x: Array, classes: Array, given: dict[str, object]) -> bool:
     """For 16 unnamed columns that look like the robot's: false if its recipe makes twice the mistakes."""
-    if len(x) < FEWEST_FOR_TRIALS or not _may_search(given) or np.any(x == NO_RETURN):
+    if len(x) < FEW_ROWS or not _may_search(given) or np.any(x == NO_RETURN):
         return True
     sized = {"hidden": 32, "batch": 128, **given, "epochs": 1}
     ours, plain = (default_plan(x, classes, ranges, sized) for ranges in (True, False))
@@ -157,11 +158,8 @@ def default_plan(x: Array, classes: Array, ranges: bool, given: dict[str, object
         plan = replace(plan, rough_copies=most if may_search else min(most, 1 + plan.epochs // 11))
     if not may_search or (ranges and inputs == READINGS):
         return plan
-    if rows < FEWEST_FOR_TRIALS:
-        if ranges or inputs <= FEW_INPUTS:
-            return plan
-        # So few rows are soon learnt by heart, from whichever inputs happen to fit them.
-        return replace(plan, **{"scaling": "blend", "sparsity": 0.01, "swapped": 0.2, **given})  # type: ignore[arg-type]
+    if rows < FEW_ROWS and (ranges or inputs <= FEW_INPUTS):
+        return plan
     return _best(_rivals(plan, x, given), x, classes)
 
 
@@ -169,15 +167,18 @@ def _rivals(plain: Plan, x: Array, given: dict[str, object]) -> list[Plan]:
     """The plans worth a trial, with those that carry over best to new takes first."""
     rows, inputs = x.shape
     longer = _lasting(plain, rows, min(max(rows // 2, 3000), MOST_STEPS))
+    names = ("shared", "blend") if _in_one_unit(x) else ("blend",)
     plans = []
-    if inputs == ZONES and given.get("scaling", "shared") == "shared":
+    if rows >= FEW_ROWS and inputs == ZONES and given.get("scaling", "shared") == "shared":
         wider = replace(longer, hidden=128, scaling="shared", sparsity=0.002)  # there is far more to learn
         plans += [replace(wider, views=views) for views in grids.VIEWS]
     if plain.rough_copies:
         plans.append(plain)
+    elif rows < FEW_ROWS:
+        # So few rows are soon learnt by heart, from whichever inputs happen to fit them.
+        plans += [replace(plain, scaling=name, sparsity=0.01, swapped=0.2) for name in names]
     else:
         # A net that must pay for each input that it uses cannot learn a take by heart.
-        names = ("shared", "blend") if _in_one_unit(x) else ("blend",)
         price = float(np.clip(0.6 / math.sqrt(rows), 0.01, 0.025))  # fewer rows fit more inputs by chance
         plans += [replace(plain, scaling=name, sparsity=price) for name in names]
         # A smooth net is slower to learn, but draws round borders well.
@@ -200,8 +201,6 @@ def _may_search(given: dict[str, object]) -> bool:
 
 def _best(plans: list[Plan], x: Array, classes: Array) -> Plan:
     """The first plan that is within luck of the best. If it hardly beats guessing, it is trusted less."""
-    if len(plans) == 1:
-        return plans[0]
     misses, _ = _misses(plans, x, classes)
     counted = misses[:, 0] * [_handicap(plan) for plan in plans]
     luck = max(math.sqrt(counted.min()), 2)
@@ -229,7 +228,7 @@ def _misses(plans: list[Plan], x: Array, classes: Array) -> tuple[Array, int]:
     misses, rows_tested = np.zeros((len(plans), len(TRUSTS))), 0
     for learnt, tested in splits(x, classes, np.zeros(len(x), int), 3):
         for number, plan in enumerate(plans):
-            steps = TRIAL_STEPS * (2 if plan.views else 1)
+            steps = SHORT_TRIAL_STEPS if plan.swapped else TRIAL_STEPS * (2 if plan.views else 1)
             copies = min(plan.rough_copies, 60, math.ceil(TRIAL_NUMBERS / x.size))
             trial = _lasting(replace(plan, rough_copies=copies), len(learnt), steps)
             scale, net = trial.start(x[learnt], classes[learnt])
@@ -238,8 +237,8 @@ def _misses(plans: list[Plan], x: Array, classes: Array) -> tuple[Array, int]:
             answers = [_tempered(outputs, classes[learnt], trust).argmax(axis=1) for trust in TRUSTS]
             misses[number] += np.sum(answers != classes[tested], axis=1)
         rows_tested += len(tested)
-        best, second = np.sort(misses[:, 0])[:2]
-        if second > 2 * best and _is_clear(second, best):
+        best, *others = np.sort(misses[:, 0])
+        if others and others[0] > 2 * best and _is_clear(others[0], best):
             break
     return misses, rows_tested
 

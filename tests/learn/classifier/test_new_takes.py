@@ -22,6 +22,24 @@ def test_labels_that_the_readings_cannot_tell_score_as_well_as_guessing(tmp_path
     assert accuracy(load(tmp_path / "m.json"), x[600:], keys[600:]) >= np.mean(keys[600:] == "F") - 0.01
 
 
+@pytest.mark.parametrize("units", [1, 10.0 ** np.arange(-10, 10)], ids=["one unit", "many units"])
+def test_small_tables_that_tell_nothing_score_nearly_as_well_as_guessing(units):
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(5):
+        x, keys = rng.standard_normal((1050, 20)) * units, rng.choice(["F", "L"], 1050, p=[0.75, 0.25])
+        gaps.append(
+            np.mean(keys[50:] == "F") - accuracy(Classifier().fit(x[:50], keys[:50]), x[50:], keys[50:])
+        )
+    assert np.mean(gaps) < 0.03
+
+
+@pytest.mark.parametrize("counts", [(1, 1), (2, 2, 2), (1, 12), (12, 1), (20, 3, 2)])
+def test_labels_with_too_few_rows_for_a_trial_are_still_learnt(counts):
+    rng, labels = np.random.default_rng(0), np.arange(len(counts)).repeat(counts)
+    x = rng.standard_normal((len(labels), 9)) + 6 * (np.arange(9) % 3 == labels[:, None])
+    assert accuracy(Classifier().fit(x, labels), x, labels) == 1
+
+
 def test_a_rare_label_that_can_be_told_is_still_given():
     rng, rare = np.random.default_rng(0), np.arange(600) % 30 == 0
     x = rng.standard_normal((600, 6)) + 5 * np.outer(rare, [1, 1, 0, 0, 0, 0])

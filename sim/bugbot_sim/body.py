@@ -16,6 +16,7 @@ from .geometry import Number, turned_left
 from .noise import ROUGH_DELAYS, Quirks
 
 FRAME = 1 / FRAME_RATE
+_FULL_POWER = (1.0,) * 4
 _STANDSTILL = 0.002  # friction stops an unpowered robot below this share of full speed
 
 
@@ -34,7 +35,7 @@ class Body:
 
     def step(self, motors: Sequence[Number], shake: Number) -> tuple[Number, Number]:
         """One frame's move (cm ahead + 1j * cm to the left) and turn (degrees clockwise)."""
-        front_left, front_right, back_left, back_right = [clamp(motor, 1.0) for motor in motors]
+        front_left, front_right, back_left, back_right = map(clamp, motors, _FULL_POWER)
         forward = (front_left + front_right + back_left + back_right) / 4
         rightward = (front_left - front_right - back_left + back_right) / 4
         clockwise = (front_left - front_right + back_left - back_right) / 4

@@ -142,8 +142,10 @@ class Fleet:
         length = abs(move)
         self._room = self._room - length
         out_of_room = self._room < 0
-        if out_of_room if self._alone else out_of_room.any():
-            self._look_around(*map(np.atleast_1d, (self._place, length, out_of_room)))
+        if self._alone and out_of_room:
+            self._look_around(np.array([self._place]), np.array([length]), np.array([True]))
+        elif not self._alone and out_of_room.any():
+            self._look_around(self._place, length, out_of_room)
         before = self._place
         self._place, self.touching = before + move, out_of_room & False
         for robot, walls in self._close_walls.items():

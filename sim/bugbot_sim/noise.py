@@ -110,10 +110,8 @@ class Noise:
         """Add this frame's errors to true ray lengths: 16 or 64 for each robot."""
         if not self._noisy_robots:
             return lengths
-        errors = self._errors_in(frame, _LEVEL_ROWS, READINGS)
-        if lengths.shape[1] == ZONES:  # the level rows read the same whichever way they are asked for
-            level, errors = errors, self._errors_in(frame, _ALL_ROWS, ZONES)
-            errors[:, FIRST_READING : FIRST_READING + READINGS] = level
+        zones = lengths.shape[1]
+        errors = self._errors_in(frame, _ALL_ROWS if zones == ZONES else _LEVEL_ROWS, zones)
         blurred: Floats = range_error(lengths)
         blurred *= errors
         blurred += lengths
@@ -133,6 +131,9 @@ class Noise:
                 own = random.standard_normal(out=errors[robot])
                 if stream != _SHAKES:
                     own[random.random(own.shape) < self.each[robot].dropouts] = _DROPOUT
+            if stream == _ALL_ROWS:  # the level rows read the same whichever way they are asked for
+                self._errors_in(frame, _LEVEL_ROWS, READINGS)
+                errors[..., FIRST_READING : FIRST_READING + READINGS] = self._errors[_LEVEL_ROWS]
         return self._errors[stream][:, frame % _FRAMES_PER_DRAW]
 
     def _generators(self, stream: int) -> dict[int, np.random.Generator]:

@@ -14,8 +14,14 @@ from pathlib import Path
 
 import rattler
 
-# Xvfb and xdotool give the browser a real window, and real keys and clicks.
-DEBIAN = {"chromium": "chromium", "Xvfb": "xvfb", "xdotool": "xdotool"}
+# Xvfb and xdotool give the browser a real window, and real keys and clicks. The headless shell is the same
+# browser with no toolbars, and opens a page in half the time.
+DEBIAN = {
+    "chromium": "chromium",
+    "chromium-headless-shell": "chromium-headless-shell",
+    "Xvfb": "xvfb",
+    "xdotool": "xdotool",
+}
 WINE = Path("/usr/lib/wine/wine64")
 WINDOWS_PYTHON = "python=3.11"  # 3.12 calls functions that Wine 8 lacks
 

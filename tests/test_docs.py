@@ -20,6 +20,7 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 ONLY_PARSED = re.compile(
     r"^(studio|serve|sim|deploy|doctor|practice)|practise\(|--robot (usb|/dev)|--record|\.mat|tub|mycar"
     r"|--watch|^collect(?!.*--(auto|label ))|^record(?!.*--driver)"
+    r"|^alvinn|road\.mcap|sight\.json"  # test_term.py runs the same, on evening 8
 )
 GIVEN = """
 import bugbot, numpy

@@ -76,7 +76,8 @@ def launch():
 
 @pytest.fixture(scope="module")
 def browser(launch):
-    return launch()
+    shell = not FIREFOX and shutil.which("chromium-headless-shell")
+    return launch(executable_path=shell) if shell else launch()
 
 
 @pytest.fixture

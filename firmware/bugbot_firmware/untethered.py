@@ -9,7 +9,7 @@ from .drivers import const
 from .motion import shortest_turn
 
 # Each state is also the colour of the LED.
-WAITING = (255, 120, 0)  # until it has stood still on the mat, with a clear view
+WAITING = (255, 128, 0)  # until it has stood still on the mat, with a clear view
 READY = (0, 0, 255)
 HAND = (255, 255, 255)
 WARNING = (255, 0, 0)  # it blinks

@@ -15,7 +15,7 @@ from bugbot.connection import Connection
 from bugbot.connection.transfers import fetch
 from bugbot.errors import BugBotError
 from bugbot.robot.arguments import COLOURS
-from bugbot_firmware import messages, untethered
+from bugbot_firmware import messages
 
 from ..firmware_files import MAIN
 from . import wifi
@@ -33,7 +33,7 @@ log = logging.getLogger("bugbot")
 _LONGEST_START = 20.0  # simulated seconds
 _BACKED_UP_SECONDS = 0.002
 _LONGEST_LINE = 1000
-_LIGHTS = {light: name for name, light in COLOURS.items()} | {untethered.WAITING: "orange"}
+_LIGHTS = {light: name for name, light in COLOURS.items()}
 
 
 class VirtualRobot:

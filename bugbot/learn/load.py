@@ -1,17 +1,21 @@
 """Opens a model of any kind."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bugbot.errors import ModelError
 from bugbot.files import PathLike
 from bugbot.learn.classifier import Classifier
 from bugbot.learn.history import read_history
-from bugbot.learn.image_steering import ImageSteering
 from bugbot.learn.model_file import KINDS, RETRAIN, VERSION, read
 from bugbot.learn.steering import Steering
 from bugbot.learn.steering.memory_model import MemorySteering
 from bugbot.pilot.driver_process import check_driver_file, is_driver_file
+
+if TYPE_CHECKING:
+    from bugbot.learn.image_steering import ImageSteering
 
 
 def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | ImageSteering:
@@ -43,7 +47,13 @@ def load(path: PathLike, kind: str | None = None) -> Classifier | Steering | Ima
 def _class_of(stored: dict[str, Any]) -> type[Classifier | Steering | ImageSteering]:
     if stored["kind"] == "classifier":
         return Classifier
-    return MemorySteering if "memory" in stored else ImageSteering if "images" in stored else Steering
+    if "memory" in stored:
+        return MemorySteering
+    if "images" in stored:
+        from bugbot.learn.image_steering import ImageSteering  # slow to import, and few programs need it
+
+        return ImageSteering
+    return Steering
 
 
 def load_driver(path: PathLike) -> Classifier | Steering | ImageSteering | Path:

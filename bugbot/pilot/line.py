@@ -1,10 +1,11 @@
 """The line that a driver takes round a track: which side they keep to, and how far they cut the bends."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_sim.geometry import Floats, Number, Points, as_points
+from bugbot_sim.geometry import Floats, Ints, Number, Points, as_points
 from bugbot_sim.track import Track
 from bugbot_sim.world import World
 
@@ -62,6 +63,27 @@ class DrivingLine(NamedTuple):
 
 
 MIDDLE = DrivingLine()
+
+
+class Loops:
+    """A loop of points for each robot of a fleet. They lie end to end, and robots in one world share one."""
+
+    def __init__(self, worlds: Sequence[World], loop_in: Callable[[World], Points]) -> None:
+        self.by_world = loops = {world: loop_in(world) for world in dict.fromkeys(worlds)}
+        self.points = np.concatenate(list(loops.values()))
+        firsts = dict(zip(loops, np.cumsum([0, *map(len, loops.values())]), strict=False))
+        self._first, self.counts = np.array([(firsts[world], len(loops[world])) for world in worlds]).T
+
+    def index(self, number: Number) -> Ints:
+        """Where that point of each robot's loop is in `points`. The numbers may go round and round."""
+        return np.asarray(self._first + number % self.counts)
+
+    def point(self, number: Number) -> Points:
+        return self.points[self.index(number)]
+
+    def nearest(self, robot: int, place: complex) -> int:
+        """The number of the point on that robot's loop which is nearest to the place."""
+        return int(abs(self.points[self._first[robot] :][: self.counts[robot]] - place).argmin())
 
 
 def distances_along(track: Track) -> Floats:

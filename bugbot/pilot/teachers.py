@@ -9,7 +9,7 @@ import numpy as np
 
 from bugbot.errors import BugBotError
 from bugbot.pilot.driver import Decision, Driver
-from bugbot.pilot.line import MIDDLE, STEP, DrivingLine
+from bugbot.pilot.line import MIDDLE, STEP, DrivingLine, Loops
 from bugbot.robot import Robot
 from bugbot_firmware.dimensions import FRAME_RATE
 from bugbot_sim.fleet import Fleet
@@ -41,12 +41,8 @@ class Teacher(Driver):
         self.start_fleet(robot.simulator.fleet)
 
     def start_fleet(self, fleet: Fleet) -> None:
-        lines = {world: self._line.round(world) for world in dict.fromkeys(fleet.worlds)}
-        self._fleet, self._points = fleet, np.concatenate(list(lines.values()))
-        cautious = {world: self._line.round(world, cautious=True) for world in lines}
-        self._cautious = np.concatenate(list(cautious.values()))
-        starts = dict(zip(lines, np.cumsum([0, *map(len, lines.values())]), strict=False))
-        self._first, self._count = np.array([(starts[each], len(lines[each])) for each in fleet.worlds]).T
+        self._fleet, self._bold = fleet, Loops(fleet.worlds, self._line.round)
+        self._cautious = Loops(fleet.worlds, lambda world: self._line.round(world, cautious=True))
         self._look_ahead = np.array(
             [13 if each.track and each.track.width < 26 else 15 for each in fleet.worlds]
         )
@@ -56,8 +52,8 @@ class Teacher(Driver):
 
     def point(self, number: Any) -> Any:
         """That point of each robot's line."""
-        at = self._index(number)
-        return self._cautious[at] + self.boldness * (self._points[at] - self._cautious[at])
+        cautious = self._cautious.point(number)
+        return cautious + self.boldness * (self._bold.point(number) - cautious)
 
     def decide(self, frame: Any) -> Decision:
         fleet = self._fleet
@@ -74,17 +70,13 @@ class Teacher(Driver):
         steering = np.where(aim.imag > 0, pure_pursuit(aim / abs(aim) * self._look_ahead), np.sign(aim.real))
         return Decision(steering.clip(-1, 1).reshape(np.shape(place))[()], self.speed)
 
-    def _index(self, number: Any) -> Any:
-        """Where that point is, with the lines of all the different worlds laid end to end."""
-        return self._first + number % self._count
-
     def _find(self, place: Any) -> None:
         apart = abs(self.point(self._passed + np.arange(-2, 6)[:, None]) - place)
         self._passed, self.astray = self._passed + apart.argmin(axis=0) - 2, apart.min(axis=0)
-        lost = (self.astray > 20) | (apart.argmin(axis=0) % 7 == 0)  # it has been put down somewhere else
-        for robot in np.flatnonzero(lost):
-            line = self._points[self._first[robot] :][: self._count[robot]]
-            self._passed[robot] = abs(line - np.atleast_1d(place)[robot]).argmin()
+        # If the nearest is at either end of those 8, or far off, the robot has been put down somewhere else.
+        lost = (self.astray > 20) | (apart.argmin(axis=0) % 7 == 0)
+        for robot in np.flatnonzero(lost).tolist():
+            self._passed[robot] = self._bold.nearest(robot, np.atleast_1d(place)[robot])
 
 
 class Clumsy(Teacher):

@@ -7,7 +7,7 @@ import numpy as np
 from bugbot.errors import BugBotError
 from bugbot.learn.net import Array
 from bugbot.pilot import Decision
-from bugbot.pilot.line import STEP, middle_of
+from bugbot.pilot.line import STEP, Loops, middle_of
 from bugbot.practice.reward import Step
 from bugbot.race.runs import tracks_of
 from bugbot_firmware.dimensions import RADIUS
@@ -20,29 +20,22 @@ _LEAST_ROOM = 3.0  # cm, where a robot is put down
 
 
 class Course:
-    """Follows the robots along the middles of their tracks, which are laid end to end as points."""
+    """Follows the robots along the middles of their tracks."""
 
     def __init__(self, fleet: Fleet) -> None:
-        worlds = list(dict.fromkeys(fleet.worlds))
-        middles = dict(zip(worlds, map(middle_of, tracks_of(worlds)), strict=True))
-        firsts = dict(zip(worlds, np.cumsum([0, *map(len, middles.values())]), strict=False))
-        self._fleet, self._points = fleet, np.concatenate(list(middles.values()))
-        self._is_clear = np.concatenate([_clear_of_boxes(*each) for each in middles.items()])
-        self._first, self._count = np.array(
-            [(firsts[world], len(middles[world])) for world in fleet.worlds]
-        ).T
+        tracks = dict(zip(fleet.worlds, tracks_of(fleet.worlds), strict=True))
+        self._fleet, self._middles = fleet, Loops(fleet.worlds, lambda world: middle_of(tracks[world]))
+        self._is_clear = np.concatenate([_clear_of_boxes(*each) for each in self._middles.by_world.items()])
         self._starts = np.array([world.start for world in fleet.worlds], float).T
         self._place = self._starts[0] + 1j * self._starts[1]
-        self._at_start = np.array(
-            [abs(middles[world] - complex(*world.start[:2])).argmin() for world in fleet.worlds]
-        )
+        self._at_start = np.array([self._middles.nearest(*each) for each in enumerate(self._place)])
         self._passed = self._at_start  # the number of each robot's nearest point
 
     def put_down(self, anywhere: Array, rng: np.random.Generator, which: Array | bool = True) -> None:
         """Put the robots in `which` at their worlds' starts, or if in `anywhere`, somewhere on the track."""
-        number = rng.integers(self._count, size=len(anywhere))
-        here, heading = self._point(number), 90 - np.degrees(np.angle(self._way(number)))
-        anywhere = anywhere & self._is_clear[self._first + number]
+        number = rng.integers(self._middles.counts, size=len(anywhere))
+        here, heading = self._middles.point(number), 90 - np.degrees(np.angle(self._way(number)))
+        anywhere = anywhere & self._is_clear[self._middles.index(number)]
         fleet, poses = self._fleet, np.where(anywhere, [here.real, here.imag, heading], self._starts)
         x, y, heading = np.where(which, poses, np.vstack([fleet.x, fleet.y, fleet.heading]))
         fleet.put(x, y, heading)
@@ -53,7 +46,7 @@ class Course:
         """What each robot has done in the `frames` since the last call, by obeying `decision`."""
         fleet, (before, _) = self._fleet, self._find()
         self._place = np.atleast_1d(fleet.x + 1j * fleet.y)
-        apart = abs(self._point(self._passed + _SEARCHED) - self._place)
+        apart = abs(self._middles.point(self._passed + _SEARCHED) - self._place)
         self._passed = self._passed + _SEARCHED[apart.argmin(axis=0), 0]
         along, offset = self._find()
         steering, speed = decision.steering * ~stopped, decision.speed * ~stopped
@@ -69,15 +62,13 @@ class Course:
 
     def _find(self) -> tuple[Array, Array]:
         """The cm along the track, and to the right of its middle."""
-        seen = (self._place - self._point(self._passed)) / self._way(self._passed)
+        seen = (self._place - self._middles.point(self._passed)) / self._way(self._passed)
         return self._passed * STEP + seen.real, -seen.imag
-
-    def _point(self, number: Array) -> Array:
-        return np.asarray(self._points[self._first + number % self._count])
 
     def _way(self, number: Array) -> Array:
         """The direction of the track, as a step of 1 cm."""
-        return np.asarray(np.exp(1j * np.angle(self._point(number + 1) - self._point(number - 1))))
+        step = self._middles.point(number + 1) - self._middles.point(number - 1)
+        return np.asarray(np.exp(1j * np.angle(step)))
 
 
 def check_has_walls(worlds: Sequence[World]) -> None:

@@ -38,7 +38,7 @@ class CornerTeacher(Teacher):
         self._just_turned, self._nearing = np.hstack(zones)
 
     def decide(self, frame: Any) -> Decision:
-        steering, at = super().decide(frame).steering, self._index(self._passed)
+        steering, at = super().decide(frame).steering, self._bold.index(self._passed)
         extra = self._just_turned[at] + self._side * self._nearing[at] * self.just_put_down
         return Decision(np.clip(steering + _EXTRA_STEERING * extra, -1, 1), self.speed)
 

@@ -58,6 +58,7 @@ class ImageSteering(BumpModel):
             if value not in known:
                 raise ModelError(f"the {name} must be one of {', '.join(known)}, not {str(value)[:40]!r}")
         self.recipe, self.source, self.slide = recipe, source, slide
+        self.spread = homework.TEMPLATE_SPREAD if recipe == "alvinn" else _SPREAD
 
     def fit(
         self,
@@ -216,8 +217,8 @@ class ImageSteering(BumpModel):
 
     def _read_bump(self, outputs: Array) -> tuple[Array, Array]:
         """Each row's answer and OARE."""
-        spread, reach = (homework.TEMPLATE_SPREAD, 1) if self.recipe == "alvinn" else (_SPREAD, _REACH)
-        best, oare = bump.templates(spread).match(outputs)
+        reach = 1 if self.recipe == "alvinn" else _REACH
+        best, oare = bump.templates(self.spread).match(outputs)
         signed = np.clip((bump.CENTRES[best] / (bump.OUTPUTS - 1) * 2 - 1) * reach, -1, 1)
         return self.low + (signed + 1) / 2 * (self.high - self.low), oare
 
@@ -226,9 +227,8 @@ class ImageSteering(BumpModel):
         rebuilt = self._mean_features + (seen - self._mean_features) @ self._usual_ways.T @ self._usual_ways
         # A covered lens gives the easiest image of all to rebuild, so having little to see counts against it.
         blankness = np.maximum(1, self._least_detail / (np.abs(seen).mean(axis=1) + 1e-3)) ** 2
-        return *self._read_bump(self._outputs(rows, seen)[1]), bump.rebuilding_error(
-            seen, rebuilt
-        ) * blankness
+        irre = bump.rebuilding_error(seen, rebuilt) * blankness
+        return *self._read_bump(self._outputs(rows, seen)[1]), irre
 
 
 def fit_images(
@@ -248,10 +248,8 @@ def _as_pixel_rows(given: ArrayLike) -> Array:
     if pixels.shape[-1:] != (PIXELS,):
         raise ModelError(
             f"This model steers by sight. It takes images of {ROWS}x{COLUMNS}, or rows of {PIXELS} pixels, "
-            f"but was given the shape {pixels.shape}. bugbot.learn.retina.retina(picture) makes one."
+            f"but was given the shape {pixels.shape}. bugbot.retina(picture) makes one."
         )
     if not -1.1 <= pixels.min(initial=0) <= pixels.max(initial=0) <= 1.1:
-        raise DataError(
-            "Pixels must be numbers from -1 to 1. bugbot.learn.retina.retina(picture) scales them."
-        )
+        raise DataError("Pixels must be numbers from -1 to 1. bugbot.retina(picture) scales them.")
     return pixels

@@ -157,9 +157,7 @@ class BumpModel(Model):
 
     def explain(self, row: ArrayLike) -> dict[str, Any]:
         (answer, confidence), (hidden, outputs) = self.answer(row), self._activity(self._checked(row))
-        best = bump.bumps(
-            (answer - self.low) / (self.high - self.low) * (bump.OUTPUTS - 1), self.spread
-        ).round(3)
+        best = bump.bumps(bump.CENTRES[bump.templates(self.spread).closest(outputs)], self.spread).round(3)
         lists = {"hidden": hidden.tolist(), "bump": outputs.tolist(), "best": best.tolist()}
         return {"answer": answer, "confidence": confidence, **lists}
 

@@ -13,6 +13,7 @@ import bugbot
 from bugbot.data import tub as tubs
 from bugbot.data.mat import as_images, as_rows
 from bugbot.errors import DataError, ModelError
+from bugbot.learn import bump
 from bugbot.learn.data_set import joined, read_file, read_to_answer
 from bugbot.learn.evaluation import evaluate
 from bugbot.learn.image_steering import fit_images
@@ -260,3 +261,14 @@ def test_predict_needs_no_positions_but_evaluate_does(tmp_path, mat_model, name,
     assert len(bare) == 5 and np.array_equal(bare, marked)
     with pytest.raises(DataError, match=f"no variable {prefix}Positions"):
         evaluate(mat_model, [tmp_path / "without.mat"], mat_set=name)
+
+
+@pytest.mark.parametrize("recipe", ["default", "alvinn"])
+def test_explain_shows_the_bump_that_the_answer_was_read_from(recipe):
+    images = retina([road(angle) for angle in ANGLES])
+    model = fit_images(images, ANGLES, epochs=2, recipe=recipe)
+    for image in images[:7]:
+        shown = model.explain(image)
+        every_bump = bump.bumps(bump.CENTRES, 20 if recipe == "default" else np.pi**2)
+        closest = every_bump[((every_bump - shown["bump"]) ** 2).sum(axis=1).argmin()]
+        np.testing.assert_allclose(shown["best"], closest, atol=1e-3)

@@ -172,6 +172,11 @@ class Connection:
         self.frame = copy(self.frame)  # the learner may have kept the old one
         self.frame.measured_from(self.origin)
 
+    def can(self, ability: str) -> bool:
+        """Whether the robot said that it has an extra, such as "camera"."""
+        abilities = self.greeting.get("can")
+        return isinstance(abilities, list) and ability in abilities
+
     def silence(self) -> RobotSilentError:
         return RobotSilentError(
             f"The robot at {self.link.address} has not answered for {SILENCE_SECONDS:g} s, and stops by "

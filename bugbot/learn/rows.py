@@ -1,4 +1,4 @@
-"""Checks the rows and labels that a learner hands to a net."""
+"""Checks on the rows and answers that a learner hands to a net, and small sums over them."""
 
 import math
 import re

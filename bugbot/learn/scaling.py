@@ -138,9 +138,9 @@ def logarithmic(inputs: int, near: float, far: float) -> Curve:
     )
 
 
-def table(scaling: Scaling, top: int = NO_RETURN) -> Array:
-    """The scaled value of every whole reading from 0 to `top`, as (top + 1, inputs)."""
-    return scaling(np.repeat(np.arange(top + 1.0)[:, None], scaling.inputs, axis=1))
+def table(scaling: Scaling) -> Array:
+    """The scaled value of every whole reading from 0 to NO_RETURN, as (readings, inputs)."""
+    return scaling(np.repeat(np.arange(NO_RETURN + 1.0)[:, None], scaling.inputs, axis=1))
 
 
 def from_dict(stored: dict[str, Any], inputs: int) -> Scaling:

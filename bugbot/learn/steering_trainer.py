@@ -36,7 +36,7 @@ class SteeringResult:
     errors: list[float]  # one for each epoch of the training that was scored
     rows: int  # usable ones, the held-out among them
     left_out: int  # frames of stops, spins, reversing and dropped stretches
-    views: int  # recovery views, before mirroring
+    views: int  # recovery views, the mirrored ones among them
     held_out: int
     error: float
     straight_error: float  # of always going straight

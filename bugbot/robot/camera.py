@@ -16,8 +16,7 @@ def need_camera(connection: Connection) -> None:
     """Raise NoCameraError unless the robot said that it has one."""
     if isinstance(connection, BenchConnection):
         raise NoCameraError("A bench test has no camera. Leave out --hil, and use --robot sim:road.")
-    abilities = connection.greeting.get("can")
-    if not isinstance(abilities, list) or "camera" not in abilities:
+    if not connection.can("camera"):
         raise NoCameraError(
             f"The robot at {connection.link.address} has no camera: only the simulator has one. "
             'Use --robot sim:road, or connect("sim:road").'

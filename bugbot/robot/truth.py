@@ -28,8 +28,7 @@ class TruthAsker:
     def ask(self) -> Truth | None:
         if simulator := self._connection.simulator:
             return Truth(simulator.world, simulator.pose)
-        abilities = self._connection.greeting.get("can")
-        if not isinstance(abilities, list) or "truth" not in abilities:
+        if not self._connection.can("truth"):
             return None
         from bugbot_sim import truth  # which needs numpy
 

@@ -113,9 +113,7 @@ def _some_track(number: int, rng: np.random.Generator) -> World:
     kind, seed = _KINDS[number % len(_KINDS)], _FIRST_TRACK + int(rng.integers(2**40))
     if kind == "cardboard":
         return cardboard_track(seed)
-    if (
-        kind == "twisty"
-    ):  # short legs leave the least time to look, and each gap could be taken for the way on
+    if kind == "twisty":  # short legs leave the least time to look, and a gap could pass for the way on
         corners = max((outline(rng, (52, 80)) for _ in range(4)), key=len)
         sheets = Sheets(rng.uniform(22, 45), tuple(rng.uniform(*GAPS, 5)), tuple(rng.uniform(*HEIGHTS, 7)))
         return world_round(corners, rng.uniform(*WIDTHS, len(corners)), kind, sheets)

@@ -42,11 +42,12 @@ def teach_with_memory(
     )
     own_rows, own_steering = joined(data)
     x, centres, views = np.empty((0, model.net.inputs), np.float32), np.empty(0, int), 0
-    for by_net, until in enumerate((epochs // 5, epochs)):
+    for until in (epochs // 5, epochs):
         if until == len(model.losses):
             continue
         robots = min(_ROBOTS_AN_EPOCH * epochs, _MOST_ROBOTS)
-        seen, steering = recovery_views(model, line or MIDDLE, robots, bool(by_net and views), rng)
+        by_net = bool(model.losses)  # once it has learnt something
+        seen, steering = recovery_views(model, line or MIDDLE, robots, by_net, rng)
         own = rng.choice(len(own_rows), round(_OWN_SHARE * len(seen)), p=shares_of_say(data))
         nonsense = model.net_inputs(_nonsense(round(_NONSENSE * 0.6 * len(seen)), rng))
         views += len(seen)

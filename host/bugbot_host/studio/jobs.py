@@ -79,7 +79,7 @@ class Worker:
         on_done: Callable[[View], None] = lambda result: None,
     ) -> None:
         self._folder, self._tell, self._on_done = folder, tell, on_done
-        self._job: Job | None = None
+        self._job: _JobProcess | None = None
         self._kind = ""
         self._results: dict[str, View] = {}  # the last of each kind of job
         self._progress: View = {}  # of this job, with all of its points
@@ -106,7 +106,7 @@ class Worker:
                 raise BugBotError("The last one has not finished. Wait for it, or cancel it.")
             self._progress = {"job": kind, "stage": "Starting", "share": 0, "first": 0, "points": []}
             self._tell("progress", self._progress)
-            self._job, self._kind = Job(self._folder, work, arguments, tell), kind
+            self._job, self._kind = _JobProcess(self._folder, work, arguments, tell), kind
 
     def cancel(self) -> None:
         if self._job:
@@ -122,7 +122,7 @@ class Worker:
         return done + [("progress", self._progress)] * bool(self.doing)
 
 
-class Job:
+class _JobProcess:
     """`tell` gets "progress" and "so far", and then one of "done" and "failed", unless it is cancelled."""
 
     def __init__(

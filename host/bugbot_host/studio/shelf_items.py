@@ -19,6 +19,7 @@ from bugbot.learn.model import Model
 from bugbot.programs import editing
 from bugbot_firmware.dimensions import FRAME_RATE, READINGS
 
+from .sight_views import by_sight
 from .views import View
 
 _LARGEST_PROGRAM = 1_000_000  # bytes
@@ -37,15 +38,14 @@ def net_item(path: Path) -> Item:
     model = load(path)
     problem, history = _problem_with(model), model.history or History([])
     about = {"kind": model.kind, "problem": problem, "canDrive": not problem and _can_drive(model)}
-    about |= {"canRace": model.kind == "steering" and not problem, "camera": model.source == "camera"}
+    about |= {"canRace": model.kind == "steering" and not problem, "camera": by_sight(model)}
     return Item(about | {"score": _score(history), "since": history.since}, model)
 
 
 def _problem_with(model: Model) -> str | None:
-    by_sight = model.source == "camera"
-    if model.source in IMAGE_SOURCES and not by_sight:
+    if model.source in IMAGE_SOURCES and not by_sight(model):
         return f"This net learnt from {IMAGE_SOURCES[model.source]}, and needs images that the robot lacks."
-    if model.inputs != READINGS and not by_sight:
+    if model.inputs != READINGS and not by_sight(model):
         return (
             f"This net learnt from a table of {model.inputs} inputs, but the robot gives {READINGS} readings."
         )

@@ -36,7 +36,7 @@ class Screen:
         self.tell(what, news | {"why": self.folder.shorten(news["why"])} if what == "failed" else news)
 
     def on_stop(self) -> None:
-        """STOP was pressed. End any of a member's code that is running, without waiting."""
+        """STOP was pressed. End a program, a marking or a practice, without waiting."""
 
     def close(self) -> None:
         """The studio is ending."""

@@ -84,10 +84,8 @@ class NetsScreen(Screen):
         return list((weights / (3 * weights.std() + 1e-9)).round(2).tolist())
 
     def what_if(self, name: str, readings: list[float]) -> View:
-        row, model = (
-            [round(number("A reading", each, 0, NO_RETURN)) for each in readings],
-            self._shelf.model(name),
-        )
+        row = [round(number("A reading", each, 0, NO_RETURN)) for each in readings]
+        model = self._shelf.model(name)
         here = model.remembering(self.robot_thread.drive.memory)
         if here is model:
             self.footer.python(f"import bugbot; print(bugbot.load({name!r}).predict({row}))")

@@ -31,9 +31,8 @@ class RaceScreen(Screen):
         self._league: League | None = None
         self._table: View = {}
         self._files_then: dict[str, Version] = {}  # when that league began
-        self._entry: tuple[View, dict[str, Version]] | None = (
-            None  # the latest race's settings, and its files
-        )
+        # The latest race's settings, and its files.
+        self._entry: tuple[View, dict[str, Version]] | None = None
 
     def state(self) -> View:
         now, then = self.folder.versions(), self._files_then

@@ -36,6 +36,12 @@ class MemorySteering(Steering):
         model.trust = bump.Trust(np.inf, np.inf)
         return model
 
+    def fit(self, *examples: Any, **options: Any) -> Steering:
+        """Rows hold no path to remember, so this makes it a plain net."""
+        plain = Steering(self.hidden, self.epochs, batch=self.batch, seed=self.seed).fit(*examples, **options)
+        self.__class__, self.__dict__ = Steering, vars(plain)  # type: ignore[assignment]
+        return self
+
     def remembering(self, memory: Array) -> Self:
         twin = copy.copy(self)
         twin._memory = memory

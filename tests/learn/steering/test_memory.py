@@ -147,3 +147,11 @@ def test_a_program_records_every_frame_whoever_drives(tmp_path):
     whole, turn = read_recording(tmp_path / "all.mcap"), read_recording(tmp_path / "turn.mcap")
     assert set(np.diff(whole.sequence)) == {1} and whole.sequence[-1] == turn.sequence[-1] + 15
     assert whole.command[3, 0] == 50 and not turn.command[:, 0].any() and turn.command[:, 2].any()
+
+
+def test_fitting_it_to_rows_gives_a_plain_net(steering_model, tmp_path):
+    steering_model.save(tmp_path / "net.json")
+    model = bugbot.load(tmp_path / "net.json")
+    model.fit([[10, 50], [30, 30], [50, 10]] * 5, [1, 0, -1] * 5)
+    model.save(tmp_path / "net.json")
+    assert bugbot.load(tmp_path / "net.json").predict([10, 50]) == pytest.approx(1, abs=0.2)

@@ -31,7 +31,7 @@ class ReplayScreen(Screen):
         answers = None
         if model := self._pilot(recording):
             answers = _answers(model, *_on_disk(path))
-            self.footer.command("predict", self.robot_thread.model_name, name)
+            self.footer.command("evaluate", self.robot_thread.model_name, name)
         return views.recording_view(recording, read_cuts(path), answers)
 
     def moment(self, name: str, index: int) -> View:

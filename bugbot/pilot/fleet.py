@@ -63,7 +63,8 @@ class Robots:
     def move(self, decision: Decision, frames: int = 1) -> None:
         """Carry out a decision for that many frames, and look again."""
         fleet = self._fleet
-        self.stopped = self.stopped | (decision.gave_up != "") | wall_is_close(self.readings.T.min(axis=0))
+        nearest = self.readings.T.copy().min(axis=0)  # the copy lies the quicker way round
+        self.stopped = self.stopped | (decision.gave_up != "") | wall_is_close(nearest)
         fwd, lat, wish = fit_motors(*(part * ~self.stopped for part in decision.motion))
         self.touched = np.zeros_like(self.stopped)
         for _ in range(frames):

@@ -109,13 +109,13 @@ def race_teams(
             count = min(size, total - first)
             batch = [world for worlds in teams for world in worlds[first : first + count]]
             fleet = Fleet(batch, seed, first, len(teams))
-            paths = np.empty((frames, 2, len(batch)))
+            paths = np.empty((frames, len(batch), 2))
             touching, stopped = np.zeros((2, frames, len(batch)), bool)
             for frame, robots in enumerate(drive_fleet(fleet, driver, frames)):
                 on_progress(Progress("Racing", first + count * frame / frames, total))
-                paths[frame, 0], paths[frame, 1] = fleet.x, fleet.y
+                paths[frame, :, 0], paths[frame, :, 1] = fleet.x, fleet.y
                 touching[frame], stopped[frame] = fleet.touching, robots.stopped
-            for robot, drive in enumerate(zip(paths.transpose(2, 0, 1), touching.T, stopped.T, strict=True)):
+            for robot, drive in enumerate(zip(paths.swapaxes(0, 1), touching.T, stopped.T, strict=True)):
                 team, place = divmod(robot, count)
                 runs[team].append(_score(tracks[team][first + place], *drive, least, path_every))
     return runs

@@ -29,7 +29,7 @@ def find_close_walls(
     this move before it meets some other wall.
     """
     robots, starts, ends, gaps = _walls_around(index, places, asking)
-    (close,) = (gaps < lengths[robots] + _CLOSE).nonzero()
+    (close,) = (gaps < lengths.take(robots) + _CLOSE).nonzero()
     found: dict[int, Walls] = {}
     for robot, start, end in zip(*(part[close].tolist() for part in (robots, starts, ends)), strict=True):
         found.setdefault(robot, []).append((start, end))
@@ -49,8 +49,8 @@ def room_around(index: WallIndex, places: Points) -> Floats:
 
 def _walls_around(index: WallIndex, places: Points, asking: Number) -> tuple[Ints, Points, Points, Floats]:
     """For each wall that is near a robot: the robot, the wall's two ends, and the gap between them."""
-    robots, _, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
-    return robots, starts, ends, abs(offset_from(places[robots], starts, ends - starts)) - RADIUS
+    robots, (starts, ends) = index.around(places, RADIUS + _LOOK_AROUND, asking)
+    return robots, starts, ends, abs(offset_from(places.take(robots), starts, ends - starts)) - RADIUS
 
 
 def slide(place: complex, move: complex, walls: Walls) -> tuple[complex, bool]:

@@ -54,9 +54,10 @@ def pure_pursuit(aim: Number) -> Number:
 def offset_from(point: Number, start: Number, span: Number) -> Number:
     """The step to `point` from the nearest place on the segment from `start` to `start + span`."""
     from_start = point - start
-    along = (from_start / (span + 1e-100)).real  # the tiny number lets a segment have no length
-    if isinstance(along, float):  # numpy is slow on plain numbers
+    if isinstance(from_start, complex):  # numpy is slow on plain numbers
+        along = (from_start / (span + 1e-100)).real  # the tiny number lets a segment have no length
         return from_start - span * (0.0 if along < 0 else 1.0 if along > 1 else along)
+    along = (from_start * (1 / (span + 1e-100))).real  # many points may share a span, and dividing is slow
     return from_start - span * along.clip(0.0, 1.0)
 
 

@@ -126,11 +126,13 @@ class Noise:
         """Each zone's error in standard deviations. Many frames are drawn at once, as that is faster."""
         while self._frames_drawn[stream] <= frame:
             self._frames_drawn[stream] += _FRAMES_PER_DRAW
-            errors = self._errors[stream] = np.zeros((self._count, _FRAMES_PER_DRAW, zones))
+            if stream not in self._errors:
+                self._errors[stream] = np.zeros((self._count, _FRAMES_PER_DRAW, zones))
+            errors = self._errors[stream]
             for robot, random in self._generators(stream).items():
                 own = random.standard_normal(out=errors[robot])
                 if stream != _SHAKES:
-                    own[random.random(own.shape) < self.each[robot].dropouts] = _DROPOUT
+                    np.putmask(own, random.random(own.shape) < self.each[robot].dropouts, _DROPOUT)
             if stream == _ALL_ROWS:  # the level rows read the same whichever way they are asked for
                 self._errors_in(frame, _LEVEL_ROWS, READINGS)
                 errors[..., FIRST_READING : FIRST_READING + READINGS] = self._errors[_LEVEL_ROWS]

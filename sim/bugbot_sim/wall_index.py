@@ -36,7 +36,6 @@ class WallIndex:
         self.ends += np.array([[-_OVERLAP], [_OVERLAP]]) * (spans / (abs(spans) + 1e-100))
 
         self.every_wall = np.arange(len(table))
-        self._bundled_walls = self.every_wall.reshape(-1, _BUNDLE)
         # Single precision is twice as quick. These circles are a little too large, to cover its rounding.
         middles = (self.ends[0] + spans / 2).reshape(-1, _BUNDLE)
         self._wall_centres = middles.astype(np.complex64)
@@ -63,13 +62,13 @@ class WallIndex:
         own = self._rough_heights[robots]
         return np.where((heights == WALL_HEIGHT) & (own > 0), own, heights)
 
-    def around(self, places: Points, reach: float, asking: Number) -> Found:
-        """At least the walls within `reach` of each robot for which `asking` is true."""
+    def around(self, places: Points, reach: float, asking: Number) -> tuple[Ints, Points]:
+        """At least the walls within `reach` of each robot for which `asking` is true: robots, and ends."""
         (entries,) = asking.repeat(self._counts).nonzero()
-        distances = abs(self._centres[entries] - places[self._robots[entries]])
-        entries = entries[distances <= self._radii[entries] + reach]
-        walls = self._bundled_walls.take(self._bundles[entries], axis=0).ravel()
-        return self._robots[entries].repeat(_BUNDLE), walls, self.ends.take(walls, axis=1)
+        distances = abs(self._centres.take(entries) - places.take(self._robots.take(entries)))
+        entries = entries[distances <= self._radii.take(entries) + reach]
+        ends = self.ends.reshape(2, -1, _BUNDLE).take(self._bundles.take(entries), axis=1)
+        return self._robots.take(entries).repeat(_BUNDLE), ends.reshape(2, -1)
 
     def in_view(
         self, eyes: Points, facings: Points, half_angle: float, reach: float, slack: float, strict: bool

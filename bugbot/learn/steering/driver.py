@@ -60,8 +60,8 @@ def within_the_rules(
     hurry: Any = 0.0,
 ) -> Decision:
     # Of the two zones in each direction, the nearer counts: the other may have been dropped.
-    rows = np.fmin(np.asarray(readings, float), NO_RETURN).T  # a dropped zone may come as NaN
-    room = np.fmin(rows[:GRID_SIDE], rows[GRID_SIDE:], order="C")
+    rows = np.array(np.transpose(readings), float, order="C")
+    room = np.fmin(np.fmin(rows[:GRID_SIDE], rows[GRID_SIDE:]), NO_RETURN)  # a dropped zone may come as NaN
     nearest, furthest = np.fmin(room.min(axis=0), out_of_view), room.max(axis=0)
     reason = (furthest <= DEAD_END_CM) * 2 + (nearest <= WALL_CM)
     speed = speed * pace(confidence) * pace_for_room(nearest, furthest, hurry) * (reason == 0)

@@ -72,9 +72,10 @@ class WallMemory:
 
     def recall(self, frame: Any) -> Array:
         """Take in a frame, and give MEMORY_INPUTS numbers for each robot."""
-        readings = np.atleast_2d(np.asarray(frame.readings, np.float32)).T
+        readings = np.array(np.atleast_2d(frame.readings).T, np.float32, order="C")  # a row for each zone
         view = np.fmin(np.fmin(readings[:GRID_SIDE], readings[GRID_SIDE:]), SIGHT)  # either may be dropped
-        pose = frame.position[0], frame.position[1], frame.heading, frame.time
+        (x, y), heading = frame.position, frame.heading
+        pose = x, y, heading, frame.time
         if not np.isfinite(sum(pose)).all():  # it would spoil the odometer for good
             raise DataError(
                 "A frame's position, heading and time must be ordinary numbers, not "
@@ -88,7 +89,7 @@ class WallMemory:
             self.forget(moved)
         self._view = view
 
-        place, facing = odometer.y + 1j * odometer.x, np.exp(1j * np.radians(frame.heading))
+        place, facing = odometer.y + 1j * odometer.x, np.exp(1j * np.radians(heading))
         newest, outer = np.int64(odometer.travelled / POINT_EVERY) % POINTS, view[:: GRID_SIDE - 1]
         slots = self._first_slots + newest * len(self._robots)
         self._points.put(slots, place + facing * (SENSOR_AHEAD + outer * _OUTER_RAYS))

@@ -2,7 +2,7 @@
 
 from binascii import crc32
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from bugbot.robot import Robot
 from bugbot.robot.arguments import number
 from bugbot_firmware import messages
 from bugbot_firmware.motion import spin_for
-from bugbot_sim.fleet import Fleet
-from bugbot_sim.world import World
+
+if TYPE_CHECKING:  # a program on a real robot need not wait for the simulator
+    from bugbot_sim.fleet import Fleet
+    from bugbot_sim.world import World
 
 SETTLING = 0.3  # seconds for a command to take effect and show in the frames
 SLOWEST, SURE = 0.4, 0.75  # the share of the speed at no confidence; and the confidence for all of it
@@ -96,7 +98,7 @@ class Driver:
         self.robot = robot
         self._began: float | None = None
 
-    def start_fleet(self, fleet: Fleet) -> None:
+    def start_fleet(self, fleet: "Fleet") -> None:
         """Get ready to drive all of these at once. `decide` is then given arrays."""
         raise BugBotError(_CANNOT_RACE)
 
@@ -104,7 +106,7 @@ class Driver:
         if type(self).start_fleet is Driver.start_fleet:
             raise BugBotError(_CANNOT_RACE)
 
-    def race_world(self, world: World) -> World:
+    def race_world(self, world: "World") -> "World":
         """That world, as this driver needs it for a race."""
         return world
 
@@ -177,7 +179,7 @@ class FileDriver(Driver):
         super().start(robot)
         self._process.start(1, show_prints=True)
 
-    def start_fleet(self, fleet: Fleet) -> None:
+    def start_fleet(self, fleet: "Fleet") -> None:
         self._process.start(len(fleet.worlds))
 
     def look_ahead(self, frame: Any) -> None:

@@ -1,7 +1,7 @@
 """Driving by the 16 readings: when a steering net slows, and when it gives up."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,9 @@ from bugbot.pilot import Decision, Driver
 from bugbot.pilot.driver import pace
 from bugbot_firmware.dimensions import GRID_SIDE, NO_RETURN
 from bugbot_firmware.pilot import DEAD_END_CM, WALL_CM, pace_for_room
-from bugbot_sim.fleet import Fleet
+
+if TYPE_CHECKING:  # a program on a real robot need not wait for the simulator
+    from bugbot_sim.fleet import Fleet
 
 _REASONS = np.array(["", "wall", "dead end", "dead end"])
 
@@ -34,7 +36,7 @@ class RangeDriver(Driver):
         super().__init__(speed)
         self.model, self._look = model, model.start_looking(1)
 
-    def start_fleet(self, fleet: Fleet) -> None:
+    def start_fleet(self, fleet: "Fleet") -> None:
         self._look = self.model.start_looking(len(fleet.worlds))
 
     def decide(self, frame: Any) -> Decision:

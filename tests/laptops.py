@@ -25,9 +25,9 @@ class ThisLaptop:
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
         return subprocess.Popen([*self.python, *arguments], encoding="utf-8", **pipes, **options)
 
-    def bugbot(self, *words):
+    def bugbot(self, *words, cwd=None):
         command = [*self.python, "-m", "bugbot_host", *words]
-        return subprocess.run(command, input="", capture_output=True, encoding="utf-8", timeout=180)
+        return subprocess.run(command, input="", capture_output=True, encoding="utf-8", timeout=180, cwd=cwd)
 
     def unplug_all(self):
         pass

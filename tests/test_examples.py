@@ -3,10 +3,10 @@ import io
 import re
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 from PIL import Image
+
+from laptops import WINE
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 EXPECTED = {
@@ -27,7 +27,11 @@ def test_example(cli, name):
     assert re.fullmatch(EXPECTED[name], cli("run", EXAMPLES / name, "--seed", 1).stdout.strip())
 
 
+@pytest.mark.skipif(bool(WINE), reason="Jupyter needs a DLL that Wine 8 lacks")
 def test_the_notebook_shows_a_picture_for_each_cell(tmp_path):
+    import nbformat
+    from nbclient import NotebookClient
+
     notebook = nbformat.read(EXAMPLES / "notebook.ipynb", 4)
     NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]

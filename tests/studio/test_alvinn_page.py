@@ -1,6 +1,7 @@
 """The ALVINN worksheet, opened from its file. It is beside the studio's tests to share their browser."""
 
 import numpy as np
+import pytest
 
 from bugbot import alvinn
 from bugbot.data.mat import RoadSet
@@ -9,6 +10,7 @@ from bugbot_host.report import alvinn as report
 PIXELS = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 32, 30).data]"
 
 
+@pytest.mark.usefixtures("user_laptop")  # so that under Wine it runs beside Linux's browser
 def test_looking_through_images_and_typing_answers(browser, tmp_path):
     rng = np.random.default_rng(0)
     roads = [RoadSet(rng.uniform(-1, 1, (n, 960)), rng.uniform(1, 30, n)) for n in (50, 26, 1)]

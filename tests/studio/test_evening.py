@@ -57,7 +57,7 @@ def test_each_empty_tab_says_what_to_do_next(start_studio, open_page):
         expect(page.locator(f"#panel-{tab}").get_by_text(advice).first).to_be_visible()
 
 
-def test_label_train_and_see_predictions_by_keyboard_alone(start_studio, open_page, folder, cli):
+def test_label_train_and_see_predictions_by_keyboard_alone(start_studio, open_page, folder, user_laptop):
     page = open_page(start_studio())
     use(page, "#tab-Label")
     counts = page.locator(".count")
@@ -72,8 +72,9 @@ def test_label_train_and_see_predictions_by_keyboard_alone(start_studio, open_pa
     expect(page.locator(".score")).to_have_count(3)
     shown = shlex.split(page.inner_text("#command"))
     assert shown == ["bugbot", "train", "classifier", "samples.csv", "-o", "classifier.json"]
-    cli("train", "classifier", folder / "samples.csv", "-o", "typed.json")
-    assert (folder.parent / "typed.json").read_bytes() == (folder / "classifier.json").read_bytes()
+    user_laptop.bugbot(*shown[1:-1], "typed.json", cwd=folder)
+    assert (folder / "typed.json").read_bytes() == (folder / "classifier.json").read_bytes()
+    (folder / "typed.json").unlink()
 
     use(page, "#tab-Explain")
     best = page.locator("#panel-Explain .bar.best")

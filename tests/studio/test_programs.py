@@ -98,6 +98,7 @@ def test_stop_ends_what_was_asked_for_before_it_however_slow_that_is(start_studi
             page.send(*request)
             page.send("stop")
             assert not page.until("reply", lambda reply, request=request: reply["id"] == request[0])["error"]
+        page.ask("arm")  # which the robot's thread does after the last STOP
         page.ask("look_again")
         state = page.latest["state"]
         assert not (page.latest["program"]["running"] or state["marking"] or state["practising"])

@@ -38,7 +38,7 @@ def test_it_laps_cardboard_that_it_has_not_seen(steering_model, speed, robots, l
 
 def test_put_down_with_a_corner_out_of_view_it_looks_for_the_way(steering_model):
     worlds = []
-    for world in map(cardboard_track, range(500, 540)):
+    for world in map(cardboard_track, range(500, 800)):  # 40 are too few: another BLAS trains another net
         start, corner = world.track.centre[:2]
         place = corner + 32 * (start - corner) / np.hypot(*(start - corner))
         worlds.append(replace(world, boxes=()).starting_at(*place, world.start[2]))

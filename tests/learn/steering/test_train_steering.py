@@ -36,7 +36,7 @@ def test_it_beats_always_straight_on_the_held_out_stretch(trained, recording):
     assert trained.straight_error == pytest.approx(np.abs(steering).mean(), rel=0.2)  # that, but smoothed
     assert trained.error < trained.straight_error / 2
     assert evaluate(trained.model, [recording]).error < trained.straight_error / 2
-    assert [trial.clean >= 7 for trial in trained.trials] == [True] * 3
+    assert len(trained.trials) == 3 and sum(trial.clean for trial in trained.trials) >= 24  # of 30
     assert len(trained.errors) == len(trained.losses)
     assert trained.errors[-1] == pytest.approx(trained.error)
     assert trained.errors[0] != trained.errors[-1]

@@ -91,7 +91,7 @@ def test_typing_is_indented_coloured_saved_and_never_lost(start_studio, open_pag
     expect(page.locator("#code")).to_have_value("ours")
 
     page.click("#code")
-    page.keyboard.insert_text("#" * 100_000)
+    page.evaluate("document.execCommand('insertText', false, '#'.repeat(100_000))")  # as a paste would
     expect(page.locator("#code-status")).to_contain_text("Not saved. It has over 100,000 letters")
     page.keyboard.press("Control+z")
     assert saved(page, path) == "ours"

@@ -9,10 +9,10 @@ import { checksView, drawChecks, resultTable } from "./checks.js";
 const [DEFAULT_REWARD, ANY_TRACK] = ["the default", "all kinds of track"];
 const STARTERS = { reward: "Go far", reward_keep_left: "Keep left", reward_goes_wrong: "Never swerve" };
 const STEP = { progress: "cm along", offset: "cm right of the middle", room: "cm to a wall", touching: "a wall", steering: "-1 to 1", speed: "%" };
-const STUCK_MS = 15000;
+const [STUCK_MS, DOUBLE_CLICK_MS] = [15000, 500];
 const chosen = { reward: null, ...JSON.parse(sessionStorage.practice ?? "{}") }; // and net, world and rounds
 let heardAt = performance.now();
-let isStarting = false;
+let [isStarting, isCreating] = [false, false];
 
 function choose(changes) {
   sessionStorage.practice = JSON.stringify(Object.assign(chosen, changes));
@@ -48,7 +48,10 @@ const [verdict, table, about] = [h("div.row.top", { id: "verdict" }), h("table.b
 export const practiceView = h("div.practice", form, h("div.stack", running, mistake, verdict, checksView, table, about));
 
 async function create(starter) {
+  if (isCreating) return; // a second click that the browser did not count as one
+  isCreating = true;
   const reward = await ask("new_reward", starter);
+  setTimeout(() => (isCreating = false), DOUBLE_CLICK_MS);
   if (!reward) return;
   choose({ reward });
   await editor.open(reward);
